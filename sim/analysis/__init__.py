@@ -1,0 +1,1 @@
+"""From scenarios to answers: comparisons, sweeps, searches, replays and capacity plans."""

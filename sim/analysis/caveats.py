@@ -1,0 +1,174 @@
+"""What a reader must be told about a run: warnings, and the assumptions that it rests on."""
+
+from collections.abc import Iterator, Sequence
+
+from sim.analysis.experiment import Experiment, Variant
+from sim.base.formats import count, percent, series
+from sim.engine.rules import Role
+from sim.models.images import image_tokens
+from sim.models.profile import Profile
+from sim.scenario.compatibility import thinking_mode
+
+
+def _thinks(role: Role) -> bool:
+    workload = role.workload
+    wants = (
+        workload.thinking.tokens or workload.logs or any(s.thinking for s in workload.script or ())
+    )
+    return bool(wants) and thinking_mode(workload, role.model) != "off"
+
+
+def _strategy_warnings(role: Role, prefix: int) -> Iterator[str]:
+    strategy, model = role.strategy, role.model
+    client_clears = any(not edit.on_server(model) for edit in strategy.clear_tool_uses)
+    if (
+        model.binds_thinking
+        and _thinks(role)
+        and (strategy.fifo or strategy.custom or client_clears)
+    ):
+        yield (
+            f"gets a 400 on {model.name} unless the client also drops all thinking after what it "
+            "edits. It is simulated as if it did."
+        )
+    if strategy.edits and (
+        not model.server_editing or (strategy.compact and not model.server_compaction)
+    ):
+        yield f"gets a 400 on {model.name}, whose API lacks these edits. It is simulated in the client."
+    for compact in strategy.compact:
+        left = prefix + compact.summary + compact.reattach
+        if left + compact.keep >= compact.trigger:
+            verb = "can never" if left >= compact.trigger else "may never"
+            yield (
+                f"{verb} get under its trigger of {count(compact.trigger)}: the prefix and what a "
+                f"compaction leaves come to {count(left + compact.keep)}, so it compacts at every step."
+            )
+        if compact.trigger > (window := min(model.window, (compact.model or model).window)):
+            yield f"compacts at {count(compact.trigger)}, past the window of {count(window)}, so it overflows first."
+    floors = [edit.trigger for edit in strategy.clear_tool_uses if isinstance(edit.trigger, int)]
+    floors += [edit.trigger for edit in strategy.fifo if edit.trigger is not None]
+    for floor in floors:
+        if floor <= prefix:
+            yield f"can never get under its trigger of {count(floor)}: the prefix alone is {count(prefix)}."
+    if (strategy.wrap_up_below or role.workload.wrap_up_below) and not (
+        model.context_aware or role.workload.task_budget
+    ):
+        yield f"never wraps up: {model.name} is not told what remains. Give it a task_budget."
+
+
+def _models(variants: Sequence[Variant]) -> list[Profile]:
+    roles = [role for variant in variants for role in variant.roles]
+    writers = [edit.model for role in roles for edit in role.strategy.compact if edit.model]
+    return list(
+        {
+            model.name: model for model in [*(m for role in roles for m in role.models), *writers]
+        }.values()
+    )
+
+
+def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
+    logged_prefix = int(experiment.logged.requests.prefixes.min()) if experiment.logged else 0
+    found = [
+        f"{variant.name} {text}"
+        for variant in variants
+        for role in variant.roles
+        for text in _strategy_warnings(role, role.prefix + logged_prefix)
+    ]
+    found += [
+        f"{m.name}: {m.status}." for m in experiment.scenario.model if m.status.startswith("retire")
+    ]
+    return list(
+        dict.fromkeys([*(experiment.logged.logs.problems if experiment.logged else []), *found])
+    )
+
+
+def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
+    """The unpublished figures of each model that this run used."""
+    roles = [role for variant in variants for role in variant.roles]
+    unused = {
+        "binds_thinking": not any(
+            r.strategy.fifo or r.strategy.clear_tool_uses or r.strategy.custom for r in roles
+        ),
+        "context_aware": not any(role.workload.wrap_up_below for role in roles),
+        "fast_mode": not any("fast" in (role.strategy.billing or ()) for role in roles),
+        "image_limit": not any(role.has_media for role in roles),
+        "rate_limit_pool": not experiment.fleet,
+        "task_budgets": not any(role.workload.task_budget for role in roles),
+        "thinking_modes": not any(role.workload.thinking.mode == "off" for role in roles),
+        "tool_prompt": not any(role.strategy.tool_search for role in roles),
+    }
+    found = []
+    for model in _models(variants):
+        if used := [f"{key} ({why})" for key, why in model.assumed.items() if not unused.get(key)]:
+            found.append(f"{model.name} has assumed figures: {'; '.join(used)}.")
+    return found + list(dict.fromkeys(_tokenizers(experiment, variants)))
+
+
+def _tokenizers(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
+    for variant in variants:
+        for role in variant.roles if variant.profile else ():
+            own = (
+                experiment.logged.models
+                if experiment.logged
+                else [role.workload.tokenizer or experiment.scenario.tokenizer]
+            )
+            others = [model for model in own if model and model.name != role.model.name]
+            if unknown := [
+                m.name for m in others if not (m.tokenizer_ratio and role.model.tokenizer_ratio)
+            ]:
+                yield f"Text is assumed to take as many tokens on {role.model.name} as on {series(unknown)} (ratio 1)."
+        if ratios := sorted({round(ratio, 2) for ratio in variant.shapes[0].ratios} - {1}):
+            factors = series([f"{ratio:g}" for ratio in ratios])
+            yield f"On {variant.model}, text sizes are scaled by an assumed tokenizer ratio of {factors}."
+
+
+def _feature_assumptions(role: Role) -> Iterator[str]:
+    workload, strategy = role.workload, role.strategy
+    if strategy.clear_tool_uses:
+        yield "Cleared results stay cleared, as 10-token placeholders; the API does not document its rule."
+    if strategy.compact and not workload.logs:
+        sizes = series(sorted({count(edit.summary) for edit in strategy.compact}))
+        yield f"A summary is {sizes} tokens, whatever it summarises."
+    if role.has_media:
+        width, height = workload.image_size
+        yield (
+            f"An image of {width}x{height} is {image_tokens(workload.image_size, role.model):,} tokens on "
+            f"{role.model.name}, and {count(workload.encoded_image_bytes)}B in a request. A cleared image "
+            "stops counting toward the request's limits, so the client must not resend it."
+        )
+    if search := strategy.tool_search:
+        yield f"A tool search is a call of {search.query} output tokens that loads {search.results} definitions."
+    if strategy.keep_alive:
+        after = (
+            role.pings_after_end
+            if strategy.keep_alive.after_last_turn is None
+            else strategy.keep_alive.after_last_turn
+        )
+        yield f"Pings {'go on' if after else 'stop'} after a session's last answer."
+    if "batch" in (strategy.billing or ()):
+        yield "Batches hit the cache and take as long as other calls; real ones hit 30-98% and can take a day."
+
+
+def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
+    rework = experiment.workload.rework
+    found = [
+        "An agent fetches again part of each result that it loses: "
+        + (
+            "all of an unseen one, 53% after 6 steps and 15% after 50. This is good to a factor of two."
+            if isinstance(rework, str)
+            else f"{percent(rework)}, as the scenario says."
+        ),
+        "Every strategy does the same work equally well. Worse answers after forgetting are not priced.",
+        "Intervals are 95%, and cover the sampling of sessions, not errors in the workload's description.",
+        "The speed of a model is an estimate, unless its profile gives one. It matters only where a cache is about to expire.",
+        *(
+            text
+            for variant in variants
+            for role in variant.roles
+            for text in _feature_assumptions(role)
+        ),
+        *(
+            f"{m.name}: figures from {m.source}{f', as of {m.checked}' if m.checked else ''}."
+            for m in _models(variants)
+        ),
+    ]
+    return list(dict.fromkeys(found))

@@ -1,0 +1,143 @@
+"""What the replications of a fleet say together: stability, waits, and the use of each limit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis import statistics
+from sim.analysis.comparison import Comparison
+from sim.analysis.shifts import BUCKETS, Load, Reading, allowances
+from sim.analysis.statistics import UNKNOWN, Estimate
+from sim.kernel.records import Array
+from sim.models.tiers import RATE_LIMITS, Limits
+from sim.scenario.fleet import Fleet
+
+TOLERATED_FAILURES = 0.01
+_COLLAPSED = 1.25  # one replication this far over a limit has collapsed, whatever the others did
+
+
+@dataclass(frozen=True)
+class Service:
+    """How a fleet fared under some limits."""
+
+    fleet: Fleet
+    load: Load
+    limits: Sequence[Limits]
+    readings: Sequence[Reading]
+
+    def each(self, name: str) -> Array:
+        return np.array([getattr(reading, name) for reading in self.readings])
+
+    @property
+    def demand(self) -> Array:
+        """By replication, pool and limit: what a minute would have to carry, on average."""
+        per_hour = self.load.per_hour
+        if per_hour is None:
+            per_hour = (
+                3600
+                * (self.fleet.arrivals.burst or 0)
+                / self.each("last_end_s").clip(60)[:, None, None]
+            )
+        unfinished = 1 - self.each("rate_limited_share").clip(max=0.99)[:, None, None]
+        return self.each("demand") * per_hour / 60 / unfinished
+
+    def utilisation(self, limits: Sequence[Limits] | None = None) -> Array:
+        """For each limit, in the pool where it is highest."""
+        return (self.demand.mean(axis=0) / allowances(limits or self.limits)).max(axis=0)
+
+    @property
+    def stable(self) -> bool:
+        """The work that arrives, rewrites of expired caches included, fits the limits."""
+        worst = (self.demand / allowances(self.limits)).max()
+        return self.load.per_hour is None or bool(
+            self.utilisation().max() < 1 and worst < _COLLAPSED
+        )
+
+    def wait_s(self, which: str) -> Estimate:
+        return statistics.mean(self.each(f"wait_{which}_s")) if self.stable else UNKNOWN
+
+    @property
+    def holds(self) -> bool:
+        few_fail = self.each("rate_limited_share").mean() <= TOLERATED_FAILURES
+        return bool(
+            self.stable and few_fail and self.each("wait_p95_s").mean() <= self.fleet.max_wait
+        )
+
+    @property
+    def peaks(self) -> Array:
+        """By pool and limit, the busiest minute of any replication."""
+        peaks = [
+            [reading.minutes[name].max(axis=1) for name in BUCKETS] for reading in self.readings
+        ]
+        return np.max(peaks, axis=0).T
+
+    @property
+    def sessions_per_month(self) -> float:
+        if self.load.per_hour is None:
+            return (self.fleet.arrivals.burst or 0) * self.fleet.runs_per_month
+        return self.load.per_hour * self.fleet.hours_per_month
+
+    @property
+    def monthly_cost_usd(self) -> Estimate:
+        costs = self.each("session_cost_usd")
+        return statistics.mean(costs[~np.isnan(costs)] * self.sessions_per_month)
+
+
+def service_of(comparison: Comparison, row: int) -> Service:
+    fleet, load = comparison.experiment.fleet, comparison.load
+    assert fleet and load
+    return Service(fleet, load, comparison.variants[row].limits, comparison.readings[row])
+
+
+def with_interval(stem: str, unit: str, estimate: Estimate) -> dict[str, float]:
+    names = (f"{stem}{unit}", f"{stem}_ci_low{unit}", f"{stem}_ci_high{unit}")
+    return dict(zip(names, estimate, strict=True))
+
+
+def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
+    service = service_of(comparison, row)
+    calls = max(service.each("calls").sum(), 1)
+    return {
+        "stable": service.stable,
+        **with_interval("queue_mean", "_s", service.wait_s("mean")),
+        **with_interval("queue_p95", "_s", service.wait_s("p95")),
+        **with_interval("monthly_cost", "_usd", service.monthly_cost_usd),
+        **{
+            f"{name}_use_share": use
+            for name, use in zip(RATE_LIMITS, service.utilisation(), strict=True)
+        },
+        **{
+            f"peak_{name}": peak
+            for name, peak in zip(RATE_LIMITS, service.peaks.max(axis=0), strict=True)
+        },
+        "in_flight_mean": np.mean([reading.in_flight.mean() for reading in service.readings]),
+        "rate_limited_share": service.each("rate_limited_share").mean(),
+        "rejections_per_call": service.each("rejections").sum() / calls,
+        "expired_waiting_share": service.each("expired_waiting").sum() / calls,
+        "oversized_calls": int(service.each("oversized").sum()),
+        **({} if service.load.per_hour else {"makespan_s": service.each("last_end_s").mean()}),
+    }
+
+
+def timeline_table(comparison: Comparison) -> pd.DataFrame:
+    """The first replication, minute by minute; use is of the pool where each limit is tightest."""
+    frames = []
+    for variant, (reading, *_) in zip(comparison.variants, comparison.readings, strict=True):
+        minutes, allowed = reading.minutes, allowances(variant.limits)
+        columns = {
+            "model": variant.model,
+            "strategy": variant.name,
+            "minute": np.arange(minutes.shape[1]),
+        }
+        for index, (name, bucket) in enumerate(zip(RATE_LIMITS, BUCKETS, strict=True)):
+            columns[name] = minutes[bucket].sum(axis=0)
+            use = (minutes[bucket] / allowed[:, index, None]).max(axis=0)
+            columns[f"{name}_use_share"] = use if np.isfinite(allowed[:, index]).any() else np.nan
+        columns["queue_mean_s"] = minutes["wait_s"].sum(axis=0) / minutes["requests"].sum(
+            axis=0
+        ).clip(1e-9)
+        frames.append(pd.DataFrame({**columns, "in_flight": reading.in_flight}))
+    return pd.concat(frames, ignore_index=True)

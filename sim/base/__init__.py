@@ -1,0 +1,1 @@
+"""What every layer uses: errors, units, number formats, and reading YAML."""

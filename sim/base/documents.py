@@ -1,0 +1,164 @@
+"""Reading and writing YAML, and saying where in a document an error lies."""
+
+import io
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from reprlib import repr as short
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.constructor import DuplicateKeyError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from sim.base.errors import InputError, KeyPath, Problem, suggestion
+
+MAX_FILE_BYTES = 5_000_000
+MAX_DEPTH = 40
+MAX_VALUES = 2_000_000  # with aliases expanded
+_MOST_ERRORS = 5
+
+
+def _parser() -> YAML:
+    parser = YAML(typ="safe", pure=True)
+    parser.max_depth = MAX_DEPTH
+    return parser
+
+
+def _check_expansion(data: Any, name: str) -> None:
+    sizes: dict[int, int] = {}
+
+    def measure(value: Any, depth: int) -> int:
+        if not isinstance(value, dict | list):
+            return 1
+        if depth > MAX_DEPTH:
+            raise InputError(f"{name}: aliases nest more than {MAX_DEPTH} deep, or in a loop.")
+        if id(value) not in sizes:
+            children = value.values() if isinstance(value, dict) else value
+            sizes[id(value)] = 1 + sum(measure(child, depth + 1) for child in children)
+        return sizes[id(value)]
+
+    if measure(data, 0) > MAX_VALUES:
+        raise InputError(f"{name}: aliases expand to more than the limit of {MAX_VALUES:,} values.")
+
+
+def _syntax_error(error: MarkedYAMLError, name: str) -> InputError:
+    mark = error.problem_mark or error.context_mark
+    place = f"{name}:{mark.line + 1}" if mark else name
+    if isinstance(error, MaxDepthExceededError):
+        return InputError(f"{place}: nested more than the limit of {MAX_DEPTH} deep.")
+    if isinstance(error, DuplicateKeyError):
+        key = str(error.problem).split(" with value")[0].removeprefix("found ")
+        return InputError(f"{place}: {key[:80]}. Remove or rename one of the two.")
+    context = error.context_mark
+    begun = f" ({error.context}, from line {context.line + 1})" if context and error.context else ""
+    return InputError(
+        f"{place}: not valid YAML: {error.problem}{begun}. Check the indentation (spaces, not "
+        "tabs), brackets and quotes there."
+    )
+
+
+def parse_yaml(source: bytes | str, name: str) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            data = _parser().load(source)
+    except MarkedYAMLError as error:
+        raise _syntax_error(error, name) from None
+    except (YAMLError, ValueError, TypeError, LookupError, AssertionError, RecursionError) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(f"{name}: not valid YAML in UTF-8: {cause}") from None
+    _check_expansion(data, name)
+    return data
+
+
+def dump_yaml(data: Any, width: int = 100) -> str:
+    writer = YAML(typ="safe", pure=True)
+    writer.width = width
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.representer.ignore_aliases = lambda _: True
+    stream = io.StringIO()
+    writer.dump(data, stream)
+    return stream.getvalue()
+
+
+def _locate(node: Node | None, path: KeyPath) -> tuple[int, list[str]]:
+    """The line of the deepest part of `path` that is written down, and the path as written."""
+    line, keys = 0, []
+    for key in path:
+        if isinstance(node, SequenceNode) and isinstance(key, int) and key < len(node.value):
+            node = node.value[key]
+            line = node.start_mark.line
+        elif key == 0:  # one item written in place of a list
+            continue
+        else:
+            pairs = node.value if isinstance(node, MappingNode) else []
+            name, node = next(((k, v) for k, v in pairs if k.value == str(key)), (None, None))
+            line = name.start_mark.line if name else line
+        keys.append(str(key))
+    return line + 1, keys
+
+
+def _explain(error: ErrorDetails) -> tuple[KeyPath, str]:
+    path = tuple(key for key in error["loc"] if key != "[key]")
+    cause, kind = error.get("ctx", {}).get("error"), error["type"]
+    if isinstance(cause, ValueError):
+        return path + getattr(cause, "path", ()), str(cause)
+    if kind == "missing":
+        return path, "this key is required."
+    if kind in ("model_type", "dict_type", "model_attributes_type"):
+        return path, f"expected keys and values, not {short(error['input'])}."
+    return path, f"{error['msg'].removeprefix('Input ')}; got {short(error['input'])}."
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where some settings came from: a file, with any keys set on the command line, or Python."""
+
+    name: str = ""
+    source: bytes = b""
+    overridden: Mapping[str, str] = field(default_factory=dict)  # key path -> what set it
+
+    def describe(self, problems: list[tuple[KeyPath, str]]) -> InputError:
+        with warnings.catch_warnings(action="ignore"):
+            root = _parser().compose(self.source) if self.source else None
+        lines = []
+        for path, message in problems[:_MOST_ERRORS]:
+            line, keys = _locate(root, path)
+            key_path = ".".join(keys)
+            place = f"{self.name}:{line}" if root else self.name
+            for key, setter in self.overridden.items():
+                if f"{key_path}.".startswith(f"{key}.") or key.startswith(f"{key_path}."):
+                    place = f"{self.name} {setter}".strip()
+            lines.append(": ".join(filter(None, (place, key_path[:200], message))))
+        return InputError("\n".join(lines))
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Give the errors raised inside their file, line and key."""
+        try:
+            yield
+        except ValidationError as error:
+            raise self.describe([_explain(details) for details in error.errors()]) from None
+        except Problem as problem:
+            raise self.describe([(problem.path, str(problem))]) from None
+
+
+def read_yaml(path: Path) -> tuple[Any, Origin]:
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        beside = [str(other) for other in path.parent.glob("*.y*ml")]
+        hint = suggestion(str(path), beside) if beside else "`ctxsim init` writes a scenario."
+        raise InputError(f"{path}: no such file. {hint}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    if len(source) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
+    return parse_yaml(source, str(path)), Origin(str(path), source)

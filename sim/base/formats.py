@@ -1,0 +1,78 @@
+"""How numbers read, the same in the terminal, the report and the plots."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import wraps
+
+MISSING = "-"
+
+
+def _or_missing(write: Callable[[float], str]) -> Callable[[float | None], str]:
+    @wraps(write)
+    def guarded(value: float | None) -> str:
+        return write(value) if value is not None and math.isfinite(value) else MISSING
+
+    return guarded
+
+
+@_or_missing
+def usd(value: float) -> str:
+    size, sign = abs(value), "-" if value < 0 else ""
+    if size >= 999_500:
+        return f"{sign}${size / 1e6:,.2f}M"
+    if size >= 999.995 or size < 1e-9:
+        return f"{sign}${size:,.0f}"
+    return f"{sign}${size:.{2 if size >= 0.9995 else 2 - math.floor(math.log10(size))}f}"
+
+
+@_or_missing
+def count(value: float) -> str:
+    """Three significant figures: 950, 12.5k, 1M."""
+    rounded = float(f"{value:.3g}")
+    for unit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if abs(rounded) >= unit:
+            return f"{rounded / unit:g}{suffix}"
+    return f"{rounded:g}"
+
+
+def exact(value: int) -> int | str:
+    """A setting as a scenario would write it, losing nothing: 80k, but 80500."""
+    if value and value % 1_000_000 == 0:
+        return f"{value // 1_000_000}M"
+    return f"{value // 1000}k" if value and value % 1000 == 0 else value
+
+
+@_or_missing
+def percent(value: float) -> str:
+    """Whole percentages, except near 0 and 100, where a share must not pass for none or all."""
+    points = round(100 * value, 6) + 0.0
+    if 99.9 < points < 100:
+        return ">99.9%"
+    if 0 < points < 0.05:
+        return "<0.1%"
+    near_an_end = 0 < abs(points) < 9.95 or 99 < points < 100
+    return f"{round(points, 1) + 0.0:g}%" if near_an_end else f"{points:,.0f}%"
+
+
+@_or_missing
+def duration(value_s: float) -> str:
+    for unit_s, suffix in ((86400, " days"), (3600, " h"), (60, " min")):
+        if value_s >= 2 * unit_s or (value_s == unit_s and unit_s < 86400):
+            return f"{round(value_s / unit_s, 1):g}{suffix}"
+    return f"{round(value_s, 1 if value_s >= 1 else 2):g} s"
+
+
+def between(low: float | None, high: float | None, write: Callable[[float | None], str]) -> str:
+    """An interval as an aside, or nothing where there is none."""
+    return "" if MISSING in (write(low), write(high)) else f" (95%: {write(low)} to {write(high)})"
+
+
+def plural(number: int, noun: str, many: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else many or noun + 's'}"
+
+
+def series(words: Sequence[str], most: int = 6) -> str:
+    """`a, b and c`."""
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

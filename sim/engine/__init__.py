@@ -1,0 +1,1 @@
+"""Playing a script under a set of rules: SimPy processes that drive the kernel."""

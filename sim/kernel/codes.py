@@ -1,0 +1,98 @@
+"""The kernel's enumerations, and the words that the tables show for them."""
+
+import numpy as np
+
+
+def _codes(count: int) -> list[np.int64]:
+    # numba would compile a helper once for each plain integer constant passed to it.
+    return list(np.arange(count, dtype=np.int64))
+
+
+NONE = np.int64(-1)
+UNLIMITED = 2**60
+
+USER, RESPONSE, SUMMARY, DEFINITIONS, GONE = _codes(5)
+
+CALL_KINDS = ("message", "compaction", "tool_search", "keep_alive")
+MESSAGE, COMPACTION, SEARCH, PING = _codes(len(CALL_KINDS))
+
+STOP_REASONS = (
+    "end_turn",
+    "tool_use",
+    "max_tokens",
+    "compaction",
+    "model_context_window_exceeded",
+)
+END_TURN, TOOL_USE, MAX_TOKENS, SUMMARISED, WINDOW_FULL = _codes(len(STOP_REASONS))
+
+OUTCOMES = (
+    "completed",
+    "prompt_too_long",
+    "max_tokens_rejected",
+    "model_context_window_exceeded",
+    "too_many_images",
+    "request_too_large",
+    "wrapped_up",
+    "rate_limited",
+    "agent_failed",
+)
+(
+    COMPLETED,
+    PROMPT_TOO_LONG,
+    MAX_TOKENS_REJECTED,
+    WINDOW_EXCEEDED,
+    TOO_MANY_IMAGES,
+    REQUEST_TOO_LARGE,
+    WRAPPED_UP,
+    RATE_LIMITED,
+    AGENT_FAILED,
+) = _codes(len(OUTCOMES))
+
+# Why a call missed the cache. The first six also name what changed the history.
+CAUSES = (
+    "clear_thinking",
+    "clear_tool_uses",
+    "fifo",
+    "compact",
+    "custom",
+    "shrink",
+    "expired",
+    "lookback",
+    "model_switch",
+    "tools_changed",
+    "summariser",
+    "unexplained",
+)
+(
+    CLEAR_THINKING,
+    CLEAR_TOOL_USES,
+    FIFO,
+    COMPACT,
+    CUSTOM,
+    SHRINK,
+    EXPIRED,
+    LOOKBACK,
+    MODEL_SWITCH,
+    TOOLS_CHANGED,
+    SUMMARISER,
+    UNEXPLAINED,
+) = _codes(len(CAUSES))
+
+GATES = ("always", "new_turn", "cache_cold")
+ALWAYS, NEW_TURN, CACHE_COLD = _codes(len(GATES))
+
+LIFETIMES = ("off", "5m", "1h")
+OFF, SHORT, LONG, AS_LOGGED = _codes(len(LIFETIMES) + 1)
+
+# Where a session stands within its step. A Python strategy has its turn at ASKING.
+WAITING, TRIMMING, ASKING, COMPACTING, CALLING, FINISHED = _codes(6)
+
+# What a Python strategy may do to a block.
+DROP_UNIT, DROP_THINKING, SHRINK_TEXT, SHRINK_CALL, SHRINK_RESULT, SUMMARISE = _codes(6)
+
+PLACEHOLDER_TOKENS = 10
+SUMMARY_INSTRUCTION_TOKENS = 100
+TEXT_BYTES_PER_TOKEN = 4
+BY_AGE = -1.0
+CAP_REWORK_BY_AGE = 0.2
+MAX_EXPOSURES = 6

@@ -1,0 +1,40 @@
+"""The two decorators that compile the kernel."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.dispatcher import Dispatcher
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reference counting makes small helpers 25 times slower. Without it, nothing may allocate.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only other kernel functions call."""
+    compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls, and cache it on disk."""
+    # numba watches only the function's own file, so the name carries the rest.
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    except RuntimeError:  # no cache folder can be written
+        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
+
+
+def specialised(function: Function, *example: object) -> Function:
+    """An entry for arguments typed like `example`, without the type check on every call."""
+    if not isinstance(function, Dispatcher):  # the JIT is off
+        return function
+    return cast(Function, function.compile(tuple(map(numba.typeof, example))))

@@ -1,0 +1,84 @@
+"""Where logged cache reads depart from the engine's rules.
+
+`foreseen` uses only what could be known beforehand. `measured` uses the logged reads, so that a
+replay reproduces the bill, and a what-if inherits the misses that no rule explains.
+"""
+
+import numpy as np
+import pandas as pd
+
+from sim.kernel.codes import EXPIRED, SHRINK, TOOLS_CHANGED, UNEXPLAINED, UNLIMITED
+from sim.kernel.records import Array
+from sim.logs.growth import Requests, before, running
+
+DEPARTURES = ("read_ceiling", "read_floor", "read_offset", "revived", "loss_rate", "cause")
+_LARGE_SHRINK = 0.1
+
+
+def static_prefixes(requests: Requests) -> Array:
+    """For each session, the part of its prefix that is cached apart from the history.
+
+    A first read shows it. A session that started cold takes it from the nearest that did not.
+    """
+    first_read = requests["cache_read_tokens"][requests.firsts]
+    seen = pd.Series(np.where(first_read > 0, first_read, np.nan))
+    kind = [
+        requests["subagent"][requests.firsts],
+        requests.table["client"].cat.codes.to_numpy()[requests.firsts],
+    ]
+    typical = seen.groupby(kind).transform("median")
+    return np.fmin(seen.fillna(typical).to_numpy(), requests.prefixes).astype(np.int64)
+
+
+def _loads_tools(requests: Requests) -> Array:
+    """Claude Code's first tool search changes the tool list, which heads the prefix."""
+    tools = requests.table["tools"].cat
+    searched = np.array(["ToolSearch" in names.split("|") for names in tools.categories])[
+        tools.codes
+    ]
+    searched_before = before(searched) & ~requests.is_first
+    return searched_before & (running(searched_before.astype(np.int64), requests.is_first) == 1)
+
+
+def _name_causes(logged: Array, requests: Requests) -> None:
+    causes = np.select(
+        [requests.change < 0, _loads_tools(requests)], [SHRINK, TOOLS_CHANGED], UNEXPLAINED
+    )
+    logged["cause"] = causes
+
+
+def foreseen(logged: Array, requests: Requests, static: Array) -> None:
+    _name_causes(logged, requests)
+    broken = (-requests.change > _LARGE_SHRINK * before(requests.prompt)) | _loads_tools(requests)
+    logged["read_ceiling"] = np.where(broken, static[requests.session], UNLIMITED)
+    logged["read_floor"][requests.firsts] = requests["cache_read_tokens"][requests.firsts]
+    logged["long_written"] = 0
+
+
+def measured(
+    logged: Array, requests: Requests, static: Array, predicted: Array, miss: Array
+) -> None:
+    _name_causes(logged, requests)
+    read = np.minimum(requests["cache_read_tokens"], requests.cached)
+    extent = requests.prompt - logged["plain"]
+    found = predicted > static[requests.session]
+    undisturbed = ~requests.is_first & ~requests.compacted & (requests.change >= 0)
+    undisturbed &= (logged["model"] == before(logged["model"])) & (before(logged["lifetime"]) > 0)
+    expired = (miss == EXPIRED) & ~found & undisturbed
+    long_read = (read > requests.prefix) & ~requests.is_first
+
+    logged["revived"] = long_read & expired
+    logged["read_offset"] = np.select(
+        [logged["revived"], long_read & found], [read - before(extent), read - predicted], 0
+    )
+    bounded = ~logged["revived"] & ~(long_read & found)
+    logged["read_ceiling"] = np.where(bounded & (read < predicted), read, UNLIMITED)
+    logged["read_floor"] = np.where(bounded & (read > predicted), read, 0)
+
+    # A turn that a longer lifetime rescues runs the same risk as those that were warm.
+    warm_turns = requests["new_turn"] & found & undisturbed
+    at_stake = (predicted - static[requests.session])[warm_turns].sum()
+    lost = np.clip(predicted - np.maximum(read, static[requests.session]), 0, None)[
+        warm_turns
+    ].sum()
+    logged["loss_rate"][requests["new_turn"] & expired & ~long_read] = lost / max(at_stake, 1)

@@ -1,0 +1,80 @@
+"""Finding log files, and reading each with the reader that knows it."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from sim.base.errors import InputError
+from sim.logs.readers import JSON_READERS, table
+from sim.logs.request import Chain
+from sim.logs.source import Source
+
+PathsLike = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+_ENDINGS = (".jsonl", ".ndjson", ".json", *table.ENDINGS)
+_OPENING_LINES = 500
+
+
+class LogFile(Struct):
+    """Only a file's own name is kept: its folder's often spells out a private path."""
+
+    name: str
+    client: str = ""
+    chains: list[Chain] = []
+    broken_lines: int = 0
+    skipped_because: str = ""
+
+
+def find_files(paths: PathsLike) -> list[Path]:
+    found: dict[Path, Path] = {}
+    given = [paths] if isinstance(paths, str | PathLike) else list(paths)
+    for path in (Path(each).expanduser() for each in given):
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder.")
+        inside = (
+            f for f in sorted(path.rglob("*")) if f.suffix.lower() in _ENDINGS and f.is_file()
+        )
+        for file in inside if path.is_dir() else [path]:
+            found.setdefault(file.resolve(), file)
+    if not found:
+        names = ", ".join(map(str, given)) or "logs"
+        raise InputError(f"{names}: no log files here; they end in {', '.join(_ENDINGS)}.")
+    return list(found.values())
+
+
+def _read(source: Source) -> LogFile:
+    name = source.path.name
+    if source.path.suffix.lower() in table.ENDINGS:
+        return LogFile(name, table.NAME, table.read(source), source.broken_lines)
+    for record in source.opening(_OPENING_LINES):
+        for reader in JSON_READERS:
+            if reader.claims(record):
+                return LogFile(name, reader.NAME, reader.read(source), source.broken_lines)
+    broken = "not valid JSON in UTF-8, or cut off"
+    return LogFile(
+        name, skipped_because=f"{name}: {broken if source.broken_lines else 'no known log format'}."
+    )
+
+
+def read_file(path: Path, exclusive_input: bool) -> LogFile:
+    try:
+        return _read(Source(path, exclusive_input))
+    except table.NotALog as error:
+        reason = str(error)
+    except OSError as error:
+        reason = f"{path.name}: {error.strerror}."
+    except RecursionError:
+        reason = f"{path.name}: nested too deep to be a log."
+    return LogFile(path.name, skipped_because=reason)
+
+
+def read_packed(exclusive_input: bool, paths: Sequence[Path]) -> bytes:
+    """For another process: this crosses over several times faster than a pickle."""
+    return msgspec.msgpack.encode([read_file(path, exclusive_input) for path in paths])
+
+
+def unpack(packed: bytes) -> list[LogFile]:
+    return msgspec.msgpack.decode(packed, type=list[LogFile])

@@ -1,0 +1,161 @@
+"""From logged prompt sizes to the messages and results that must have made them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from sim.kernel.codes import NONE
+from sim.kernel.records import CALL, STEP, Array
+from sim.logs.pricing import prompt_tokens
+from sim.workload.script import owners, rescaled
+
+REREAD_TOKENS = 8000  # fetched again after a real compaction, on average
+
+
+def before(values: Array) -> Array:
+    """Each request's predecessor's value; meaningless at a session's first."""
+    return np.roll(values, 1)
+
+
+def running(values: Array, restarts: Array) -> Array:
+    """A cumulative sum that starts again at each restart."""
+    total = np.cumsum(values)
+    return total - (total - values)[restarts][np.cumsum(restarts) - 1]
+
+
+def split(totals: Array, weights: Array, owner: Array) -> Array:
+    """Each owner's total, shared among its items by weight, in whole tokens that add up."""
+    firsts = np.diff(owner, prepend=-1) > 0
+    reached = running(weights, firsts) / np.bincount(owner, weights, len(totals))[owner]
+    edges = (totals[owner] * reached + 0.5).astype(np.int64)
+    return edges - np.where(firsts, 0, before(edges))
+
+
+@dataclass(frozen=True)
+class Requests:
+    """Logged requests in order, with sizes scaled by `ratio` for another tokenizer."""
+
+    table: pd.DataFrame
+    ratio: float | Array = 1.0
+
+    def __getitem__(self, name: str) -> Array:
+        values = self.table[name].to_numpy()
+        return (
+            rescaled(values, self.ratio)
+            if name.endswith("_tokens") and np.any(self.ratio != 1)
+            else values
+        )
+
+    @cached_property
+    def is_first(self) -> Array:
+        return np.diff(self.table["session"].cat.codes.to_numpy(), prepend=-1) != 0
+
+    @cached_property
+    def firsts(self) -> Array:
+        return np.flatnonzero(self.is_first)
+
+    @cached_property
+    def session(self) -> Array:
+        return np.cumsum(self.is_first) - 1
+
+    @cached_property
+    def prompt(self) -> Array:
+        return rescaled(prompt_tokens(self.table), self.ratio)
+
+    @cached_property
+    def cached(self) -> Array:
+        """What was read or written."""
+        return np.maximum(self.prompt - self["input_tokens"], 0)
+
+    @cached_property
+    def prefixes(self) -> Array:
+        """For each session, what no strategy can remove: its smallest prompt, less one token."""
+        return np.maximum(np.minimum.reduceat(self.prompt, self.firsts) - 1, 0)
+
+    @cached_property
+    def prefix(self) -> Array:
+        return self.prefixes[self.session]
+
+    @cached_property
+    def compacted(self) -> Array:
+        return self["compacted"] & ~self.is_first
+
+    @cached_property
+    def change(self) -> Array:
+        """Against the prompt before; 0 at a session's start and at a compaction."""
+        return np.where(self.is_first | self.compacted, 0, self.prompt - before(self.prompt))
+
+    def growth(self, undo_compactions: bool) -> Array:
+        """What each step added. A compaction hides its own step's, so that gets the median."""
+        growth = np.maximum(self.change, 0)
+        if not self.compacted.any():
+            return growth
+        grown = pd.Series(np.where(growth > 0, growth, np.nan)).groupby(self.session).median()
+        hidden = self.compacted & ~before(self["summarising"])
+        growth[hidden] = grown.fillna(0).to_numpy()[self.session[hidden]]
+        if undo_compactions:
+            after_one = running(self.compacted.astype(np.int64), self.is_first) > 0
+            half = np.where(after_one & ~self.compacted, growth // 2, 0)
+            taken_before = running(half, self.is_first | self.compacted) - half
+            growth -= np.clip(REREAD_TOKENS - taken_before, 0, half)
+        return growth
+
+
+def tool_names(table: pd.DataFrame) -> list[str]:
+    used = table["tools"].cat.categories
+    return sorted({name for names in used if names for name in names.split("|")})
+
+
+def _calls(requests: Requests, steps: Array, inputs: Array, results: Array) -> Array:
+    table, counts = requests.table, requests["tool_calls"]
+    ids = {name: index for index, name in enumerate(tool_names(table))}
+    kinds = [
+        [ids[name] for name in names.split("|")] if names else []
+        for names in table["tools"].cat.categories
+    ]
+    kind_starts = np.cumsum([0, *map(len, kinds)])
+    owner = owners(steps["first_call"], steps["end_call"])
+    nth = np.arange(len(owner)) - steps["first_call"][owner]
+
+    calls = np.zeros(len(owner), CALL)
+    calls["child"] = NONE
+    flat = np.fromiter(chain.from_iterable(kinds), np.int64)
+    calls["tool"] = flat[kind_starts[table["tools"].cat.codes.to_numpy()[owner]] + nth]
+    calls["input"] = split(inputs, np.ones(len(owner)), owner)
+    several = np.flatnonzero(counts > 1)
+    logged = zip(requests["result_sizes"][several], counts[several].tolist(), strict=True)
+    weights = np.ones(len(owner))
+    weights[counts[owner] > 1] += list(
+        chain.from_iterable(sizes or [0] * count for sizes, count in logged)
+    )
+    calls["result"] = split(results, weights, owner)
+    return calls
+
+
+def steps_and_calls(requests: Requests, undo_compactions: bool) -> tuple[Array, Array]:
+    """Growth goes first to the previous output, then to a user message or to tool results."""
+    is_last = np.roll(requests.is_first, -1)
+    output, counts = requests["output_tokens"], requests["tool_calls"]
+    following = np.where(is_last, output, np.roll(requests.growth(undo_compactions), -1))
+    said = np.where(
+        requests["output_exact"] | is_last, np.minimum(output, following), following // 2
+    )
+    rest = following - said
+    to_user = (counts == 0) | np.roll(requests["new_turn"], -1)
+
+    steps = np.zeros(len(output), STEP)
+    steps["starts_turn"] = requests["new_turn"] | requests.is_first
+    steps["user"] = np.where(
+        requests.is_first, requests.prompt - requests.prefix, before(rest * to_user)
+    )
+    steps["wait_s"] = np.where(
+        requests.is_first, 0, requests["time_s"] - before(requests["time_s"])
+    )
+    steps["thinking"] = np.minimum(requests["thinking_tokens"], said)
+    steps["text"] = (said - steps["thinking"]) * (counts == 0)
+    steps["end_call"] = np.cumsum(counts)
+    steps["first_call"] = steps["end_call"] - counts
+    return steps, _calls(requests, steps, said - steps["thinking"], rest * ~to_user)

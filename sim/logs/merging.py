@@ -1,0 +1,70 @@
+"""Counting each request once, however many files repeat it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import PurePath
+
+from sim.logs.files import LogFile
+from sim.logs.request import Chain, Request, safe_name
+
+
+def _drop_repeats(chains: Sequence[Chain]) -> int:
+    """Originals claim their requests before copies do, and longer chains before shorter."""
+    seen: dict[str, dict[tuple[int, int, int], list[tuple[Chain, Request]]]] = defaultdict(dict)
+    repeats = 0
+    for chain in sorted(chains, key=lambda chain: (chain.is_copy, -len(chain.requests))):
+        own, original = [], None
+        for request in chain.requests:
+            counts = request.counts
+            if not (request.output or any(counts)):
+                continue
+            if request.key:
+                uses = seen[request.key]
+                # One key with several sizes comes from a relay, and proves nothing across sessions.
+                anywhere = (chain.unique_keys and len(uses) == 1) or chain.is_copy
+                holders = uses.setdefault(counts, [])
+                same = [each for each in holders if anywhere or each[0].session == chain.session]
+                if same:
+                    original, first = same[0]
+                    first.output = max(first.output, request.output)
+                    first.output_exact |= request.output_exact
+                    repeats += 1
+                    continue
+                holders.append((chain, request))
+            own.append(request)
+        if own and original and original is not chain and original.label == chain.label:
+            original.requests = sorted(original.requests + own, key=lambda request: request.start_s)
+            own = []
+        chain.requests = own
+    return repeats
+
+
+def _place_summaries(chains: Sequence[Chain]) -> None:
+    """Move a summarising call that has a file of its own to the compaction that it served."""
+    mains = defaultdict(list)
+    for chain in chains:
+        mains[chain.session] += [] if chain.agent else [chain]
+    for chain in chains:
+        if not (chain.agent and chain.requests and all(r.summarising for r in chain.requests)):
+            continue
+        start_s = chain.requests[0].start_s
+        for main in mains[chain.session]:
+            for place, (before, after) in enumerate(pairwise(main.requests), 1):
+                if after.compacted and before.start_s <= start_s <= after.start_s:
+                    main.requests[place:place], chain.requests = chain.requests, []
+                    break
+
+
+def merge(files: Sequence[LogFile]) -> tuple[list[tuple[str, str, Chain]], int]:
+    """Each chain with a name of its own and its client, and the number of repeats dropped."""
+    chains = [chain for file in files for chain in file.chains]
+    repeats = _drop_repeats(chains)
+    _place_summaries(chains)
+    left = [(chain.label, file, chain) for file in files for chain in file.chains if chain.requests]
+    holders, taken, named = Counter(label for label, _, _ in left), Counter[str](), []
+    for label, file, chain in left:
+        name = label if holders[label] == 1 else f"{safe_name(PurePath(file.name).stem)}:{label}"
+        taken[name] += 1
+        named.append((name if taken[name] == 1 else f"{name}~{taken[name]}", file.client, chain))
+    return named, repeats

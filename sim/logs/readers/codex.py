@@ -1,0 +1,140 @@
+"""Codex CLI rollouts: a request is a `token_count` event whose running total moved."""
+
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from sim.logs.request import Chain, Request, epoch_s
+from sim.logs.source import Source
+from sim.logs.usage import Usage, counted
+
+NAME = "codex"
+
+_LINES = ("session_meta", "event_msg", "response_item", "turn_context", "token_usage_record")
+_CALLS = ("function_call", "custom_tool_call", "web_search_call", "tool_search_call")
+
+
+class Totals(Struct, gc=False, frozen=True):
+    input_tokens: int | None = 0
+    cached_input_tokens: int | None = 0
+    output_tokens: int | None = 0
+
+
+class Info(Struct, gc=False):
+    total_token_usage: Totals | None = None
+    last_token_usage: Usage | None = None
+
+
+class Payload(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    role: str | None = None
+    name: str | None = None
+    model: str | None = None
+    call_id: str | None = None
+    output: Raw = Raw()
+    source: Raw = Raw()
+    forked_from_id: str | None = None
+    info: Info | None = None
+    usage: Usage | None = None
+    response_id: str | None = None
+    compaction_response_id: str | None = None
+
+
+class Line(Struct, gc=False):
+    type: str = ""
+    timestamp: str | None = None
+    payload: Payload | None = None
+
+
+def claims(record: dict[str, Any]) -> bool:
+    return record.get("type") in _LINES and "payload" in record
+
+
+class _Rollout:
+    def __init__(self, session: str) -> None:
+        self.chain = Chain(session, unique_keys=False)
+        self.described = False
+        self.model = ""
+        self.input_at: str | None = None
+        self.started_at: str | None = None
+        self.human = self.compacted = False
+        self.totals: Totals | None = None
+        self.tools: list[str] = []
+        self.sizes: list[int] = []
+        self.calls: dict[str | None, tuple[list[int], int]] = {}
+        self.records: dict[str | None, Request] = {}
+        self.summaries: list[tuple[int, str]] = []  # a place among the requests, and a response id
+
+    def item(self, line: Line, item: Payload) -> None:
+        if item.type.endswith("_output"):
+            self.input_at = line.timestamp
+            if call := self.calls.pop(item.call_id, None):
+                call[0][call[1]] = len(item.output)
+        elif item.role not in ("user", "developer"):
+            self.started_at = self.started_at or self.input_at or line.timestamp
+            if item.type in _CALLS:
+                self.calls[item.call_id] = (self.sizes, len(self.sizes))
+                self.tools.append(item.name or item.type.removesuffix("_call"))
+                self.sizes.append(0)
+
+    def request(self, line: Line, usage: Usage, key: str) -> Request:
+        request = counted(usage)
+        request.model, request.key = self.model, key
+        request.start_s = epoch_s(self.started_at or self.input_at or line.timestamp)
+        request.new_turn, request.compacted = self.human, self.compacted
+        return request
+
+    def token_count(self, line: Line, info: Info) -> None:
+        usage, totals = info.last_token_usage, info.total_token_usage
+        if usage is None or not usage.input_tokens or (totals and totals == self.totals):
+            return
+        request = self.request(line, usage, str(totals or ""))
+        request.tools, request.result_sizes = self.tools, self.sizes
+        self.chain.requests.append(request)
+        self.totals, self.tools, self.sizes, self.started_at = totals, [], [], None
+        self.human = self.compacted = False
+
+    def take(self, line: Line, payload: Payload) -> None:
+        if line.type == "response_item":
+            self.item(line, payload)
+        elif payload.info:
+            self.token_count(line, payload.info)
+        elif payload.type == "user_message":
+            self.human, self.input_at, self.started_at = True, line.timestamp, None
+        elif line.type == "turn_context":
+            self.model = payload.model or self.model
+        elif line.type == "token_usage_record" and payload.usage:
+            self.records[payload.response_id] = self.request(
+                line, payload.usage, payload.response_id or ""
+            )
+        elif line.type == "compacted":
+            self.compacted, self.input_at, self.started_at = True, line.timestamp, None
+            if payload.compaction_response_id:
+                self.summaries.append((len(self.chain.requests), payload.compaction_response_id))
+        elif line.type == "session_meta" and not self.described:  # a fork repeats its parent's
+            self.described, self.chain.is_copy = True, bool(payload.forked_from_id)
+            self.chain.session = payload.id or self.chain.session
+            self.chain.agent = "subagent" if bytes(payload.source).startswith(b"{") else ""
+
+    def finish(self) -> Chain:
+        requests = self.chain.requests
+        counted_by_events = bool(requests)
+        if not counted_by_events:
+            requests += self.records.values()
+        for place, response_id in reversed(self.summaries):
+            if summary := self.records.get(response_id):
+                summary.summarising, summary.compacted, summary.new_turn = True, False, False
+                if counted_by_events and not (
+                    place and requests[place - 1].counts == summary.counts
+                ):
+                    requests.insert(place, summary)
+        return self.chain
+
+
+def read(source: Source) -> list[Chain]:
+    rollout = _Rollout(source.path.stem)
+    for line in source.records(Line):
+        if line.payload:
+            rollout.take(line, line.payload)
+    return [rollout.finish()]

@@ -1,0 +1,238 @@
+"""Files and folders of logs, as one table with a row for each billed request."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache
+from importlib.util import find_spec
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base.errors import InputError
+from sim.base.formats import plural, series
+from sim.base.workers import Workers
+from sim.logs.files import LogFile, PathsLike, find_files, read_packed, unpack
+from sim.logs.merging import merge
+from sim.logs.pricing import Tariff, costs_by_kind, find_tariffs
+from sim.logs.request import Chain, epoch_s, safe_name
+from sim.models.data import facts
+from sim.models.ids import plain_id
+from sim.models.profile import TOKEN_KINDS, Profile
+from sim.models.vendors import is_vendor_id
+
+COLUMNS = [
+    *("session", "time_s", "model", *(f"{kind}_tokens" for kind in TOKEN_KINDS)),
+    *("new_turn", "tool_calls", "tools", "compacted", "output_exact", "cost_usd"),
+]
+_BYTES_PER_S = 150e6  # below the usual rate: these workers start quickly, having little to import
+_BYTES_PER_TASK = 16e6
+_DAY_S = 86400
+
+Moment = str | date | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read: which requests to keep, and what the logs cannot say themselves."""
+
+    since: Moment = None
+    until: Moment = None
+    model: str | Sequence[str] | None = None
+    prices: Sequence[Profile] = ()
+    exclusive_input: bool = False
+
+
+@dataclass(frozen=True)
+class Logs:
+    """`table` has COLUMNS and some of our own, sorted by session and time."""
+
+    table: pd.DataFrame
+    tariffs: list[Tariff]
+    counts: dict[str, Any]
+
+    @property
+    def problems(self) -> list[str]:
+        """What was left out or is uncertain, in sentences."""
+        counts, found = self.counts, []
+        if unpriced := counts["unpriced"]:
+            needs_extra = any(map(is_vendor_id, unpriced)) and not find_spec("genai_prices")
+            hint = " OpenAI and Gemini prices need the 'vendors' extra." if needs_extra else ""
+            found.append(
+                f"{plural(sum(unpriced.values()), 'request')} on {series(list(unpriced))} have no "
+                f"price, and are in no total. Give a profile with --prices FILE.{hint}"
+            )
+        if counts["broken_lines"]:
+            found.append(
+                f"Left out {plural(counts['broken_lines'], 'broken line')}, in {series(counts['broken_files'], 3)}."
+            )
+        if skipped := counts["skipped_files"]:
+            found.append(f"Skipped {plural(len(skipped), 'file')}. {' '.join(skipped[:3])}")
+        if counts["undated_left_out"]:
+            found.append(
+                f"The date filter left out {plural(counts['undated_left_out'], 'request')} with no date."
+            )
+        if counts["untimed"]:
+            found.append(
+                f"{plural(counts['untimed'], 'request')} have no time, so no cache expires before them."
+            )
+        return found
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Reading makes millions of small lists and no cycles; scanning them would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _read_files(paths: list[Path], exclusive_input: bool, workers: Workers) -> list[LogFile]:
+    ends = np.cumsum([path.stat().st_size for path in paths])
+    cuts = [0, *(np.flatnonzero(np.diff(ends // _BYTES_PER_TASK)) + 1).tolist(), len(paths)]
+    tasks = [paths[first:end] for first, end in zip(cuts, cuts[1:], strict=False)]
+    packed = workers.map(
+        read_packed,
+        exclusive_input,
+        tasks,
+        "Reading logs",
+        ends[-1] / _BYTES_PER_S,
+        compiled=False,
+        local=True,
+    )
+    return [file for part in packed for file in unpack(part)]
+
+
+def _category(values: list[str], lengths: list[int]) -> pd.Categorical:
+    codes, names = pd.factorize(np.array(values, object))
+    return pd.Categorical.from_codes(np.repeat(codes, lengths), pd.Index(names))
+
+
+def _table(chains: list[tuple[str, str, Chain]]) -> pd.DataFrame:
+    requests = [request for _, _, chain in chains for request in chain.requests]
+    lengths = [len(chain.requests) for _, _, chain in chains]
+
+    def column(name: str, dtype: Any) -> Any:
+        return np.fromiter(map(attrgetter(name), requests), dtype, len(requests))
+
+    identify, name_tool = cache(plain_id), cache(safe_name)
+    ids = [identify(request.model) for request in requests]
+    return pd.DataFrame(
+        {
+            "session": _category([name for name, _, _ in chains], lengths),
+            "client": _category([client for _, client, _ in chains], lengths),
+            "subagent": np.repeat([bool(chain.agent) for _, _, chain in chains], lengths),
+            "dated": np.repeat([chain.dated for _, _, chain in chains], lengths),
+            "start_s": column("start_s", float),
+            "model": pd.Categorical([name for name, _ in ids]),
+            "billing": pd.Categorical(
+                [
+                    r.billing + "+regional" * regional
+                    for r, (_, regional) in zip(requests, ids, strict=True)
+                ]
+            ),
+            **{f"{kind}_tokens": column(kind, np.int64) for kind in (*TOKEN_KINDS, "thinking")},
+            **{
+                name: column(name, bool)
+                for name in ("new_turn", "compacted", "summarising", "output_exact")
+            },
+            "tool_calls": np.array([len(request.tools) for request in requests], np.int64),
+            "tools": pd.Categorical(
+                ["|".join(map(name_tool, request.tools)) for request in requests]
+            ),
+            "result_sizes": column("result_sizes", object),
+            "fee_usd": column("searches", float) * facts("platform")["web_search_usd"],
+        },
+        copy=False,
+    )
+
+
+def _bound_s(moment: Moment, name: str) -> float:
+    """`until` a date includes that day."""
+    text = moment.isoformat() if isinstance(moment, date) else str(moment).strip()
+    text = f"{text[:4]}-{text[4:6]}-{text[6:]}" if len(text) == 8 and text.isdigit() else text
+    if text.isdigit() or np.isnan(bound_s := epoch_s(text)):
+        raise InputError(f"{name}: {text!r} is not a date such as 2027-01-31 or 2027-01-31T14:00.")
+    is_day = len(text) == 10 and not isinstance(moment, datetime)
+    return bound_s + (_DAY_S - 1e-3 if is_day and name == "until" else 0)
+
+
+def _selected(table: pd.DataFrame, reading: Reading, counts: dict[str, Any]) -> pd.DataFrame:
+    keep = np.ones(len(table), bool)
+    if reading.since or reading.until:
+        keep = (table["dated"] & table["start_s"].notna()).to_numpy(copy=True)
+        if not keep.any():
+            raise InputError(
+                "these logs have no dates, so since and until cannot select from them."
+            )
+        counts["undated_left_out"] = int((~keep).sum())
+    if reading.since:
+        keep &= table["start_s"].to_numpy() >= _bound_s(reading.since, "since")
+    if reading.until:
+        keep &= table["start_s"].to_numpy() <= _bound_s(reading.until, "until")
+    if reading.model:
+        wanted = [reading.model] if isinstance(reading.model, str) else reading.model
+        names = table["model"].cat.categories
+        keep &= (
+            table["model"]
+            .isin([n for n in names if any(plain_id(w)[0] in n for w in wanted)])
+            .to_numpy()
+        )
+    if not keep.any():
+        models = series(list(table["model"].cat.categories))
+        raise InputError(
+            f"the filters leave none of the {len(table):,} requests, which are on {models}."
+        )
+    return table if keep.all() else table[keep].reset_index(drop=True)
+
+
+def _relative_times_s(table: pd.DataFrame) -> pd.Series:
+    """From each session's first request, never running backwards."""
+    sessions = table["session"].cat.codes
+    latest = table["start_s"].groupby(sessions).cummax().groupby(sessions).ffill()
+    return (latest - latest.groupby(sessions).transform("first")).fillna(0.0).round(6)
+
+
+def read(paths: PathsLike, reading: Reading, workers: Workers) -> Logs:
+    with _without_collection():
+        files = _read_files(find_files(paths), reading.exclusive_input, workers)
+        chains, repeats = merge(files)
+        skipped = [file.skipped_because for file in files if file.skipped_because]
+        broken = {file.name: file.broken_lines for file in files if file.broken_lines}
+        if not chains:
+            reasons = skipped + [
+                f"{name}: {plural(lines, 'broken line')}." for name, lines in broken.items()
+            ]
+            names = series([file.name for file in files], 3)
+            raise InputError(" ".join(reasons[:3]) or f"{names}: no billed request in there.")
+        table = _table(chains)
+    counts: dict[str, Any] = {
+        "files": len(files) - len(skipped),
+        "skipped_files": skipped,
+        "broken_lines": sum(file.broken_lines for file in files),
+        "broken_files": list(broken),
+        "repeats": repeats,
+        "undated_left_out": 0,
+    }
+    table = _selected(table, reading, counts)
+    table["time_s"] = _relative_times_s(table)
+    own = {name.lower(): model for model in reading.prices for name in (model.name, *model.aliases)}
+    tariffs, table["tariff"] = find_tariffs(table, own)
+    table["cost_usd"] = sum(costs_by_kind(table, tariffs).values(), table["fee_usd"].to_numpy())
+    unpriced = table["model"][table["tariff"] < 0].value_counts()
+    counts.update(
+        unpriced={name: int(number) for name, number in unpriced.items() if number},
+        inexact_outputs=int((~table["output_exact"]).sum()),
+        untimed=int(table["start_s"].isna().sum()),
+        prices_checked=sorted({tariff.model.checked or "undated" for tariff in tariffs}),
+    )
+    return Logs(table, tariffs, counts)

@@ -1,0 +1,72 @@
+"""What every log reader produces."""
+
+import math
+import re
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any
+
+from msgspec import Struct, field
+
+_EPOCH_SCALES = ((1e17, 1e9), (1e14, 1e6), (1e11, 1e3))  # nano-, micro- and milliseconds
+
+
+class Request(Struct, gc=False, array_like=True):
+    """One billed request. The token counts are disjoint, except that output includes thinking."""
+
+    input: int
+    cache_read: int
+    cache_write_5m: int
+    cache_write_1h: int
+    output: int
+    thinking: int = 0
+    model: str = ""
+    start_s: float = math.nan
+    key: str = ""  # the same in every copy of the request; empty if there is none
+    new_turn: bool = False
+    compacted: bool = False  # the first request after a compaction
+    summarising: bool = False
+    output_exact: bool = True
+    tools: list[str] = field(default_factory=list)
+    result_sizes: list[int] = field(default_factory=list)  # by call, in any one unit
+    billing: str = ""
+    searches: int = 0
+
+    @property
+    def counts(self) -> tuple[int, int, int]:
+        return self.input, self.cache_read, self.cache_write_5m + self.cache_write_1h
+
+
+class Chain(Struct, gc=False):
+    """The requests of one context, in order."""
+
+    session: str
+    agent: str = ""  # for a sub-agent, or for calls made beside the session's own
+    requests: list[Request] = field(default_factory=list)
+    unique_keys: bool = True  # else a key identifies a request only within this session
+    is_copy: bool = False  # a fork or an embedded copy, which yields to the original
+    dated: bool = True  # else times count from some moment in the session
+
+    @property
+    def label(self) -> str:
+        return "/".join(safe_name(part) for part in (self.session, self.agent) if part)
+
+
+def safe_name(name: str) -> str:
+    """A log's id or tool name as it is; anything that could be text or a path, as a digest."""
+    if re.fullmatch(r"\w[\w.:+-]{0,99}", name):
+        return name
+    return "id-" + sha256(name.encode(errors="replace")).hexdigest()[:8]
+
+
+def epoch_s(moment: Any) -> float:
+    """From ISO 8601, taken as UTC if it names no zone, or from any usual unit since 1970."""
+    try:
+        if isinstance(moment, str) and not moment.isdigit():
+            time = datetime.fromisoformat(moment)
+            return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+        number = float(moment)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+    number /= next((scale for least, scale in _EPOCH_SCALES if number >= least), 1)
+    return number if 0 <= number < 1e10 else math.nan

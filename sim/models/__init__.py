@@ -1,0 +1,1 @@
+"""Models, prices and rate limits, as data with a source and a date."""

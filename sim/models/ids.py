@@ -1,0 +1,40 @@
+"""Model ids as logs spell them: with a provider, a region, a version or a window attached."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from sim.base.errors import InputError
+from sim.models.catalog import find_model
+from sim.models.profile import Profile
+
+_CLOUD = re.compile(r"^(?:([a-z-]+)\.)?anthropic\.")
+_DECORATION = re.compile(r"\[\w+\]$|-v\d+(:\d+)?$|:(beta|thinking)$")
+_FAMILY_LAST = re.compile(r"^claude-([4-9](?:-\d)?)-(opus|sonnet|haiku)")
+
+
+def plain_id(logged: str) -> tuple[str, bool]:
+    """The id without decoration, and whether it names a regional cloud endpoint.
+
+    What does not look like an id is not repeated, since it could be a path or other private text.
+    """
+    name = logged.strip().lower()
+    if name.startswith(("/", "~", ".")):
+        return "unknown", False
+    name = _DECORATION.sub("", _DECORATION.sub("", name.rpartition("/")[2]))
+    cloud = _CLOUD.match(name)
+    name = _CLOUD.sub("", name).replace("@", "-")
+    if name.startswith("claude"):
+        name = _FAMILY_LAST.sub(r"claude-\2-\1", name.replace(".", "-"))
+    if not re.fullmatch(r"[\w.:-]{1,80}", name):
+        return "unknown", False
+    return name, bool(cloud) and cloud[1] != "global"  # type: ignore[index]
+
+
+def priced_model(name: str, own: Mapping[str, Profile]) -> Profile | None:
+    """The profile for a plain id, the user's `own` first; None if nothing prices it."""
+    for spelling in dict.fromkeys((name, re.sub(r"-(\d{8}|latest)$", "", name), f"{name}-0")):
+        with suppress(InputError):
+            model = own.get(spelling) or find_model(spelling)
+            return model if model.price else None
+    return None

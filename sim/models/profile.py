@@ -1,0 +1,170 @@
+"""What the simulator knows about a model."""
+
+from collections.abc import Collection
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PrivateAttr
+
+from sim.base.errors import Problem
+from sim.base.units import (
+    Bytes,
+    Count,
+    Dollars,
+    Keyword,
+    Name,
+    Names,
+    Positive,
+    Seconds,
+    Settings,
+    Tokens,
+)
+from sim.models.data import facts
+
+ThinkingMode = Annotated[Literal["off", "manual", "adaptive"], Keyword]
+BillingOption = Literal["batch", "us_only", "fast"]
+TOKEN_KINDS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
+
+
+class Price(Settings):
+    """USD per million tokens. A cache price left out is the usual multiple of `input`."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars
+    cache_write_5m: Dollars
+    cache_write_1h: Dollars
+
+    def times(self, factor: float) -> Self:
+        return self.model_copy(update={kind: getattr(self, kind) * factor for kind in TOKEN_KINDS})
+
+
+class LongPrice(Price):
+    """The price of a whole call whose prompt is longer than `above`."""
+
+    above: Tokens
+
+
+class Speed(Settings):
+    """How long a call takes."""
+
+    first_token: Seconds = 1.5
+    """Time to the first token of a fully cached prompt."""
+    prefill: Positive = 11_000
+    """Unread prompt tokens a second."""
+    output: Positive = 80
+    """Output tokens a second."""
+
+
+class CacheRules(Settings):
+    """How the vendor's prompt cache works; the defaults are Claude's."""
+
+    short: Seconds = 300
+    """The lifetime that `cache: 5m` selects."""
+    long: Seconds = 3600
+    """The lifetime that `cache: 1h` selects."""
+    lookback_blocks: Tokens | None = 19
+    """An entry is found only if at most this many positions follow it."""
+    lookback_calls: Tokens | None = None
+    """An entry is found only within this many calls."""
+    step: Count = 1
+    """Reads are whole multiples of this."""
+    automatic: bool = False
+    """Each call renews every shorter prefix too."""
+    charges_writes: bool = True
+    """If not, written tokens are plain input."""
+
+
+class ImageLimit(Settings):
+    """A larger image is shrunk to fit."""
+
+    side: Count = 2576
+    tokens: Count = 4784
+
+
+class Profile(Settings):
+    """A model: built in, or described inline or in a file."""
+
+    name: Name
+    base: Name | None = None
+    """A model whose figures fill every key left out."""
+    aliases: Names = Field(default_factory=list)
+    status: Name = "user's own"
+    window: Annotated[Count, Field(le=10**8)]
+    max_output: Count = 64_000
+    price: Price | None = None
+    long_price: LongPrice | None = None
+    min_cacheable: Tokens = 1024
+    """A breakpoint with fewer tokens before it does nothing."""
+    cache_rules: CacheRules = CacheRules.model_construct()
+    thinking_modes: list[ThinkingMode] = Field(default=["adaptive", "manual", "off"], min_length=1)
+    """The first is the default."""
+    keeps_thinking: bool = True
+    """Earlier turns' thinking stays in the prompt."""
+    interleaves: bool = True
+    """It can think between tool calls."""
+    binds_thinking: bool = False
+    """A client's edit invalidates the thinking after it."""
+    context_aware: bool = False
+    """It is told how much of its window is left."""
+    task_budgets: bool = False
+    server_editing: bool = True
+    """The API can clear tool uses and thinking."""
+    server_compaction: bool = True
+    soft_overflow: bool = True
+    """A call is accepted even if the prompt and `max_tokens` together pass the window."""
+    max_images: Tokens = 600
+    """Images and PDF pages in one request."""
+    max_request_bytes: Bytes = 32_000_000
+    image_limit: ImageLimit = ImageLimit.model_construct()
+    tool_prompt: Tokens = 0
+    """The hidden prompt that tools add; tool search cannot defer it."""
+    tokenizer_ratio: Annotated[Positive, Field(le=100)] | None = None
+    """Tokens for the same text, against Claude 4.6. Left out, sizes are taken as written."""
+    us_only: bool = False
+    """US-only inference is offered."""
+    fast_mode: Positive | None = None
+    """The price factor of fast mode, where it is offered."""
+    speed: Speed = Speed.model_construct()
+    rate_limit_pool: Name | None = None
+    limits_reads: bool = False
+    """Cache reads count toward the input limit."""
+    source: str = "the user"
+    checked: Name | None = None
+    """The date on which the figures were checked."""
+    assumed: dict[str, str] = Field(default_factory=dict)
+    """Keys whose values are not published, each with the reason for its value."""
+
+    _written: Any = PrivateAttr(None)
+
+    @property
+    def written(self) -> Any:
+        """The id or the keys that this profile was made from."""
+        return self._written or self.name
+
+    def price_factor(self, options: Collection[str]) -> float:
+        factor = (self.fast_mode or 1.0) if "fast" in options else 1.0
+        for option in sorted(options):
+            factor *= facts("platform")["price_factors"].get(option, 1.0)
+        return factor
+
+    def billed(self, options: Collection[str]) -> "Profile":
+        """This model with the prices and speed of `batch`, `us_only`, `regional` or `fast`."""
+        if not options or self.price is None:
+            return self
+        factor = self.price_factor(options)
+        speedup = facts("platform")["fast_output_speedup"] if "fast" in options else 1
+        return self.model_copy(
+            update={
+                "price": self.price.times(factor),
+                "long_price": self.long_price and self.long_price.times(factor),
+                "speed": self.speed.model_copy(update={"output": self.speed.output * speedup}),
+            }
+        )
+
+    def require_price(self) -> Price:
+        if self.price is None:
+            raise Problem(
+                f"{self.name} has no published price. Give one: "
+                f"{{base: {self.name}, price: {{input: ..., output: ...}}}}"
+            )
+        return self.price

@@ -1,0 +1,49 @@
+"""Rate-limit tiers."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from sim.base.errors import Problem
+from sim.base.units import Positive, Seconds, Settings
+from sim.models.data import facts
+from sim.models.profile import Profile
+
+RATE_LIMITS = ("rpm", "itpm", "otpm")
+
+
+class Limits(Settings):
+    """Allowances a minute, for each pool of models. A limit left out is none."""
+
+    rpm: Positive | None = None
+    itpm: Positive | None = None
+    """Plain input and cache writes; reads do not count."""
+    otpm: Positive | None = None
+    burst: Seconds = 60
+    """A bucket's capacity, in seconds of its allowance."""
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if self.burst <= 0:
+            raise Problem("must be above 0; the default is 60s.", "burst")
+        return self
+
+
+def tier_names() -> list[str]:
+    """Lowest first."""
+    return list(facts("tiers")["tiers"])
+
+
+def spend_cap_usd(tier: str) -> float:
+    return float(facts("tiers")["tiers"][tier]["monthly_spend_cap_usd"])
+
+
+def pool_name(model: Profile) -> str:
+    return model.rate_limit_pool or model.name
+
+
+def tier_limits(tier: str, pool: str) -> Limits | None:
+    """None where the figures are not published."""
+    pools = facts("tiers")["tiers"][tier]["pools"]
+    figures = pools.get(facts("tiers")["borrowed"].get(pool, pool))
+    return Limits.model_validate(figures) if figures else None

@@ -1,0 +1,1 @@
+"""Scenarios: the keys that users write, and the checks on them."""

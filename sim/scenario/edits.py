@@ -1,0 +1,148 @@
+"""The settings of each edit that a strategy can use."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+
+from sim.base import units
+from sim.base.errors import Problem
+from sim.base.units import Count, Keyword, Names, Seconds, Settings, Tokens
+from sim.models.catalog import Model
+from sim.models.data import facts
+from sim.models.profile import Profile
+
+When = Annotated[Literal["always", "new_turn", "cache_cold"], Keyword]
+
+
+def _turns_or_all(value: Any) -> int | str:
+    return "all" if units.word(value) == "all" else units.at_least_one(value)
+
+
+class ClearThinking(Settings):
+    """Remove the thinking of older turns."""
+
+    keep: Annotated[Any, PlainValidator(_turns_or_all, int | Literal["all"])] = 1
+    """Turns whose thinking stays, the current one included; or `all`."""
+
+
+class ToolUses(Settings):
+    """A trigger that counts tool uses."""
+
+    tool_uses: Tokens
+
+
+def _tokens_or_uses(value: Any) -> int | ToolUses:
+    is_group = isinstance(value, dict | ToolUses)
+    return ToolUses.model_validate(value) if is_group else units.tokens(value)
+
+
+class ClearToolUses(Settings):
+    """Shrink old tool results to a placeholder."""
+
+    trigger: Annotated[int | ToolUses, BeforeValidator(_tokens_or_uses, int | str | ToolUses)] = (
+        100_000
+    )
+    """Fires when the prompt is above this, or with `{tool_uses: N}` above N uncleared uses."""
+    keep: Tokens = 3
+    """The newest clearable uses that stay."""
+    clear_at_least: Tokens = 0
+    """Nothing is cleared unless this much can be freed."""
+    exclude_tools: Names = Field(default_factory=list)
+    clear_tool_inputs: bool | list[str] = False
+    """Shrink the calls too: all of them, or those of the tools listed."""
+    sliding: bool = False
+    """Measure as if nothing had been cleared, so that it fires at every step once it starts."""
+    when: When = "always"
+    client: bool = False
+    """Run in the client even where the API could do it."""
+
+    def on_server(self, model: Profile) -> bool:
+        return model.server_editing and not self.client and self.when == "always"
+
+
+class Fifo(Settings):
+    """Drop the oldest messages. Always runs in the client."""
+
+    trigger: Tokens | None = None
+    """Fires when the prompt is above this. Default: the window less `max_tokens`."""
+    target: Tokens | None = None
+    """Drops until the prompt is at most this. Default: the trigger."""
+    keep_turns: Count | None = None
+    """Also drop all but the last N turns, the current one included."""
+    keep_first: bool = True
+    """Never drop the session's first user message."""
+    when: When = "always"
+    client: bool = True
+
+    @model_validator(mode="after")
+    def _target_is_reachable(self) -> Self:
+        if self.trigger is not None and self.target is not None and self.target > self.trigger:
+            raise Problem(
+                f"{self.target:,} is above the trigger ({self.trigger:,}). Lower it, or swap them.",
+                "target",
+            )
+        return self
+
+
+class Compact(Settings):
+    """Replace the history with a summary, which a call of its own writes."""
+
+    trigger: Tokens = 150_000
+    """Fires when the prompt is at or above this."""
+    summary: Count = 3000
+    """Output tokens of the summarising call."""
+    reattach: Tokens = 0
+    """What the client adds back after the summary, such as recent files."""
+    keep: Tokens = 0
+    """Tokens of the newest messages that stay as they are."""
+    model: Model | None = None
+    """Another model to write the summary. It cannot read the session's cache."""
+    reads_cache: bool = True
+    """False for clients whose summarising call has another prefix, and so misses the cache."""
+    when: When = "always"
+    client: bool = False
+    """Run in the client even where the API could do it."""
+
+    def on_server(self, model: Profile) -> bool:
+        return (
+            model.server_compaction
+            and self.when == "always"
+            and self.trigger >= facts("platform")["least_server_compaction"]
+            and self.reads_cache
+            and not (self.client or self.keep or self.reattach or self.model)
+        )
+
+
+class CapResults(Settings):
+    """Cut the text of each tool result as it arrives."""
+
+    max: Count
+
+
+class ToolSearch(Settings):
+    """Keep tool definitions out of the prefix, and load each at first use with a search step."""
+
+    always_loaded: Names = Field(default_factory=list)
+    """Tools that stay in the prefix."""
+    results: Count = 5
+    """Definitions that one search loads."""
+    query: Count = 50
+    """Output tokens of one search (assumed)."""
+    search_tool: Tokens = 200
+    """The search tool's own definition (assumed)."""
+
+
+class KeepAlive(Settings):
+    """Hold the cache through a pause with calls that ask for no output. A time is a `limit`."""
+
+    limit: Seconds = 3600
+    """Stop this long into a pause."""
+    every: Annotated[Seconds, Field(ge=1)] | None = None
+    """Default: 90% of the cache's lifetime."""
+    after_last_turn: bool | None = None
+    """Ping after the last answer too, as a client must that cannot tell that the user has left.
+    Default: true where sessions are sampled with pauses, or come from logs."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | cls) else {"limit": value}

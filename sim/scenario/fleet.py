@@ -1,0 +1,106 @@
+"""A fleet: many sessions at once, sharing rate limits."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+
+from sim.base import units
+from sim.base.errors import Problem, suggestion
+from sim.base.units import Count, Keyword, Name, Positive, Seconds, Settings, Share, Tokens, Weight
+from sim.models.catalog import folder_of
+from sim.models.tiers import Limits, tier_names
+
+DAY_S = 86400.0
+
+
+class Arrivals(Settings):
+    """At random, `per_hour`; or all at once, as a `burst`."""
+
+    per_hour: Positive | None = None
+    """Sessions an hour, on average."""
+    by_hour: Annotated[list[Weight], Field(min_length=24, max_length=24)] | None = None
+    """24 weights that shape the day; `per_hour` stays the mean."""
+    burst: Count | None = None
+    """The sessions of one batch job."""
+    concurrency: Count | None = None
+    """The most sessions of a burst in flight."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | cls) else {"per_hour": value}
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.per_hour is None) == (self.burst is None):
+            raise Problem("give either per_hour or burst.")
+        if self.by_hour and (self.burst or not any(self.by_hour)):
+            raise Problem("goes with per_hour, and needs a weight above 0.", "by_hour")
+        if self.concurrency and not self.burst:
+            raise Problem("goes with burst.", "concurrency")
+        return self
+
+
+def _tier_or_limits(value: Any) -> str | Limits | None:
+    if isinstance(value, dict | Limits):
+        return Limits.model_validate(value)
+    tier = units.word("off" if value is None else value)
+    if tier == "off":
+        return Limits()
+    if tier not in tier_names():
+        known = tier in ("evaluation", "custom")
+        problem = "has no published limits" if known else "is not a tier"
+        hint = suggestion(str(value), tier_names())
+        raise Problem(f"{str(value)[:40]!r} {problem}. {hint} Or give {{rpm, itpm, otpm}}.")
+    return str(tier)
+
+
+def _scenario_path(value: Any, info: ValidationInfo) -> Any:
+    is_path = isinstance(value, str | Path)
+    return str(folder_of(info) / Path(value).expanduser()) if is_path else value
+
+
+class Mixed(Settings):
+    """Another scenario's share of the arrivals. It runs on its own first model."""
+
+    scenario: Annotated[str | dict[str, Any], BeforeValidator(_scenario_path)]
+    """A file, or the scenario itself."""
+    share: Share
+    strategy: Name | None = None
+    """Default: its strategy of the same name as the one being run, or else its first."""
+
+
+class Fleet(Settings):
+    """Traffic and limits, for `plan` and `run`."""
+
+    arrivals: Arrivals
+    duration: Annotated[Seconds, Field(ge=1)] = 8 * 3600
+    """Measured, after the warm-up. With `by_hour` it is rounded up to whole days."""
+    warmup: Seconds | None = None
+    """Default: long enough for the load to be within 1% of steady, up to two days."""
+    replications: Annotated[Count, Field(le=1000)] = 5
+    limits: Annotated[
+        str | Limits | None,
+        BeforeValidator(_tier_or_limits, Literal["start", "build", "scale"] | Limits),
+    ] = None
+    """A tier, or figures. Left out, `plan` finds the tier and `run` has no limits."""
+    on_limit: Annotated[Literal["queue", "retry"], Keyword] = "queue"
+    """Wait first in, first out; or get a 429 and retry as the SDK does."""
+    max_retries: Annotated[Tokens, Field(le=100)] = 2
+    max_wait: Seconds = 10
+    """The p95 wait that `plan` accepts."""
+    hours_per_month: Annotated[Positive, Field(le=744)] = 730
+    runs_per_month: Positive = 1
+    """Of a burst."""
+    mix: Annotated[list[Mixed], Field(max_length=20)] = Field(default=[])
+    """Other scenarios; this one has the share that they leave."""
+
+    @model_validator(mode="after")
+    def _leaves_a_share(self) -> Self:
+        if sum(other.share for other in self.mix) >= 1:
+            raise Problem("the shares must leave some for this scenario's own workload.", "mix")
+        return self
+
+    @property
+    def measured_s(self) -> float:
+        return -(-self.duration // DAY_S) * DAY_S if self.arrivals.by_hour else self.duration

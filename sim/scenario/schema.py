@@ -1,0 +1,124 @@
+"""The scenario: a workload, the models that run it, and the strategies to compare."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+
+from sim.base import units
+from sim.base.documents import Origin
+from sim.base.errors import Problem
+from sim.base.units import Count, Name, Settings, Share, Tokens
+from sim.kernel.codes import MAX_EXPOSURES
+from sim.models.catalog import Model, folder_of, resolve
+from sim.models.profile import Profile
+from sim.scenario.fleet import Fleet
+from sim.scenario.strategy import Billing, CacheSetting, Strategy
+from sim.scenario.workload import Workload
+
+FORMAT_VERSION = 1
+DEFAULT_SESSIONS = 1000
+MAX_SESSIONS = 10_000_000
+MAX_STRATEGIES = 200
+
+Searchable = Literal[
+    "compact", "clear_tool_uses", "clear_thinking", "cache", "keep_alive", "fifo", "cap_results"
+]
+
+
+class Optimize(Settings):
+    """What `optimize` may use, and what its answer must meet."""
+
+    edits: Annotated[list[Searchable], BeforeValidator(units.listed)] | None = None
+    """Default: the first four; and `fifo` and `cap_results` with `allow_lossy`, or if nothing else
+    completes every session. `keep_alive` needs a service of its own, so it has to be listed."""
+    min_retained: Share | None = None
+    max_context: Count | None = None
+    """On the p95 session's peak."""
+    server_only: bool = False
+    """Only what the API does by itself."""
+
+
+def _models(value: Any, info: ValidationInfo) -> Any:
+    """One model or a list; a file may hold several."""
+    references = list(value) if isinstance(value, list | tuple) else [value]
+    for position in reversed(range(len(references))):
+        if isinstance(references[position], str):
+            try:
+                references[position : position + 1] = resolve(references[position], folder_of(info))
+            except Problem as problem:
+                raise Problem(str(problem), position) from None
+    return references
+
+
+def _format(value: Any) -> Any:
+    if isinstance(value, int) and value > FORMAT_VERSION:
+        raise Problem(f"a newer ctxsim wrote this; this one reads format {FORMAT_VERSION}.")
+    return value
+
+
+class Scenario(Settings):
+    """A ctxsim scenario."""
+
+    format: Annotated[Literal[1], BeforeValidator(_format)] = 1
+    """The version of this file format."""
+    name: Name = "scenario"
+    model: Annotated[
+        list[Model],
+        Field(max_length=100),
+        BeforeValidator(_models, str | Profile | list[str | Profile]),
+    ] = Field(default=[])
+    """An id, a profile, a profile's file, or a list of those. With logs, the default is each
+    session's own."""
+    sessions: Count | None = None
+    """Default: 1,000 sampled ones, one of a script, or all that the logs hold."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    cache: CacheSetting | None = None
+    """`5m`, `1h`, `off`, or one for each breakpoint. Default: 5m, or as logged."""
+    billing: Billing | None = None
+    """Any of `batch`, `us_only` and `fast`. Default: standard, or as logged."""
+    workload: Workload
+    strategies: Annotated[dict[Name, Strategy], Field(max_length=MAX_STRATEGIES)] = Field(
+        default={}
+    )
+    """By name; the first is the baseline. Default: `{none: {}}`."""
+    allow_lossy: bool = False
+    """Let a strategy be recommended even if we cannot price what it forgets."""
+    exposure: Annotated[
+        list[Tokens], Field(max_length=MAX_EXPOSURES), BeforeValidator(units.listed)
+    ] = Field(default=[100_000, 200_000])
+    """Report the share of requests whose prompt is above each of these."""
+    optimize: Optimize = Optimize.model_construct()
+    fleet: Fleet | None = None
+
+    _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.model and not self.workload.logs:
+            raise Problem("this key is required. `ctxsim models` lists the ids.", "model")
+        names = [model.name for model in self.model]
+        for position, name in enumerate(names):
+            if name in names[:position]:
+                raise Problem(f"{name} is listed twice; give each its own name.", "model", position)
+        if (self.sessions or 0) > MAX_SESSIONS:
+            raise Problem(f"{self.sessions:,} is over the limit of {MAX_SESSIONS:,}.", "sessions")
+        ratios = {model.tokenizer_ratio for model in self.model} - {None}
+        if len(ratios) > 1 and not self.workload.tokenizer and not self.workload.logs:
+            raise Problem(
+                "these models count tokens differently. Say which one the sizes were counted "
+                f"with, as in `workload.tokenizer: {names[0]}`.",
+                "model",
+            )
+        return self
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    @property
+    def tokenizer(self) -> Profile | None:
+        return self.workload.tokenizer or next(iter(self.model), None)
+
+    def written(self) -> dict[str, Any]:
+        """The keys that were given, in a form that validates to the same scenario."""
+        return self.model_dump(exclude_unset=True)

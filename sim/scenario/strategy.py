@@ -1,0 +1,195 @@
+"""A strategy: its edits, its cache lifetimes, and how it pays."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from sim.base import units
+from sim.base.errors import Problem
+from sim.base.units import Settings, Tokens
+from sim.models.profile import BillingOption, Profile
+from sim.scenario import pasted
+from sim.scenario.edits import (
+    CapResults,
+    ClearThinking,
+    ClearToolUses,
+    Compact,
+    Fifo,
+    KeepAlive,
+    ToolSearch,
+)
+
+LEAST_SAFE_KEEP = 3
+LEAST_SAFE_CAP = 8000
+MAX_EDITS_OF_A_KIND = 8
+
+_EDIT_LISTS = ("clear_thinking", "clear_tool_uses", "fifo", "compact")
+_SINGLE_EDITS = ("cap_results", "tool_search", "keep_alive")
+_LIFETIMES = {0: "off", 300: "5m", 3600: "1h"}
+
+
+def _lifetime(value: Any) -> str:
+    word = units.word(value)
+    if word in ("off", "on", "yes", "true", True):
+        return "off" if word == "off" else "5m"
+    try:
+        return _LIFETIMES[round(units.seconds(value))]
+    except (KeyError, Problem):
+        raise Problem(f"a cache lifetime is 5m, 1h or off, not {str(value)[:40]!r}.") from None
+
+
+Lifetime = Annotated[Literal["5m", "1h", "off"], BeforeValidator(_lifetime)]
+
+
+class Cache(Settings):
+    """The lifetimes of the two cache breakpoints. One lifetime sets both."""
+
+    prefix: Lifetime = "5m"
+    """After the tool definitions and system prompt."""
+    history: Lifetime = "5m"
+    """After the history."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            only_long_history = "prefix" not in value and units.word(value.get("history")) == "1h"
+            return {**value, "prefix": "1h"} if only_long_history else value
+        return (
+            value if isinstance(value, cls) else dict.fromkeys(cls.model_fields, _lifetime(value))
+        )
+
+    @model_validator(mode="after")
+    def _longer_first(self) -> Self:
+        if (self.prefix, self.history) == ("5m", "1h"):
+            raise Problem("the API rejects a 1h history after a 5m prefix. Use 1h for both.")
+        return self
+
+
+def _billing_options(value: Any) -> Any:
+    options = value if isinstance(value, list | tuple) else [value]
+    if isinstance(value, dict):
+        options = [key for key, chosen in value.items() if units.word(chosen) != "off"]
+    words = [str(units.word(option)).replace("-", "_") for option in options]
+    return sorted({word for word in words if word not in ("standard", "off")})
+
+
+def _possible_billing(options: list[BillingOption]) -> list[BillingOption]:
+    if "fast" in options and "batch" in options:
+        raise Problem("fast mode cannot be used in a batch. Choose one.")
+    return options
+
+
+CacheSetting = Annotated[Cache, BeforeValidator(lambda value: value, Lifetime | Cache)]
+Billing = Annotated[
+    list[BillingOption],
+    BeforeValidator(_billing_options, BillingOption | Literal["standard"] | list[BillingOption]),
+    AfterValidator(_possible_billing),
+]
+
+
+def _several(edit: Any) -> BeforeValidator:
+    return BeforeValidator(units.listed, edit | list[edit])
+
+
+def _function(value: Any) -> Any:
+    if not callable(value):
+        raise Problem("only Python can pass a function: sim.run(scenario, strategies={name: f}).")
+    return value
+
+
+class Strategy(Settings):
+    """Edits run in the order below, whatever their order in the file.
+
+    In their place, `edits` takes the API's `context_management` list as it is; `summary` beside
+    it gives the size of the server's summaries.
+    """
+
+    clear_thinking: Annotated[list[ClearThinking], _several(ClearThinking)] = Field(default=[])
+    clear_tool_uses: Annotated[list[ClearToolUses], _several(ClearToolUses)] = Field(default=[])
+    fifo: Annotated[list[Fifo], _several(Fifo)] = Field(default=[])
+    custom: SkipJsonSchema[Annotated[Callable[..., Any], BeforeValidator(_function)] | None] = None
+    compact: Annotated[list[Compact], _several(Compact)] = Field(default=[])
+    cap_results: CapResults | None = None
+    tool_search: ToolSearch | None = None
+    keep_alive: KeepAlive | None = None
+    cache: CacheSetting | None = None
+    """Overrides the scenario's."""
+    billing: Billing | None = None
+    """Overrides the scenario's."""
+    wrap_up_below: Tokens | None = None
+    """Overrides the workload's."""
+    delegate: bool = True
+    """False does the work of sub-agents inline, in the session's own context."""
+    edits: list[dict[str, Any]] | None = Field(None, exclude=True)
+    """The API's `context_management.edits`."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if callable(value):
+            return {"custom": value}
+        if not isinstance(value, dict):
+            return value
+        keys = dict(value)
+        if isinstance(keys.get("context_management"), dict):
+            keys.update(keys.pop("context_management"))
+        for key in (*_EDIT_LISTS, *_SINGLE_EDITS):
+            if key in keys and (
+                keys[key] is None or keys[key] is True or keys[key] in ("on", "yes")
+            ):
+                keys[key] = {}
+            elif units.word(keys.get(key)) == "off":
+                del keys[key]
+        if keys.get("edits") is not None:
+            for key in keys.keys() & {"clear_thinking", "clear_tool_uses", "compact"}:
+                raise Problem("give either this or the API's `edits`, not both.", key)
+            summary = {"summary": keys.pop("summary")} if "summary" in keys else {}
+            for key, settings in pasted.from_api(keys["edits"]):
+                keys.setdefault(key, []).append(settings | (summary if key == "compact" else {}))
+        return keys
+
+    @model_validator(mode="after")
+    def _edits_agree(self) -> Self:
+        for key in _EDIT_LISTS:
+            if len(getattr(self, key)) > MAX_EDITS_OF_A_KIND:
+                raise Problem(f"the limit is {MAX_EDITS_OF_A_KIND} edits of a kind.", key)
+        first, *others = self.clear_tool_uses or [ClearToolUses.model_construct()]
+        for position, edit in enumerate(others, 1):
+            same_tools = set(edit.exclude_tools) == set(first.exclude_tools)
+            if not same_tools or edit.clear_tool_inputs != first.clear_tool_inputs:
+                raise Problem(
+                    "these edits must share exclude_tools and clear_tool_inputs.",
+                    *("clear_tool_uses", position),
+                )
+        return self
+
+    @property
+    def edit_count(self) -> int:
+        singles = sum(getattr(self, key) is not None for key in (*_SINGLE_EDITS, "custom"))
+        return singles + sum(len(getattr(self, key)) for key in _EDIT_LISTS)
+
+    @property
+    def lossy(self) -> bool:
+        """It loses things that no rework can price."""
+        return bool(
+            self.fifo
+            or self.custom
+            or any(edit.keep < LEAST_SAFE_KEEP for edit in self.clear_tool_uses)
+            or (self.cap_results and self.cap_results.max < LEAST_SAFE_CAP)
+        )
+
+    @property
+    def bounds_history(self) -> bool:
+        """It compacts or drops whenever the prompt is large, and so needs no logged compaction."""
+        edits: list[Fifo | Compact] = [*self.fifo, *self.compact]
+        return self.custom is not None or any(edit.when != "cache_cold" for edit in edits)
+
+    def context_management(self, model: Profile) -> dict[str, Any] | None:
+        """The API object that makes these edits, or None if any needs the client."""
+        gated: list[ClearToolUses | Compact] = [*self.clear_tool_uses, *self.compact]
+        if self.fifo or self.custom or self.cap_results or not model.server_editing:
+            return None
+        if not all(edit.on_server(model) for edit in gated):
+            return None
+        return {"edits": [pasted.to_api(edit) for edit in (*self.clear_thinking, *gated)]}

@@ -1,0 +1,1 @@
+"""Scripts: what happens in each session, before any strategy sees it."""
