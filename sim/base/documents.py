@@ -1,6 +1,8 @@
 """Reading and writing YAML, and saying where in a document an error lies."""
 
 import io
+import json
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -23,6 +25,7 @@ MAX_FILE_BYTES = 5_000_000
 MAX_DEPTH = 40
 MAX_VALUES = 2_000_000  # with aliases expanded
 _MOST_ERRORS = 5
+_PLAIN_TEXT = re.compile(r"(?!(?i:true|false|null)$)[A-Za-z_][\w.+-]*|\d+[kMmhs%]")
 
 
 def _parser() -> YAML:
@@ -85,6 +88,17 @@ def dump_yaml(data: Any, width: int = 100) -> str:
     stream = io.StringIO()
     writer.dump(data, stream)
     return stream.getvalue()
+
+
+def inline_yaml(value: Any) -> str:
+    """On one line, with quotes only where they are needed."""
+    if isinstance(value, Mapping):
+        pairs = (f"{inline_yaml(key)}: {inline_yaml(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(inline_yaml, value))}]"
+    is_plain = isinstance(value, str) and _PLAIN_TEXT.fullmatch(value)
+    return value if is_plain else json.dumps(value, default=str)
 
 
 def _locate(node: Node | None, path: KeyPath) -> tuple[int, list[str]]:

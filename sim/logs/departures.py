@@ -4,21 +4,25 @@
 replay reproduces the bill, and a what-if inherits the misses that no rule explains.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from sim.kernel.codes import EXPIRED, SHRINK, TOOLS_CHANGED, UNEXPLAINED, UNLIMITED
 from sim.kernel.records import Array
 from sim.logs.growth import Requests, before, running
+from sim.models.profile import Profile
 
 DEPARTURES = ("read_ceiling", "read_floor", "read_offset", "revived", "loss_rate", "cause")
 _LARGE_SHRINK = 0.1
+_GRACE_S = 15  # logged starts are inferred, and most entries are still there this long past their time
 
 
 def static_prefixes(requests: Requests) -> Array:
     """For each session, the part of its prefix that is cached apart from the history.
 
-    A first read shows it. A session that started cold takes it from the nearest that did not.
+    A first read shows it. A session that started cold takes the median of those that did not.
     """
     first_read = requests["cache_read_tokens"][requests.firsts]
     seen = pd.Series(np.where(first_read > 0, first_read, np.nan))
@@ -47,12 +51,21 @@ def _name_causes(logged: Array, requests: Requests) -> None:
     logged["cause"] = causes
 
 
-def foreseen(logged: Array, requests: Requests, static: Array) -> None:
+def foreseen(logged: Array, requests: Requests, static: Array, models: Sequence[Profile]) -> None:
     _name_causes(logged, requests)
-    broken = (-requests.change > _LARGE_SHRINK * before(requests.prompt)) | _loads_tools(requests)
+    # A smaller prompt means that the client edited it, unless the model just dropped its thinking.
+    strips = np.array([not model.keeps_thinking for model in models])[logged["model"]]
+    edited = -requests.change > _LARGE_SHRINK * before(requests.prompt) * strips
+    broken = edited | _loads_tools(requests)
     logged["read_ceiling"] = np.where(broken, static[requests.session], UNLIMITED)
     logged["read_floor"][requests.firsts] = requests["cache_read_tokens"][requests.firsts]
     logged["long_written"] = 0
+
+    rules = [model.cache_rules for model in models]
+    lifetimes_s = np.array([(0, each.short, each.long) for each in rules])
+    lifetime_s = before(lifetimes_s[logged["model"], logged["lifetime"]])
+    gap_s = requests["time_s"] - before(requests["time_s"])
+    logged["revived"] = (lifetime_s > 0) & (gap_s <= lifetime_s + _GRACE_S)
 
 
 def measured(

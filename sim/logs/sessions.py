@@ -145,7 +145,8 @@ class LoggedSessions:
     def blind_script(self) -> Script:
         """A script that knows each session's first read, and no later one."""
         script = self._script(self.requests)
-        departures.foreseen(script.logged, self.requests, script.spans["static_prefix"])
+        static = script.spans["static_prefix"]
+        departures.foreseen(script.logged, self.requests, static, self.models)
         return script
 
     def _calibrated(self, requests: Requests) -> Script:

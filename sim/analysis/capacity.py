@@ -1,0 +1,153 @@
+"""Asking a fleet questions: which tier holds this load, and what load do these limits hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.analysis.experiment import Experiment, Variant
+from sim.analysis.queues import Service
+from sim.analysis.shifts import NO_LIMITS, Load, Reading, allowances, arrivals_s, play_shift
+from sim.base.workers import Workers
+from sim.models.tiers import RATE_LIMITS, Limits, spend_cap_usd, tier_limits, tier_names
+from sim.scenario.schema import MAX_SESSIONS
+
+CUSTOM = "custom"
+MOST_WORK = 3e6  # requests in a replication; a larger fleet is simulated to scale
+_REQUESTS_PER_S = 2e6
+_RATE_PRECISION = 0.03
+
+
+class Trial(NamedTuple):
+    """A variant, with its limits set, under a load."""
+
+    variant: Variant
+    load: Load
+
+
+def _read(experiment: Experiment, task: tuple[Trial, int, int]) -> Reading:
+    (variant, load), replication, first_id = task
+    ids = first_id + np.arange(len(arrivals_s(experiment, load, replication)))
+    return play_shift(experiment, variant, load, replication, ids)[3]
+
+
+def _highest_rate(experiment: Experiment, task: tuple[Trial, int]) -> float:
+    """Bisect below the load's rate, at which the limits would be just used up."""
+    (variant, load), replication = task
+    assert experiment.fleet and load.per_hour
+    low, high, rate = 0.0, 1.02 * load.per_hour, 0.85 * load.per_hour
+    while high - low > _RATE_PRECISION * high and high > 1e-3 * load.per_hour:
+        tried = replace(load, per_hour=rate).within(experiment, MOST_WORK)
+        reading = _read(experiment, (Trial(variant, tried), replication, replication * (MAX_SESSIONS // 1000)))
+        holds = Service(experiment.fleet, tried, variant.limits, [reading]).holds
+        low, high = (rate, high) if holds else (low, rate)
+        rate = (low + high) / 2
+    return (low + high) / 2 if low else 0.0
+
+
+def _rounded_up(value: float) -> float:
+    step = 10 ** max(floor(log10(max(value, 1))) - 1, 0)
+    return max(ceil(value / step) * step, 1)
+
+
+def published(variant: Variant) -> dict[str, list[Limits]]:
+    """The tiers whose limits are known for every pool that the variant uses."""
+    found = {tier: [tier_limits(tier, pool) for pool in variant.rules.pools] for tier in tier_names()}
+    return {tier: list(filter(None, limits)) for tier, limits in found.items() if all(limits)}
+
+
+def tier_rank(tier: str) -> int:
+    return [*tier_names(), CUSTOM].index(tier)
+
+
+def spend_tier(monthly_usd: float) -> str:
+    return next((tier for tier in tier_names() if monthly_usd <= spend_cap_usd(tier)), CUSTOM)
+
+
+@dataclass(frozen=True)
+class Need:
+    """What a variant needs at a load."""
+
+    variant: Variant
+    unlimited: Service
+    rate_tier: str
+    spend_tier: str
+
+    @property
+    def tier(self) -> str:
+        return max(self.rate_tier, self.spend_tier, key=tier_rank)
+
+    @property
+    def asked(self) -> list[Limits]:
+        """For each pool, limits that cover its busiest minute."""
+        return [Limits(**dict(zip(RATE_LIMITS, map(_rounded_up, peaks), strict=True))) for peaks in self.unlimited.peaks]
+
+    @property
+    def limits(self) -> list[Limits]:
+        """The tier's; where only the spend is custom, the highest published."""
+        tiers = published(self.variant)
+        return self.asked if self.rate_tier == CUSTOM else tiers.get(self.tier, list(tiers.values())[-1])
+
+    def capacity_per_hour(self, limits: Sequence[Limits]) -> float:
+        """The arrival rate that would just use up the tightest limit."""
+        demand = self.unlimited.each("demand").mean(axis=0)
+        with np.errstate(divide="ignore"):
+            return float((60 * allowances(limits) / demand).min())
+
+
+class Planner:
+    def __init__(self, experiment: Experiment, workers: Workers) -> None:
+        assert experiment.fleet
+        self.experiment, self.fleet, self.workers = experiment, experiment.fleet, workers
+
+    def sized(self, load: Load, per_hour: float | None) -> Load:
+        return replace(load, per_hour=per_hour).within(self.experiment, MOST_WORK)
+
+    def _seconds(self, loads: Sequence[Load]) -> float:
+        return sum(min(load.work(self.experiment), MOST_WORK) for load in loads) / _REQUESTS_PER_S
+
+    def measure(self, trials: Sequence[Trial], label: str, replications: int = 0) -> list[Service]:
+        count, tasks = min(replications or self.fleet.replications, self.fleet.replications), []
+        for trial in trials:
+            sizes = [len(arrivals_s(self.experiment, trial.load, number)) for number in range(count)]
+            tasks += [(trial, number, sum(sizes[:number])) for number in range(count)]
+        seconds = self._seconds([trial.load for trial, _, _ in tasks])
+        readings = list(self.workers.map(_read, self.experiment, tasks, label, seconds, compiled=False))
+        return [
+            Service(self.fleet, load, variant.limits, readings[index * count : (index + 1) * count])
+            for index, (variant, load) in enumerate(trials)
+        ]
+
+    def needs(self, variants: Sequence[Variant], load: Load, replications: int = 0) -> list[Need]:
+        free = [Trial(replace(v, limits=[NO_LIMITS] * len(v.rules.pools)), load) for v in variants]
+        unlimited = self.measure(free, "Measuring demand", replications)
+        tiers, rate_tiers = [published(variant) for variant in variants], [CUSTOM] * len(variants)
+        for tier in tier_names():
+            # Limits that the average demand already exceeds need no simulation.
+            rows = [
+                row for row, known in enumerate(tiers)
+                if rate_tiers[row] == CUSTOM and tier in known
+                and (load.per_hour is None or unlimited[row].utilisation(known[tier]).max() < 1)
+            ]  # fmt: skip
+            trials = [Trial(replace(variants[row], limits=tiers[row][tier]), load) for row in rows]
+            for row, service in zip(rows, self.measure(trials, f"Trying {tier}", replications), strict=True):
+                rate_tiers[row] = tier if service.holds else CUSTOM
+        return [
+            Need(variant, service, rate_tier, spend_tier(service.monthly_cost_usd.value))
+            for variant, service, rate_tier in zip(variants, unlimited, rate_tiers, strict=True)
+        ]
+
+    def highest_rates(self, variants: Sequence[Variant], capacities: Sequence[float], load: Load) -> list[np.ndarray]:
+        """For each variant and replication, the highest arrival rate that keeps to the wait."""
+        count = self.fleet.replications
+        tasks = [
+            (Trial(variant, replace(load, per_hour=capacity)), number)
+            for variant, capacity in zip(variants, capacities, strict=True)
+            for number in range(count * bool(np.isfinite(capacity)))
+        ]
+        seconds = 4 * self._seconds([trial.load for trial, _ in tasks])
+        rates = list(self.workers.map(_highest_rate, self.experiment, tasks, "Finding the highest load", seconds, compiled=False))
+        found = iter(rates)
+        return [np.array([next(found) if np.isfinite(each) else np.inf for _ in range(count)]) for each in capacities]

@@ -1,0 +1,148 @@
+"""Searching a space of strategies: a coarse grid, then descent from the best of each family."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.analysis.experiment import Experiment
+from sim.analysis.parts import as_matrix, blocks, play_part
+from sim.analysis.space import Candidate, Space
+from sim.analysis.summary import NEAR
+from sim.base.workers import Workers
+from sim.kernel.codes import COMPLETED
+from sim.kernel.records import TOTALS, Array
+from sim.models.profile import Profile
+from sim.scenario.strategy import Strategy
+
+# Past these shares, a saving comes from what our model fails to charge for.
+MOST_WAIVED = 0.2  # of the rework owed, which the cap on a compaction's debt writes off
+MOST_UNSEEN = 0.2  # of the tool results, removed before the model saw them
+
+_CANDIDATES_PER_TASK = 24
+_STARTS = 4
+_MOST_ROUNDS = 12
+
+Key = Callable[[Candidate], Any]
+
+
+class Score(NamedTuple):
+    cost_usd: float
+    completed_share: float
+    retained_share: float
+    peak_p95_tokens: float
+    edits: int
+    lossy: bool
+    doubt: str  # why its cost cannot be trusted, if it cannot
+
+
+class _Job(NamedTuple):
+    experiment: Experiment
+    model: Profile | None
+    space: Space
+    ids: Array
+
+
+def _doubt(candidate: Candidate, space: Space, sums: Any) -> str:
+    triggers = (candidate.compact, candidate.cold_compact, candidate.clear, candidate.fifo)
+    if sums["unseen_tokens"] > MOST_UNSEEN * sums["fetched_tokens"]:
+        return "removes results before the model has seen them"
+    if sums["waived_tokens"] > MOST_WAIVED * (sums["waived_tokens"] + sums["rework_tokens"]):
+        return "leaves no room to fetch again what it removed"
+    if any(trigger and trigger < space.least_trigger for trigger in triggers):
+        return "leaves the agent too little room to work in"
+    return ""
+
+
+def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[Score | None]:
+    """None for a strategy that `server_only` rules out."""
+    experiment, model, space, ids = job
+    strategies = {c: Strategy.model_validate(space.written(c)) for c in candidates}
+    allowed = [c for c, s in strategies.items() if not space.server_only or s.context_management(space.model)]
+    variants = [experiment.variant(model, "candidate", strategies[c]) for c in allowed]
+    tallies = [play_part(experiment, variants, part) for part in blocks(ids, experiment.mean_steps)]
+    found = {}
+    for candidate, *parts in zip(allowed, *tallies, strict=True):
+        totals = np.concatenate([as_matrix(part.totals) for part in parts])
+        sums, each = totals.sum(axis=0).view(TOTALS)[0], totals.view(TOTALS)[:, 0]
+        done = np.concatenate([part.outcomes for part in parts]) == COMPLETED
+        found[candidate] = Score(
+            cost_usd=float((each["cost_usd"] + each["unlogged_usd"]).mean(where=done | ~done.any())),
+            completed_share=float(done.mean()),
+            retained_share=float(sums["retained"] / max(sums["steps"], 1)),
+            peak_p95_tokens=float(np.quantile(each["peak_context_tokens"], 0.95)),
+            edits=strategies[candidate].edit_count,
+            lossy=strategies[candidate].lossy,
+            doubt=_doubt(candidate, space, sums),
+        )
+    return [found.get(candidate) for candidate in candidates]
+
+
+class Search:
+    def __init__(self, experiment: Experiment, model: Profile | None, ids: Array, workers: Workers) -> None:
+        self.experiment, self.model, self.ids, self.workers = experiment, model, ids, workers
+        self.scores: dict[Candidate, Score] = {}
+        self._tried: set[Candidate] = set()
+
+    def evaluate(self, space: Space, candidates: Iterable[Candidate]) -> None:
+        new = sorted(set(candidates) - self._tried, key=repr)
+        self._tried.update(new)
+        tasks = [new[first : first + _CANDIDATES_PER_TASK] for first in range(0, len(new), _CANDIDATES_PER_TASK)]
+        ahead = not self.experiment.has_agents
+        seconds = len(new) * len(self.ids) * self.experiment.mean_steps / (25e6 if ahead else 2e6)
+        job, label = _Job(self.experiment, self.model, space, self.ids), f"Searching ({len(self._tried):,} strategies)"
+        for scores, task in zip(self.workers.map(_scores, job, tasks, label, seconds, ahead), tasks, strict=True):
+            self.scores.update({c: score for c, score in zip(task, scores, strict=True) if score})
+
+    def shortfalls(self, score: Score) -> dict[str, float]:
+        """By constraint, how far the score is from meeting it, as a share of the bound."""
+        goals = self.experiment.scenario.optimize
+        return {
+            "min_retained": max(1 - score.retained_share / goals.min_retained, 0) if goals.min_retained else 0,
+            "max_context": max(score.peak_p95_tokens / goals.max_context - 1, 0) if goals.max_context else 0,
+        }
+
+    def standing(self, candidate: Candidate) -> tuple[float, float, bool, bool]:
+        """What matters before cost; lower is better."""
+        score = self.scores[candidate]
+        lossy = score.lossy and not self.experiment.scenario.allow_lossy
+        return -score.completed_share, sum(self.shortfalls(score).values()), lossy, bool(score.doubt)
+
+    def by_cost(self, candidate: Candidate) -> tuple[Any, ...]:
+        score = self.scores[candidate]
+        return self.standing(candidate), round(score.cost_usd, 12), score.edits
+
+    @property
+    def cheapest(self) -> Candidate:
+        return min(self.scores, key=self.by_cost)
+
+    def by_merit(self) -> Key:
+        """Within 2% of the cheapest: most retained, to the percentage point, then fewest edits."""
+        bound = NEAR * self.scores[self.cheapest].cost_usd
+
+        def key(candidate: Candidate) -> tuple[Any, ...]:
+            score = self.scores[candidate]
+            merit = -round(score.retained_share, 2), score.edits, round(score.cost_usd, 12)
+            return self.standing(candidate), max(score.cost_usd - bound, 0), *merit
+
+        return key
+
+    def _descend(self, space: Space, key: Key, starts: int) -> None:
+        """Move the leading families to their best neighbours until none improves."""
+        explored: set[Candidate] = set()
+        for _ in range(_MOST_ROUNDS):
+            leaders = {}
+            for candidate in sorted(self.scores, key=key):
+                leaders.setdefault(candidate.family, candidate)
+            if not (fresh := set(list(leaders.values())[:starts]) - explored):
+                break
+            explored |= fresh
+            self.evaluate(space, (near for candidate in fresh for near in space.around(candidate)))
+
+    def explore(self, space: Space) -> None:
+        self.evaluate(space, space.coarse())
+        self._descend(space, self.by_cost, _STARTS)
+        self._descend(space, self.by_merit(), _STARTS // 2)
+
+    def choose(self) -> Candidate:
+        return min(self.scores, key=self.by_merit())

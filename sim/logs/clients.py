@@ -1,0 +1,79 @@
+"""The what-ifs that a log's owner could really act on."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from sim.base.documents import parse_yaml
+from sim.base.formats import exact
+from sim.logs.sessions import LoggedSessions
+from sim.scenario.strategy import Strategy
+
+_TRIGGERS = (70_000, 100_000, 150_000, 200_000, 300_000, 500_000)
+_MOST_TRIGGERS = 4
+_ROOM_TO_WORK = 20_000  # between what a compaction leaves and its trigger
+
+
+@cache
+def _clients() -> dict[str, dict[str, Any]]:
+    return parse_yaml(files(__package__).joinpath("clients.yaml").read_bytes(), "clients.yaml")
+
+
+def clients_of(logged: LoggedSessions) -> list[dict[str, Any]]:
+    """The dearest first."""
+    spend = logged.requests.table.groupby("client", observed=True)["cost_usd"].sum()
+    names = [name if name in _clients() else "other" for name in spend.sort_values(ascending=False).index]
+    return [_clients()[name] for name in dict.fromkeys(names)]
+
+
+def compaction_facts(logged: LoggedSessions) -> dict[str, Any]:
+    """What a compaction would be like in the main client, where the logs show none."""
+    client = clients_of(logged)[0]
+    leaves = {} if logged.summary_sizes else client["leaves"]
+    return {**leaves, **({} if client.get("reads_cache", True) else {"reads_cache": False})}
+
+
+def _triggers(logged: LoggedSessions, facts: dict[str, Any]) -> list[int]:
+    requests = logged.requests
+    left = sum(logged.summary_sizes or (facts["summary"], facts["reattach"]))
+    least = np.quantile(requests.prefixes, 0.9) + left + _ROOM_TO_WORK
+    most = min(requests.prompt.max(), 0.85 * max(model.window for model in logged.models))
+    return [trigger for trigger in _TRIGGERS if least <= trigger < most][:_MOST_TRIGGERS]
+
+
+def default_strategies(logged: LoggedSessions) -> dict[str, dict[str, Any]]:
+    """Each lifetime and each threshold, and every pair of the two."""
+    table, lifetimes = logged.requests.table, []
+    can_choose = any("cache" in client for client in clients_of(logged))
+    if can_choose and any(model.cache_rules.charges_writes for model in logged.models):
+        used = [each for each in ("5m", "1h") if table[f"cache_write_{each}_tokens"].any()]
+        lifetimes = [each for each in ("5m", "1h") if used != [each]]
+    facts = compaction_facts(logged)
+    caches = {"": {}} | {f"cache_{each}": {"cache": each} for each in lifetimes}
+    compactions = {"": {}} | {
+        f"compact_{exact(trigger)}": {"compact": {"trigger": trigger, **facts}} for trigger in _triggers(logged, facts)
+    }
+    return {
+        "+".join(filter(None, (first, second))): compaction | lifetime
+        for first, compaction in compactions.items()
+        for second, lifetime in caches.items()
+        if first or second
+    }
+
+
+def settings_for(strategy: Strategy, logged: LoggedSessions) -> list[str]:
+    """How to adopt a strategy's lifetime and threshold, in each client."""
+    steps = []
+    for client in clients_of(logged):
+        changes = []
+        if strategy.cache and strategy.cache.history != "off" and "cache" in client:
+            retention = "long" if strategy.cache.history == "1h" else "short"
+            changes.append(client["cache"].format(lifetime=strategy.cache.history, retention=retention))
+        for edit in [edit for edit in strategy.compact if edit.when == "always"][:1]:
+            window = max(edit.trigger + client.get("reserve", 0), client.get("least_window", 0))
+            changes.append(client["compact"].format(trigger=edit.trigger, window=window))
+        if changes:
+            steps.append(f"In {client['title']}: {'; '.join(changes)}.")
+    return steps
