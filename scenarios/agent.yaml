@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=ctxsim.schema.json
 # A long coding agent. The sizes are an illustration, rounded from public Claude Code logs
 # (docs/model.md). Yours will differ: `ctxsim fit` takes them from your own logs.
 name: coding-agent

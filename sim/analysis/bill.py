@@ -32,7 +32,9 @@ class Bill:
         return np.divide(paid, unread, out=self.prices["cache_write_5m"].copy(), where=unread > 0)
 
     def by_model(self) -> pd.DataFrame:
-        names = np.take([tariff.model.name for tariff in self.logged.tariffs], self.requests["tariff"])
+        names = np.take(
+            [tariff.model.name for tariff in self.logged.tariffs], self.requests["tariff"]
+        )
         columns = {
             "requests": 1,
             **{f"{kind}_tokens": self.requests[f"{kind}_tokens"] for kind in TOKEN_KINDS},
@@ -51,7 +53,12 @@ class Bill:
         missed = (cause != NONE) & (lost > _NOTICEABLE * requests.prompt)
         cost = lost * (self._unread_price - self.prices["cache_read"])
         table = pd.DataFrame(
-            {"cause": np.take(CAUSES, cause[missed]), "requests": 1, "lost_tokens": lost[missed], "cost_usd": cost[missed]}
+            {
+                "cause": np.take(CAUSES, cause[missed]),
+                "requests": 1,
+                "lost_tokens": lost[missed],
+                "cost_usd": cost[missed],
+            }
         )
         sums = table.groupby("cause", as_index=False).sum()
         return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
@@ -98,7 +105,9 @@ class Bill:
         rows = np.flatnonzero(np.isin(requests.session, self.dearest()["session"]))
         session = requests.session[rows]
         columns = {"context_tokens": requests.prompt[rows], "cost_usd": requests["cost_usd"][rows]}
-        return pd.DataFrame({"session": session, "step": rows - requests.firsts[session], **columns})
+        return pd.DataFrame(
+            {"session": session, "step": rows - requests.firsts[session], **columns}
+        )
 
     def understated_output_usd(self) -> float:
         """Where output counts are placeholders, about half of the next growth was output."""
@@ -106,5 +115,7 @@ class Bill:
         said = steps["text"] + np.bincount(
             owners(steps["first_call"], steps["end_call"]), self.script.calls["input"], len(steps)
         )
-        missing = np.maximum(said - self.requests["output_tokens"], 0) * ~self.requests["output_exact"]
+        missing = (
+            np.maximum(said - self.requests["output_tokens"], 0) * ~self.requests["output_exact"]
+        )
         return float((missing * self.prices["output"]).sum())

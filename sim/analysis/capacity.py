@@ -40,7 +40,9 @@ def _highest_rate(experiment: Experiment, task: tuple[Trial, int]) -> float:
     low, high, rate = 0.0, 1.02 * load.per_hour, 0.85 * load.per_hour
     while high - low > _RATE_PRECISION * high and high > 1e-3 * load.per_hour:
         tried = replace(load, per_hour=rate).within(experiment, MOST_WORK)
-        reading = _read(experiment, (Trial(variant, tried), replication, replication * (MAX_SESSIONS // 1000)))
+        reading = _read(
+            experiment, (Trial(variant, tried), replication, replication * (MAX_SESSIONS // 1000))
+        )
         holds = Service(experiment.fleet, tried, variant.limits, [reading]).holds
         low, high = (rate, high) if holds else (low, rate)
         rate = (low + high) / 2
@@ -54,7 +56,9 @@ def _rounded_up(value: float) -> float:
 
 def published(variant: Variant) -> dict[str, list[Limits]]:
     """The tiers whose limits are known for every pool that the variant uses."""
-    found = {tier: [tier_limits(tier, pool) for pool in variant.rules.pools] for tier in tier_names()}
+    found = {
+        tier: [tier_limits(tier, pool) for pool in variant.rules.pools] for tier in tier_names()
+    }
     return {tier: list(filter(None, limits)) for tier, limits in found.items() if all(limits)}
 
 
@@ -82,13 +86,20 @@ class Need:
     @property
     def asked(self) -> list[Limits]:
         """For each pool, limits that cover its busiest minute."""
-        return [Limits(**dict(zip(RATE_LIMITS, map(_rounded_up, peaks), strict=True))) for peaks in self.unlimited.peaks]
+        return [
+            Limits(**dict(zip(RATE_LIMITS, map(_rounded_up, peaks), strict=True)))
+            for peaks in self.unlimited.peaks
+        ]
 
     @property
     def limits(self) -> list[Limits]:
         """The tier's; where only the spend is custom, the highest published."""
         tiers = published(self.variant)
-        return self.asked if self.rate_tier == CUSTOM else tiers.get(self.tier, list(tiers.values())[-1])
+        return (
+            self.asked
+            if self.rate_tier == CUSTOM
+            else tiers.get(self.tier, list(tiers.values())[-1])
+        )
 
     def capacity_per_hour(self, limits: Sequence[Limits]) -> float:
         """The arrival rate that would just use up the tightest limit."""
@@ -111,10 +122,14 @@ class Planner:
     def measure(self, trials: Sequence[Trial], label: str, replications: int = 0) -> list[Service]:
         count, tasks = min(replications or self.fleet.replications, self.fleet.replications), []
         for trial in trials:
-            sizes = [len(arrivals_s(self.experiment, trial.load, number)) for number in range(count)]
+            sizes = [
+                len(arrivals_s(self.experiment, trial.load, number)) for number in range(count)
+            ]
             tasks += [(trial, number, sum(sizes[:number])) for number in range(count)]
         seconds = self._seconds([trial.load for trial, _, _ in tasks])
-        readings = list(self.workers.map(_read, self.experiment, tasks, label, seconds, compiled=False))
+        readings = list(
+            self.workers.map(_read, self.experiment, tasks, label, seconds, compiled=False)
+        )
         return [
             Service(self.fleet, load, variant.limits, readings[index * count : (index + 1) * count])
             for index, (variant, load) in enumerate(trials)
@@ -132,14 +147,18 @@ class Planner:
                 and (load.per_hour is None or unlimited[row].utilisation(known[tier]).max() < 1)
             ]  # fmt: skip
             trials = [Trial(replace(variants[row], limits=tiers[row][tier]), load) for row in rows]
-            for row, service in zip(rows, self.measure(trials, f"Trying {tier}", replications), strict=True):
+            for row, service in zip(
+                rows, self.measure(trials, f"Trying {tier}", replications), strict=True
+            ):
                 rate_tiers[row] = tier if service.holds else CUSTOM
         return [
             Need(variant, service, rate_tier, spend_tier(service.monthly_cost_usd.value))
             for variant, service, rate_tier in zip(variants, unlimited, rate_tiers, strict=True)
         ]
 
-    def highest_rates(self, variants: Sequence[Variant], capacities: Sequence[float], load: Load) -> list[np.ndarray]:
+    def highest_rates(
+        self, variants: Sequence[Variant], capacities: Sequence[float], load: Load
+    ) -> list[np.ndarray]:
         """For each variant and replication, the highest arrival rate that keeps to the wait."""
         count = self.fleet.replications
         tasks = [
@@ -148,6 +167,18 @@ class Planner:
             for number in range(count * bool(np.isfinite(capacity)))
         ]
         seconds = 4 * self._seconds([trial.load for trial, _ in tasks])
-        rates = list(self.workers.map(_highest_rate, self.experiment, tasks, "Finding the highest load", seconds, compiled=False))
+        rates = list(
+            self.workers.map(
+                _highest_rate,
+                self.experiment,
+                tasks,
+                "Finding the highest load",
+                seconds,
+                compiled=False,
+            )
+        )
         found = iter(rates)
-        return [np.array([next(found) if np.isfinite(each) else np.inf for _ in range(count)]) for each in capacities]
+        return [
+            np.array([next(found) if np.isfinite(each) else np.inf for _ in range(count)])
+            for each in capacities
+        ]

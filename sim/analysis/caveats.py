@@ -157,6 +157,7 @@ def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str
             if isinstance(rework, str)
             else f"{percent(rework)}, as the scenario says."
         ),
+        "After a compaction, that rework is cut to half the room left under the trigger.",
         "Every strategy does the same work equally well. Worse answers after forgetting are not priced.",
         "Intervals are 95%, and cover the sampling of sessions, not errors in the workload's description.",
         "The speed of a model is an estimate, unless its profile gives one. It matters only where a cache is about to expire.",

@@ -23,40 +23,57 @@ _LONG_CACHE = Cache.model_construct(prefix="1h", history="1h")
 
 
 def _point(service: Service, mean_steps: float) -> Facts:
-    late = [reading.minutes["steps"].sum(axis=0)[reading.minutes.shape[1] // 2 :] for reading in service.readings]
+    late = [
+        reading.minutes["steps"].sum(axis=0)[reading.minutes.shape[1] // 2 :]
+        for reading in service.readings
+    ]
     return {
         "sessions_per_hour": service.load.per_hour,
         "stable": service.stable,
         "served_per_hour": 60 * np.mean(late) / mean_steps,  # in sessions' worth of steps
         "queue_p95_s": service.wait_s("p95").value,
-        "expired_waiting_share": service.each("expired_waiting").sum() / max(service.each("calls").sum(), 1),
+        "expired_waiting_share": service.each("expired_waiting").sum()
+        / max(service.each("calls").sum(), 1),
         "cost_mean_usd": service.monthly_cost_usd.value / service.sessions_per_month,
         "monthly_cost_usd": service.monthly_cost_usd.value,
     }
 
 
-def curves_table(planner: Planner, variants: Sequence[Variant], capacities: Sequence[float], load: Load) -> pd.DataFrame:
+def curves_table(
+    planner: Planner, variants: Sequence[Variant], capacities: Sequence[float], load: Load
+) -> pd.DataFrame:
     """Each variant at a range of loads, with its own cache and with a one-hour one."""
     experiment, labels, trials = planner.experiment, [], []
     for variant, capacity in zip(variants, capacities, strict=True):
         own = variant.strategy.cache
         kinds = {own.history if own else "as logged": variant}
         if "1h" not in kinds:
-            longer = experiment.changed(variant, variant.strategy.model_copy(update={"cache": _LONG_CACHE}))
+            longer = experiment.changed(
+                variant, variant.strategy.model_copy(update={"cache": _LONG_CACHE})
+            )
             kinds["1h"] = replace(longer, limits=variant.limits)
         for position, (cache, tried) in enumerate(kinds.items() if np.isfinite(capacity) else ()):
             trials += [Trial(tried, planner.sized(load, share * capacity)) for share in LOAD_SHARES]
-            label = {"model": variant.model, "strategy": variant.name, "cache": cache, "own_cache": not position}
+            label = {
+                "model": variant.model,
+                "strategy": variant.name,
+                "cache": cache,
+                "own_cache": not position,
+            }
             labels += [label] * len(LOAD_SHARES)
     services = planner.measure(trials, "Drawing load curves", _REPLICATIONS)
     steps = experiment.mean_steps
-    return pd.DataFrame([{**label, **_point(each, steps)} for label, each in zip(labels, services, strict=True)])
+    return pd.DataFrame(
+        [{**label, **_point(each, steps)} for label, each in zip(labels, services, strict=True)]
+    )
 
 
 def collapses(curves: pd.DataFrame) -> list[Facts]:
     """For each curve, the first load at which waits expire caches, and at which throughput falls."""
     found = []
-    for (model, strategy, cache), curve in curves.groupby(["model", "strategy", "cache"], sort=False) if len(curves) else ():
+    for (model, strategy, cache), curve in (
+        curves.groupby(["model", "strategy", "cache"], sort=False) if len(curves) else ()
+    ):
         loads, served = curve["sessions_per_hour"], curve["served_per_hour"]
         fallen = served < _COLLAPSE * served.cummax()
         found.append(
@@ -90,7 +107,13 @@ def outlook_table(planner: Planner, variants: Sequence[Variant], load: Load) -> 
                     "times": times,
                     **{name: getattr(need, name) for name in ("tier", "rate_tier", "spend_tier")},
                     "monthly_cost_usd": monthly_usd,
-                    **dict(zip((f"peak_{name}" for name in RATE_LIMITS), need.unlimited.peaks.max(axis=0), strict=True)),
+                    **dict(
+                        zip(
+                            (f"peak_{name}" for name in RATE_LIMITS),
+                            need.unlimited.peaks.max(axis=0),
+                            strict=True,
+                        )
+                    ),
                 }
             )
     return pd.DataFrame(rows)

@@ -10,8 +10,8 @@ from scipy.optimize import least_squares
 from sim.analysis import statistics
 from sim.analysis.comparison import Comparison
 from sim.analysis.experiment import Experiment
-from sim.analysis.fitting import Description, tidy
-from sim.analysis.study import Facts
+from sim.analysis.fitting import Description, models_by_spend, tidy
+from sim.analysis.study import Facts, plain
 from sim.kernel.records import Array
 from sim.logs.reading import Logs
 from sim.logs.sessions import LoggedSessions
@@ -19,8 +19,10 @@ from sim.scenario.loading import load_scenario
 
 STATISTICS = ("mean", "p50", "p90")
 _TOLERANCES = np.array([0.01, 0.03, 0.03])
+_CLOSE_ENOUGH = 3  # tolerances
+_MOST_MODELS = 3
 _BENT_AT = (0, 50, 90, 100)  # percentiles of the session length
-_STIFFNESS = np.array([1.5, 2.5, 4.0, 3.0, 3.0, 3.0])  # sizes give way before lengths do
+_STIFFNESS = np.array([0.75, 1.25, 2.0, 1.5, 1.5, 1.5])  # sizes give way before lengths do
 _STEPS = 1_000_000  # of the fitted scenario; more sessions would not bring it nearer
 
 
@@ -41,7 +43,11 @@ def _bent(given: Any, factors: Array, least: int) -> Any:
     points = given["percentiles"]
     bent = np.maximum.accumulate(list(points.values()) * np.interp(list(points), _BENT_AT, factors))
     figures = (max(float(f"{each:.3g}"), least) for each in bent)
-    return {"percentiles": {r: int(f) if f == int(f) else f for r, f in zip(points, figures, strict=True)}}
+    return {
+        "percentiles": {
+            r: int(f) if f == int(f) else f for r, f in zip(points, figures, strict=True)
+        }
+    }
 
 
 def _adjusted(data: dict[str, Any], knobs: Array) -> dict[str, Any]:
@@ -49,7 +55,9 @@ def _adjusted(data: dict[str, Any], knobs: Array) -> dict[str, Any]:
     data, factors = deepcopy(data), np.exp(knobs)
     workload = data["workload"]
     growth = workload.get("growth_by_step", {})
-    growth.update({step: max(round(float(each * factors[0]), 3), 0.001) for step, each in growth.items()})
+    growth.update(
+        {step: max(round(float(each * factors[0]), 3), 0.001) for step, each in growth.items()}
+    )
     for name in workload.keys() & {"system_prompt", "first_message"}:
         workload[name] = _bent(workload[name], np.full(len(_BENT_AT), factors[1]), 1)
     if isinstance(workload["requests"], dict):
@@ -62,39 +70,52 @@ def _simulated(data: dict[str, Any]) -> Array:
     return _figures(Comparison(experiment, experiment.variants).run().columns["cost_usd"][0])
 
 
-def fit(logs: Logs, name: str) -> Fit:
-    """Independent draws lose how sizes, lengths and models go together, so a few keys are tuned."""
-    logged = LoggedSessions(logs)
-    description = Description(logged)
-    described = description.scenario(name)
-    described["sessions"] = int(np.clip(tidy(_STEPS / logged.mean_steps) // 1000 * 1000, 1000, 5000))
-    costs = np.add.reduceat(logged.requests["cost_usd"], logged.requests.firsts)
-    target = _figures(costs).clip(1e-12)
+def _errors(data: dict[str, Any], target: Array) -> Array:
+    return np.log(_simulated(data).clip(1e-12) / target) / _TOLERANCES
+
+
+def _tuned_knobs(described: dict[str, Any], target: Array) -> Array:
+    """Independent draws lose how sizes, lengths and models go together; the knobs make up for it."""
+    origin = 10.0  # away from 0, where a relative step would vanish
 
     def residuals(shifted: Array) -> Array:
-        knobs = shifted - 10  # away from 0, where a relative step would vanish
-        errors = np.log(_simulated(_adjusted(described, knobs)).clip(1e-12) / target)
-        return np.concatenate([errors / _TOLERANCES, knobs * _STIFFNESS / 2])
+        knobs = shifted - origin
+        return np.concatenate([_errors(_adjusted(described, knobs), target), knobs * _STIFFNESS])
 
-    start = np.full(len(_STIFFNESS), 10.0)
-    tuned = least_squares(residuals, start, bounds=(5, 12), diff_step=0.008, max_nfev=20, ftol=0.01)
-    knobs = tuned.x - 10
-    data = _adjusted(described, knobs)
-    mean = statistics.mean(costs)
-    return Fit(
-        data,
-        {
-            "sessions": logged.size,
-            "requests": len(logged.requests.table),
-            "model": description.model.name,
-            "other_models": sorted({model.name for model in logged.models} - {description.model.name}),
-            "logged_usd": dict(zip(STATISTICS, target, strict=True)),
-            "fitted_usd": dict(zip(STATISTICS, _simulated(data), strict=True)),
-            "mean_uncertainty_share": mean.high / mean.value - 1 if mean.value else np.nan,
-            "result_factor": np.exp(knobs[0]),
-            "prompt_factor": np.exp(knobs[1]),
-            "length_factors": [np.exp(knobs[2:].min()), np.exp(knobs[2:].max())],
-            "inexact_outputs": logs.counts["inexact_outputs"],
-            "warnings": logs.problems,
-        },
+    start, bounds = np.full(len(_STIFFNESS), origin), (origin - 5, origin + 2)
+    return (
+        least_squares(residuals, start, bounds=bounds, diff_step=0.008, max_nfev=20, ftol=0.01).x
+        - origin
     )
+
+
+def fit(logs: Logs, name: str) -> Fit:
+    """On the model with the most spend; if that cannot match the logs, on the next."""
+    logged = LoggedSessions(logs)
+    costs = np.add.reduceat(logged.requests["cost_usd"], logged.requests.firsts)
+    target, models, attempts = _figures(costs).clip(1e-12), models_by_spend(logged), []
+    for model in models[:_MOST_MODELS]:
+        described = Description(logged, model).scenario(name)
+        described["sessions"] = int(np.clip(_STEPS / logged.mean_steps // 1000 * 1000, 1000, 5000))
+        knobs = _tuned_knobs(described, target)
+        data = _adjusted(described, knobs)
+        attempts.append((np.abs(_errors(data, target)).max(), model.name, data, np.exp(knobs)))
+        if attempts[-1][0] <= _CLOSE_ENOUGH:
+            break
+    _, model_name, data, factors = min(attempts, key=lambda attempt: attempt[0])
+    mean = statistics.mean(costs)
+    facts = {
+        "sessions": logged.size,
+        "requests": len(logged.requests.table),
+        "model": model_name,
+        "other_models": [model.name for model in models if model.name != model_name],
+        "logged_usd": dict(zip(STATISTICS, target, strict=True)),
+        "fitted_usd": dict(zip(STATISTICS, _simulated(data), strict=True)),
+        "mean_uncertainty_share": mean.high / target[0] - 1,
+        "result_factor": factors[0],
+        "prompt_factor": factors[1],
+        "length_factors": [factors[2:].min(), factors[2:].max()],
+        "inexact_outputs": logs.counts["inexact_outputs"],
+        "warnings": logs.problems,
+    }
+    return Fit(data, plain(facts))

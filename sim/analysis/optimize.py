@@ -63,26 +63,39 @@ class _Optimizer:
         listed = scenario.optimize.edits
         self.space = Space(experiment, model, usual if listed is None else listed, largest)
         self.search.explore(self.space)
-        if listed is None and usual != everything and self.search.scores[self.search.cheapest].completed_share < 1:
+        if (
+            listed is None
+            and usual != everything
+            and self.search.scores[self.search.cheapest].completed_share < 1
+        ):
             self.space = Space(experiment, model, everything, largest)
             self.search.explore(self.space)
         self.best = self.search.choose()
-        self.search.evaluate(self.space, (c for name in SETTING_NAMES for c in self.space.along(self.best, name)))
+        self.search.evaluate(
+            self.space, (c for name in SETTING_NAMES for c in self.space.along(self.best, name))
+        )
         self.best = self.search.choose()
 
     def variant(self, candidate: Candidate, name: str) -> Variant:
-        return self.experiment.variant(self.model, name, Strategy.model_validate(self.space.written(candidate)))
+        return self.experiment.variant(
+            self.model, name, Strategy.model_validate(self.space.written(candidate))
+        )
 
     def checks(self, candidate: Candidate) -> list[Facts]:
         """The saving against the baseline, on fresh sessions, as the doubtful inputs vary."""
-        pair, factor = [self.baseline, self.variant(candidate, "best")], self.experiment.workload.rework_factor
+        pair, factor = (
+            [self.baseline, self.variant(candidate, "best")],
+            self.experiment.workload.rework_factor,
+        )
         cases = {
             name: [self.experiment.changed(v, rework_factor=factor * times) for v in pair]
             for name, times in _REWORK_FACTORS.items()
         }
         cases[_SLIDING] = [self.experiment.changed(v, sliding(v)) for v in pair]
         variants = [variant for both in cases.values() for variant in both]
-        comparison = Comparison(self.experiment, variants, self.fresh_ids).run(self.workers, "Checking")
+        comparison = Comparison(self.experiment, variants, self.fresh_ids).run(
+            self.workers, "Checking"
+        )
         completed, found = comparison.completed.mean(axis=1), []
         for name, row in zip(cases, range(1, len(variants), 2), strict=True):
             saved = summary.saving(comparison, row, row - 1)
@@ -94,17 +107,31 @@ class _Optimizer:
                     "cost_mean_usd": comparison.columns["cost_usd"][row].mean(),
                     "completed_share": completed[row],
                     "baseline_completed_share": completed[row - 1],
-                    **dict(zip(("saving_share", "saving_ci_low_share", "saving_ci_high_share"), saved, strict=True)),
+                    **dict(
+                        zip(
+                            ("saving_share", "saving_ci_low_share", "saving_ci_high_share"),
+                            saved,
+                            strict=True,
+                        )
+                    ),
                 }
             )
             # A strategy chosen to meet a constraint may cost more; it must not get much dearer.
-            floor = min(found[0]["saving_share"] - 0.1, 0) if self._pays_for_a_constraint(candidate) else -1e-9
-            found[-1]["survives"] = bool(gain >= 0 and not saved.value < floor) or bool(gain > 0 and not saved.value < found[0]["saving_share"] - 0.25)
+            floor = (
+                min(found[0]["saving_share"] - 0.1, 0)
+                if self._pays_for_a_constraint(candidate)
+                else -1e-9
+            )
+            found[-1]["survives"] = bool(gain >= 0 and not saved.value < floor) or bool(
+                gain > 0 and not saved.value < found[0]["saving_share"] - 0.25
+            )
         return found
 
     def _pays_for_a_constraint(self, candidate: Candidate) -> bool:
         goals = self.experiment.scenario.optimize
-        return bool(goals.max_context or goals.min_retained or goals.server_only or goals.edits is not None)
+        return bool(
+            goals.max_context or goals.min_retained or goals.server_only or goals.edits is not None
+        )
 
     def stand_in(self) -> Candidate | None:
         """The cheapest of its kind that survives every check."""
@@ -121,12 +148,20 @@ class _Optimizer:
         """For each setting of the best, the unbroken run of values that cost at most 2% more."""
         search, bound = self.search, summary.NEAR * self.search.scores[self.best].cost_usd
         for name, title in SETTING_NAMES.items():
-            if getattr(self.best, name) is None or (name in ("keep", "at_least") and not self.best.clear):
+            if getattr(self.best, name) is None or (
+                name in ("keep", "at_least") and not self.best.clear
+            ):
                 continue
-            line = [c for c in dict.fromkeys(self.space.along(self.best, name)) if getattr(c, name) is not None]
+            line = [
+                c
+                for c in dict.fromkeys(self.space.along(self.best, name))
+                if getattr(c, name) is not None
+            ]
             search.evaluate(self.space, line)
             good = [
-                c in search.scores and search.standing(c) <= search.standing(self.best) and search.scores[c].cost_usd <= bound
+                c in search.scores
+                and search.standing(c) <= search.standing(self.best)
+                and search.scores[c].cost_usd <= bound
                 for c in line
             ]
             low = high = line.index(self.best)
@@ -141,13 +176,20 @@ class _Optimizer:
         """Each constraint that the nearest strategy misses, and the most that any reaches."""
         search, goals = self.search, self.experiment.scenario.optimize
         score = search.scores[self.best]
-        peers = [each for each in search.scores.values() if each.completed_share == score.completed_share]
+        peers = [
+            each for each in search.scores.values() if each.completed_share == score.completed_share
+        ]
         figures = {
             "min_retained": (score.retained_share, max(each.retained_share for each in peers)),
             "max_context": (score.peak_p95_tokens, min(each.peak_p95_tokens for each in peers)),
         }
         return [
-            {"constraint": name, "asked": getattr(goals, name), "nearest": figures[name][0], "alone": figures[name][1]}
+            {
+                "constraint": name,
+                "asked": getattr(goals, name),
+                "nearest": figures[name][0],
+                "alone": figures[name][1],
+            }
             for name, shortfall in search.shortfalls(score).items()
             if shortfall
         ]
@@ -166,14 +208,19 @@ class _Optimizer:
     def candidates(self) -> pd.DataFrame:
         search, rows, most_retained = self.search, [], -1.0
         top = search.standing(self.best)
-        for candidate in sorted(search.scores, key=lambda c: (search.scores[c].cost_usd, -search.scores[c].retained_share)):
+        for candidate in sorted(
+            search.scores,
+            key=lambda c: (search.scores[c].cost_usd, -search.scores[c].retained_share),
+        ):
             score, standing = search.scores[candidate], search.standing(candidate)
             sound = standing[0] == top[0] and standing[2] <= top[2] and standing[3] <= top[3]
             on_frontier = sound and score.retained_share > most_retained + 1e-9
             most_retained = score.retained_share if on_frontier else most_retained
             rows.append(
                 {
-                    "model": self.variant(self.best, "best").model if not rows else rows[0]["model"],
+                    "model": self.variant(self.best, "best").model
+                    if not rows
+                    else rows[0]["model"],
                     "strategy": inline_yaml(self.space.written(candidate)),
                     "cost_mean_usd": score.cost_usd,
                     **{k: v for k, v in score._asdict().items() if k != "cost_usd"},
@@ -203,7 +250,8 @@ def _answer(optimizer: _Optimizer) -> tuple[Facts, list[Variant]]:
         "baseline": optimizer.baseline.name,
         "best": optimizer.described(best),
         "cheapest": optimizer.described(search.cheapest),
-        "robust": stand_in and {**optimizer.described(stand_in), "checks": optimizer.checks(stand_in)},
+        "robust": stand_in
+        and {**optimizer.described(stand_in), "checks": optimizer.checks(stand_in)},
         "unmet": unmet,
         "checks": checks,
         "survives": survives,
@@ -237,7 +285,9 @@ def optimize(scenario: Scenario, workers: Workers) -> Study:
     makers = {
         **run.table_makers(comparison, workers.local()),
         "summary": summary_table,
-        "candidates": lambda: pd.concat([each.candidates() for each in optimizers], ignore_index=True),
+        "candidates": lambda: pd.concat(
+            [each.candidates() for each in optimizers], ignore_index=True
+        ),
         "frontier": lambda: study.table("candidates").query("frontier").reset_index(drop=True),
         "checks": lambda: pd.DataFrame([check for answer in answers for check in answer["checks"]]),
     }

@@ -63,9 +63,14 @@ def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
         "holds": service.holds and monthly_usd <= cap_usd,
         **with_interval("max_sessions", "_per_hour", highest),
         "spend_cap_usd": spend_cap,
-        "spend_sessions_per_hour": spend_cap / (session_usd * fleet.hours_per_month) if session_usd else np.inf,
+        "spend_sessions_per_hour": spend_cap / (session_usd * fleet.hours_per_month)
+        if session_usd
+        else np.inf,
         **{f"ask_{name}": max(getattr(each, name) for each in need.asked) for name in RATE_LIMITS},
-        **{f"limit_{name}": min(getattr(each, name) or np.inf for each in service.limits) for name in RATE_LIMITS},
+        **{
+            f"limit_{name}": min(getattr(each, name) or np.inf for each in service.limits)
+            for name in RATE_LIMITS
+        },
     }
 
 
@@ -85,11 +90,16 @@ def plan(scenario: Scenario, workers: Workers) -> Study:
     planner, load = Planner(experiment, workers), scenario_load(experiment)
     assert load
     load, given = planner.sized(load, load.per_hour), planner.fleet.limits
-    Comparison(experiment, experiment.variants, load=load)  # refuses a fleet that is too large, or empty
+    Comparison(
+        experiment, experiment.variants, load=load
+    )  # refuses a fleet that is too large, or empty
 
     needs = planner.needs(experiment.variants, load)
     variants = [
-        replace(need.variant, limits=need.limits if given is None else limits_by_pool(need.variant, given))
+        replace(
+            need.variant,
+            limits=need.limits if given is None else limits_by_pool(need.variant, given),
+        )
         for need in needs
     ]
     comparison = Comparison(experiment, variants, load=load).run(workers, "Simulating the plan")
@@ -97,7 +107,10 @@ def plan(scenario: Scenario, workers: Workers) -> Study:
     rates = planner.highest_rates(variants, capacities, load)
 
     def summary() -> pd.DataFrame:
-        rows = [_columns(need, service_of(comparison, row), rates[row]) for row, need in enumerate(needs)]
+        rows = [
+            _columns(need, service_of(comparison, row), rates[row])
+            for row, need in enumerate(needs)
+        ]
         table = pd.concat([summary_table(comparison), pd.DataFrame(rows)], axis=1)
         return table[[*_LEADING, *table.columns.drop(list(_LEADING))]]
 
@@ -117,5 +130,11 @@ def plan(scenario: Scenario, workers: Workers) -> Study:
     def facts() -> Facts:
         return {**run.common_facts(comparison), "verdicts": verdicts(comparison, stress=False)}
 
-    study = Study("plan", run.resolved(experiment), makers, facts, partial(run.trace, comparison, workers.local()))
+    study = Study(
+        "plan",
+        run.resolved(experiment),
+        makers,
+        facts,
+        partial(run.trace, comparison, workers.local()),
+    )
     return study

@@ -27,7 +27,9 @@ def replay(logs: Logs, draft: Draft, workers: Workers, validate: bool) -> Study:
     """`draft` holds the what-ifs; with no strategies, they are those that the client offers."""
     logged = LoggedSessions(logs, keep_unpriced="model" in draft.data)
     if not draft.data.keys() & {"strategies", "model", "cache", "billing"}:
-        draft = replace(draft, data={**draft.data, "strategies": clients.default_strategies(logged)})
+        draft = replace(
+            draft, data={**draft.data, "strategies": clients.default_strategies(logged)}
+        )
     comparison = run.prepared(Experiment(draft.checked(), lambda _: logged)).run(workers)
     what_ifs = run.study_of(comparison, workers)
     if not logged.is_priced:
@@ -47,7 +49,9 @@ def replay(logs: Logs, draft: Draft, workers: Workers, validate: bool) -> Study:
     def facts() -> Facts:
         found = what_ifs.make_facts()
         for verdict in found["verdicts"]:
-            verdict["settings"] = clients.settings_for(comparison.variants[verdict["row"]].strategy, logged)
+            verdict["settings"] = clients.settings_for(
+                comparison.variants[verdict["row"]].strategy, logged
+            )
         found["assumptions"][:0] = _ASSUMPTIONS
         found["logs"] = {
             **logs.counts,

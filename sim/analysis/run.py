@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,8 @@ def resolved(experiment: Experiment) -> dict[str, Any]:
     }
     if not experiment.fleet:
         data["sessions"] = experiment.sessions
+    if logs := scenario.workload.logs:
+        data["workload"]["logs"] = [str(Path(path).absolute()) for path in logs]
     for mixed, other in zip(data.get("fleet", {}).get("mix", []), experiment.others, strict=False):
         mixed["scenario"] = resolved(other)
     return data

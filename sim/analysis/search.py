@@ -58,7 +58,11 @@ def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[Score | None]:
     """None for a strategy that `server_only` rules out."""
     experiment, model, space, ids = job
     strategies = {c: Strategy.model_validate(space.written(c)) for c in candidates}
-    allowed = [c for c, s in strategies.items() if not space.server_only or s.context_management(space.model)]
+    allowed = [
+        c
+        for c, s in strategies.items()
+        if not space.server_only or s.context_management(space.model)
+    ]
     variants = [experiment.variant(model, "candidate", strategies[c]) for c in allowed]
     tallies = [play_part(experiment, variants, part) for part in blocks(ids, experiment.mean_steps)]
     found = {}
@@ -67,7 +71,9 @@ def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[Score | None]:
         sums, each = totals.sum(axis=0).view(TOTALS)[0], totals.view(TOTALS)[:, 0]
         done = np.concatenate([part.outcomes for part in parts]) == COMPLETED
         found[candidate] = Score(
-            cost_usd=float((each["cost_usd"] + each["unlogged_usd"]).mean(where=done | ~done.any())),
+            cost_usd=float(
+                (each["cost_usd"] + each["unlogged_usd"]).mean(where=done | ~done.any())
+            ),
             completed_share=float(done.mean()),
             retained_share=float(sums["retained"] / max(sums["steps"], 1)),
             peak_p95_tokens=float(np.quantile(each["peak_context_tokens"], 0.95)),
@@ -79,7 +85,9 @@ def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[Score | None]:
 
 
 class Search:
-    def __init__(self, experiment: Experiment, model: Profile | None, ids: Array, workers: Workers) -> None:
+    def __init__(
+        self, experiment: Experiment, model: Profile | None, ids: Array, workers: Workers
+    ) -> None:
         self.experiment, self.model, self.ids, self.workers = experiment, model, ids, workers
         self.scores: dict[Candidate, Score] = {}
         self._tried: set[Candidate] = set()
@@ -87,26 +95,43 @@ class Search:
     def evaluate(self, space: Space, candidates: Iterable[Candidate]) -> None:
         new = sorted(set(candidates) - self._tried, key=repr)
         self._tried.update(new)
-        tasks = [new[first : first + _CANDIDATES_PER_TASK] for first in range(0, len(new), _CANDIDATES_PER_TASK)]
+        tasks = [
+            new[first : first + _CANDIDATES_PER_TASK]
+            for first in range(0, len(new), _CANDIDATES_PER_TASK)
+        ]
         ahead = not self.experiment.has_agents
         seconds = len(new) * len(self.ids) * self.experiment.mean_steps / (25e6 if ahead else 2e6)
-        job, label = _Job(self.experiment, self.model, space, self.ids), f"Searching ({len(self._tried):,} strategies)"
-        for scores, task in zip(self.workers.map(_scores, job, tasks, label, seconds, ahead), tasks, strict=True):
+        job, label = (
+            _Job(self.experiment, self.model, space, self.ids),
+            f"Searching ({len(self._tried):,} strategies)",
+        )
+        for scores, task in zip(
+            self.workers.map(_scores, job, tasks, label, seconds, ahead), tasks, strict=True
+        ):
             self.scores.update({c: score for c, score in zip(task, scores, strict=True) if score})
 
     def shortfalls(self, score: Score) -> dict[str, float]:
         """By constraint, how far the score is from meeting it, as a share of the bound."""
         goals = self.experiment.scenario.optimize
         return {
-            "min_retained": max(1 - score.retained_share / goals.min_retained, 0) if goals.min_retained else 0,
-            "max_context": max(score.peak_p95_tokens / goals.max_context - 1, 0) if goals.max_context else 0,
+            "min_retained": max(1 - score.retained_share / goals.min_retained, 0)
+            if goals.min_retained
+            else 0,
+            "max_context": max(score.peak_p95_tokens / goals.max_context - 1, 0)
+            if goals.max_context
+            else 0,
         }
 
     def standing(self, candidate: Candidate) -> tuple[float, float, bool, bool]:
         """What matters before cost; lower is better."""
         score = self.scores[candidate]
         lossy = score.lossy and not self.experiment.scenario.allow_lossy
-        return -score.completed_share, sum(self.shortfalls(score).values()), lossy, bool(score.doubt)
+        return (
+            -score.completed_share,
+            sum(self.shortfalls(score).values()),
+            lossy,
+            bool(score.doubt),
+        )
 
     def by_cost(self, candidate: Candidate) -> tuple[Any, ...]:
         score = self.scores[candidate]

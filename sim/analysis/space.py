@@ -45,7 +45,9 @@ class Candidate(NamedTuple):
     @property
     def family(self) -> tuple[object, ...]:
         """Which edits it has, whatever their settings."""
-        return self.cache, *(bool(getattr(self, name)) for name in ("compact", "cold_compact", "clear", "fifo"))
+        return self.cache, *(
+            bool(getattr(self, name)) for name in ("compact", "cold_compact", "clear", "fifo")
+        )
 
 
 SETTING_NAMES = {
@@ -63,7 +65,11 @@ SETTING_NAMES = {
 
 
 def _spread(ladder: Sequence[Any], count: int) -> list[Any]:
-    return [ladder[i] for i in np.unique(np.linspace(0, len(ladder) - 1, count).round().astype(int))] if ladder else []
+    return (
+        [ladder[i] for i in np.unique(np.linspace(0, len(ladder) - 1, count).round().astype(int))]
+        if ladder
+        else []
+    )
 
 
 def _workload_facts(experiment: Experiment) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -74,16 +80,31 @@ def _workload_facts(experiment: Experiment) -> tuple[dict[str, Any], dict[str, A
         from sim.logs.clients import compaction_facts
 
         compact = compaction_facts(experiment.logged)
-        compact.update(zip(("summary", "reattach"), experiment.logged.summary_sizes or (), strict=False))
+        compact.update(
+            zip(("summary", "reattach"), experiment.logged.summary_sizes or (), strict=False)
+        )
     for edit in reversed([edit for strategy in strategies for edit in strategy.compact]):
-        compact.update(edit.model_dump(include={"summary", "reattach", "reads_cache"}, exclude_unset=True))
-    excluded = {name for strategy in strategies for e in strategy.clear_tool_uses for name in e.exclude_tools}
-    compact = {key: value if isinstance(value, bool) else exact(value) for key, value in compact.items() if value is False or value}
+        compact.update(
+            edit.model_dump(include={"summary", "reattach", "reads_cache"}, exclude_unset=True)
+        )
+    excluded = {
+        name
+        for strategy in strategies
+        for e in strategy.clear_tool_uses
+        for name in e.exclude_tools
+    }
+    compact = {
+        key: value if isinstance(value, bool) else exact(value)
+        for key, value in compact.items()
+        if value is False or value
+    }
     return compact, {"exclude_tools": sorted(excluded)} if excluded else {}
 
 
 class Space:
-    def __init__(self, experiment: Experiment, model: Profile | None, edits: Sequence[str], largest: int) -> None:
+    def __init__(
+        self, experiment: Experiment, model: Profile | None, edits: Sequence[str], largest: int
+    ) -> None:
         """`largest` is the largest prompt seen without edits: no higher trigger would fire."""
         goals, plain = experiment.scenario.optimize, experiment.variant(model, "none", NO_EDITS)
         role, logged = plain.roles[0], experiment.logged
@@ -94,7 +115,9 @@ class Space:
         sample = Strategy.model_validate({"compact": self.compact_facts}).compact[0]
         left = prefix + sample.summary + sample.reattach
         # Below this, an agent is left too little room to work in; the API's own floor is 50k.
-        self.least_trigger = max(min(facts("platform")["least_server_compaction"], window // 4), left + left // 4)
+        self.least_trigger = max(
+            min(facts("platform")["least_server_compaction"], window // 4), left + left // 4
+        )
         lowest = min(self.least_trigger, max((goals.max_context or window) // 2, left + 1))
         sizes = [size for size in _SIZES if lowest <= size <= min(largest, 0.95 * window)]
 
@@ -102,17 +125,25 @@ class Space:
         steps = experiment.population.scripts(ids, {plain.shapes[0]})[plain.shapes[0]].steps
         calls = steps["end_call"] - steps["first_call"]
         # The results of one response arrive together, and the model must see them all.
-        least_keep = max(LEAST_SAFE_KEEP, int(np.quantile(calls[calls > 0], 0.99)) if calls.any() else 0)
+        least_keep = max(
+            LEAST_SAFE_KEEP, int(np.quantile(calls[calls > 0], 0.99)) if calls.any() else 0
+        )
         thinks = steps["thinking"].any() and (role.model.keeps_thinking or bool(logged))
-        pings = "batch" not in (role.strategy.billing or ()) and role.workload.thinking.mode != "manual"
+        pings = (
+            "batch" not in (role.strategy.billing or ()) and role.workload.thinking.mode != "manual"
+        )
 
-        def ladder(edit: str, values: Sequence[Any], possible: object = True, client: bool = False) -> list[Any]:
+        def ladder(
+            edit: str, values: Sequence[Any], possible: object = True, client: bool = False
+        ) -> list[Any]:
             allowed = edit in edits and possible and not (client and goals.server_only)
             return [None, *values] if allowed else [None]
 
         own_cache = role.strategy.cache
         self.ladders: dict[str, list[Any]] = {
-            "cache": ladder("cache", ["5m", _MIXED_CACHE, "1h", "off"])[int("cache" in edits and bool(own_cache)) :],
+            "cache": ladder("cache", ["5m", _MIXED_CACHE, "1h", "off"])[
+                int("cache" in edits and bool(own_cache)) :
+            ],
             "thinking": ladder("clear_thinking", [1, 2, 3, 5, 10], thinks),
             "compact": ladder("compact", sizes),
             "cold_compact": ladder("compact", sizes, client=True),
@@ -121,8 +152,12 @@ class Space:
             "at_least": list(_AT_LEAST),
             "fifo": ladder("fifo", sizes, client=True),
             "fifo_share": [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
-            "cap": ladder("cap_results", [2_000, 4_000, 8_000, 15_000, 25_000, 50_000], calls.any(), True),
-            "keep_alive": ladder("keep_alive", ["10m", "20m", "30m", "1h", "2h"], pings, client=True),
+            "cap": ladder(
+                "cap_results", [2_000, 4_000, 8_000, 15_000, 25_000, 50_000], calls.any(), True
+            ),
+            "keep_alive": ladder(
+                "keep_alive", ["10m", "20m", "30m", "1h", "2h"], pings, client=True
+            ),
         }
 
     def tidy(self, c: Candidate) -> Candidate:
@@ -141,11 +176,22 @@ class Space:
             return [None, *_spread(self.ladders[name][1:], count)]
 
         caches = [cache for cache in self.ladders["cache"] if cache not in (_MIXED_CACHE, "off")]
-        clears = product(some("clear", 4)[:-1] or [None], _spread(self.ladders["keep"][:8], 2), (0, 30_000))
-        crossed = product(caches, self.ladders["thinking"][:2], some("compact", 6), self.ladders["cold_compact"][:2], list(clears))
+        clears = product(
+            some("clear", 4)[:-1] or [None], _spread(self.ladders["keep"][:8], 2), (0, 30_000)
+        )
+        crossed = product(
+            caches,
+            self.ladders["thinking"][:2],
+            some("compact", 6),
+            self.ladders["cold_compact"][:2],
+            list(clears),
+        )
         grid = [Candidate(*first, *clear) for *first, clear in crossed]
         for cache, fifo, cap in product(caches, some("fifo", 6), some("cap", 3)):
-            grid += [Candidate(cache, compact=compact, fifo=fifo, cap=cap) for compact in some("compact", 3)]
+            grid += [
+                Candidate(cache, compact=compact, fifo=fifo, cap=cap)
+                for compact in some("compact", 3)
+            ]
         return set(map(self.tidy, grid))
 
     def along(self, c: Candidate, name: str) -> list[Candidate]:
@@ -180,8 +226,13 @@ class Space:
         at_least = {"clear_at_least": exact(c.at_least)} if c.at_least else {}
         keys = {
             "clear_thinking": c.thinking and {"keep": c.thinking},
-            "clear_tool_uses": c.clear and {"trigger": exact(c.clear), "keep": c.keep, **at_least, **self.clear_facts},
-            "fifo": c.fifo and {"trigger": exact(c.fifo), "target": exact(round(c.fifo * c.fifo_share / 1000) * 1000)},
+            "clear_tool_uses": c.clear
+            and {"trigger": exact(c.clear), "keep": c.keep, **at_least, **self.clear_facts},
+            "fifo": c.fifo
+            and {
+                "trigger": exact(c.fifo),
+                "target": exact(round(c.fifo * c.fifo_share / 1000) * 1000),
+            },
             "compact": compactions[0] if len(compactions) == 1 else compactions,
             "cap_results": c.cap and {"max": exact(c.cap)},
             "keep_alive": c.keep_alive and {"limit": c.keep_alive},

@@ -1,13 +1,30 @@
 """What every analysis returns: tables and facts, each computed when first asked for."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-Facts = dict[str, Any]  # plain enough for JSON
+Facts = dict[str, Any]
+
+
+def plain(value: Any) -> Any:
+    """As JSON can hold it, so that a result says the same before and after it is saved."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if callable(value):
+        return f"Python function {getattr(value, '__name__', type(value).__name__)}"
+    return value if value is None or isinstance(value, int | str) else str(value)
 
 
 @dataclass
@@ -16,7 +33,7 @@ class Study:
     scenario: dict[str, Any]
     table_makers: Mapping[str, Callable[[], pd.DataFrame]]
     make_facts: Callable[[], Facts]
-    trace: Callable[[int], pd.DataFrame] | None = None
+    trace: Callable[[int], pd.DataFrame]
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False)
 
     def table(self, name: str) -> pd.DataFrame:
@@ -26,4 +43,4 @@ class Study:
 
     @cached_property
     def facts(self) -> Facts:
-        return self.make_facts()
+        return plain(self.make_facts())

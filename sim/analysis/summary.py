@@ -93,7 +93,7 @@ def _row(comparison: Comparison, row: int, recommended: bool) -> dict[str, Any]:
     extras = (
         "thinking_output",
         "thinking_input",
-        *["unlogged"] * bool(comparison.experiment.logged),
+        *(["unlogged"] if comparison.experiment.logged else []),
     )
     return {
         "model": variant.model,

@@ -43,8 +43,14 @@ def _grid(vary: Mapping[str, Iterable[Any]]) -> dict[str, list[Any]]:
             raise InputError(f"vary {key}: the list of values is empty.")
     if (points := prod(len(values) for values in vary.values())) > MAX_POINTS:  # type: ignore[arg-type]
         raise InputError(f"vary: the grid has {points:,} points, and the limit is {MAX_POINTS:,}.")
-    plain = {key: [v.item() if isinstance(v, np.generic) else v for v in values] for key, values in vary.items()}
-    return {key: list({_label(value): value for value in values}.values()) for key, values in plain.items()}
+    plain = {
+        key: [v.item() if isinstance(v, np.generic) else v for v in values]
+        for key, values in vary.items()
+    }
+    return {
+        key: list({_label(value): value for value in values}.values())
+        for key, values in plain.items()
+    }
 
 
 def _column(labels: list[Any]) -> pd.Series:
@@ -55,7 +61,9 @@ def _column(labels: list[Any]) -> pd.Series:
 
 def _long(frames: Sequence[pd.DataFrame], points: pd.DataFrame) -> pd.DataFrame:
     table = pd.concat(frames, ignore_index=True)
-    keys = points.iloc[np.repeat(np.arange(len(frames)), list(map(len, frames)))].reset_index(drop=True)
+    keys = points.iloc[np.repeat(np.arange(len(frames)), list(map(len, frames)))].reset_index(
+        drop=True
+    )
     return pd.concat([keys.drop(columns=table.columns, errors="ignore"), table], axis=1)
 
 
@@ -105,13 +113,18 @@ def sweep(draft: Draft, vary: Mapping[str, Iterable[Any]], workers: Workers) -> 
         check_size(comparisons[:1] * len(scenarios) if len(comparisons) == 1 else comparisons[-1:])
     run_all(comparisons, workers, "Sweeping")
 
-    points = pd.DataFrame({key: _column([_label(values[key]) for values in settings]) for key in grid})
+    points = pd.DataFrame(
+        {key: _column([_label(values[key]) for values in settings]) for key in grid}
+    )
     summaries, later = [summary_table(each) for each in comparisons], workers.local()
 
     def requests() -> pd.DataFrame:
         most_rows = max(tables.MAX_REQUEST_ROWS // len(comparisons), 1)
         frames = [run.first_requests(each, later, most_rows) for each in comparisons]
-        worst = min((frame.attrs for frame in frames), key=lambda held: held["sessions_held"] / held["sessions"])
+        worst = min(
+            (frame.attrs for frame in frames),
+            key=lambda held: held["sessions_held"] / held["sessions"],
+        )
         table = _long(frames, points)
         table.attrs = dict(worst)
         return table
@@ -123,7 +136,12 @@ def sweep(draft: Draft, vary: Mapping[str, Iterable[Any]], workers: Workers) -> 
             for key in ("warnings", "assumed", "assumptions")
         }
         values = {key: points[key].unique().tolist() for key in grid}
-        return {**each[0], **merged, "vary": values, "flips": _flips(_winners(summaries, points), points)}
+        return {
+            **each[0],
+            **merged,
+            "vary": values,
+            "flips": _flips(_winners(summaries, points), points),
+        }
 
     makers = {
         "summary": partial(_long, summaries, points),

@@ -64,7 +64,9 @@ def duration(value_s: float) -> str:
 
 def between(low: float | None, high: float | None, write: Callable[[float | None], str]) -> str:
     """An interval as an aside, or nothing where there is none."""
-    return "" if MISSING in (write(low), write(high)) else f" (95%: {write(low)} to {write(high)})"
+    if MISSING in (write(low), write(high)) or low == high:
+        return ""
+    return f" (95% interval: {write(low)} to {write(high)})"
 
 
 def plural(number: int, noun: str, many: str = "") -> str:

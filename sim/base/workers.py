@@ -28,13 +28,13 @@ class Workers:
 
     def __init__(
         self,
-        count: int | None = None,
+        workers: int | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        if count is not None and not (isinstance(count, int) and 1 <= count <= MAX_WORKERS):
-            raise InputError(f"workers: {count!r} is not a number from 1 to {MAX_WORKERS}.")
-        self._count, self._scheduler, self._progress = count, scheduler, progress
+        if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
+            raise InputError(f"workers: {workers!r} is not a number from 1 to {MAX_WORKERS}.")
+        self._count, self._scheduler, self._progress = workers, scheduler, progress
         self._open = ExitStack()
         self._client: Any = None
         self._processes: Any = None

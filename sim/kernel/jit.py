@@ -1,11 +1,13 @@
 """The two decorators that compile the kernel."""
 
 import hashlib
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -14,6 +16,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says, once, why the first run is slow."""
+
+    said = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.said and compiling.data["dispatcher"].__module__.startswith(__package__):
+            self.said = True
+            print("Compiling the simulator; later runs skip these few seconds.", file=sys.stderr)
+
+    def on_end(self, compiling: Any) -> None:
+        """Nothing to add."""
+
+
+event.register("numba:compile", _Notice())
 
 
 def helper(function: Function) -> Function:

@@ -24,7 +24,9 @@ def _clients() -> dict[str, dict[str, Any]]:
 def clients_of(logged: LoggedSessions) -> list[dict[str, Any]]:
     """The dearest first."""
     spend = logged.requests.table.groupby("client", observed=True)["cost_usd"].sum()
-    names = [name if name in _clients() else "other" for name in spend.sort_values(ascending=False).index]
+    names = [
+        name if name in _clients() else "other" for name in spend.sort_values(ascending=False).index
+    ]
     return [_clients()[name] for name in dict.fromkeys(names)]
 
 
@@ -53,7 +55,8 @@ def default_strategies(logged: LoggedSessions) -> dict[str, dict[str, Any]]:
     facts = compaction_facts(logged)
     caches = {"": {}} | {f"cache_{each}": {"cache": each} for each in lifetimes}
     compactions = {"": {}} | {
-        f"compact_{exact(trigger)}": {"compact": {"trigger": trigger, **facts}} for trigger in _triggers(logged, facts)
+        f"compact_{exact(trigger)}": {"compact": {"trigger": trigger, **facts}}
+        for trigger in _triggers(logged, facts)
     }
     return {
         "+".join(filter(None, (first, second))): compaction | lifetime
@@ -70,7 +73,9 @@ def settings_for(strategy: Strategy, logged: LoggedSessions) -> list[str]:
         changes = []
         if strategy.cache and strategy.cache.history != "off" and "cache" in client:
             retention = "long" if strategy.cache.history == "1h" else "short"
-            changes.append(client["cache"].format(lifetime=strategy.cache.history, retention=retention))
+            changes.append(
+                client["cache"].format(lifetime=strategy.cache.history, retention=retention)
+            )
         for edit in [edit for edit in strategy.compact if edit.when == "always"][:1]:
             window = max(edit.trigger + client.get("reserve", 0), client.get("least_window", 0))
             changes.append(client["compact"].format(trigger=edit.trigger, window=window))

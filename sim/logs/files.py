@@ -28,10 +28,17 @@ class LogFile(Struct):
     skipped_because: str = ""
 
 
+def path_list(paths: PathsLike) -> list[Path]:
+    return [
+        Path(each).expanduser()
+        for each in ([paths] if isinstance(paths, str | PathLike) else paths)
+    ]
+
+
 def find_files(paths: PathsLike) -> list[Path]:
     found: dict[Path, Path] = {}
-    given = [paths] if isinstance(paths, str | PathLike) else list(paths)
-    for path in (Path(each).expanduser() for each in given):
+    given = path_list(paths)
+    for path in given:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder.")
         inside = (

@@ -136,7 +136,7 @@ def _table(chains: list[tuple[str, str, Chain]]) -> pd.DataFrame:
             "model": pd.Categorical([name for name, _ in ids]),
             "billing": pd.Categorical(
                 [
-                    r.billing + "+regional" * regional
+                    r.billing + ("+regional" if regional else "")
                     for r, (_, regional) in zip(requests, ids, strict=True)
                 ]
             ),

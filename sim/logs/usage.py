@@ -101,7 +101,7 @@ def _passes(usage: Usage, model: str, key: str) -> tuple[list[Request], list[Req
         request.model, request.key = each.model or model, key and f"{key}#{number}"
         request.summarising = each.type == "compaction"
         if fell_back and each.type == "message":  # a refusal is free if it produced nothing
-            aside += [request] * bool(request.output)
+            aside += [request] if request.output else []
         elif each.type == "advisor_message":
             aside.append(request)
         else:

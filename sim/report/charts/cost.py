@@ -1,0 +1,132 @@
+"""Charts of cost: over a session, by kind of token, and against what is retained."""
+
+import numpy as np
+import pandas as pd
+
+from sim.analysis.study import Study
+from sim.base.formats import count, percent, usd
+from sim.report.charts.context import sample_note
+from sim.report.charts.style import (
+    Plot,
+    cut_note,
+    dollars,
+    label_axis,
+    legend_below,
+    marker,
+    new_plot,
+    rows_of,
+    series_of,
+    stacked_bars,
+)
+
+KINDS = {
+    "input": "plain input",
+    "cache_read": "cache reads",
+    "cache_write_5m": "5m writes",
+    "cache_write_1h": "1h writes",
+    "output": "output",
+    "fee": "tool fees",
+}
+KIND_COLOURS = ("#999999", "#56B4E9", "#E69F00", "#D55E00", "#009E73", "#CC79A7")
+
+
+def _unfinished_note(summary: pd.DataFrame) -> str:
+    return " Sessions that end early stop paying." if (summary["completed_share"] < 1).any() else ""
+
+
+def cumulative(study: Study) -> Plot:
+    summary, table = study.table("summary"), study.table("trajectories")
+    series = series_of(summary)
+    low, high = (pick(series, key=lambda each: each["cost_mean_usd"]) for pick in (min, max))
+    claim = f"A session comes to {usd(low['cost_mean_usd'])} with {low['label']}"
+    claim += f", and {usd(high['cost_mean_usd'])} with {high['label']}" if high is not low else ""
+    note = "The mean over sessions, finished ones included." + (
+        " Sub-agents are left out." if "parent" in study.table("example") else ""
+    )
+    plot, (axes,) = new_plot(
+        claim,
+        note + _unfinished_note(summary) + sample_note(table) + cut_note(summary),
+        max(3.4, 0.3 * len(series)),
+    )
+    ends = []
+    for each in series:
+        if len(own := rows_of(table, each)):
+            axes.plot(
+                own["step"],
+                own["cumulative_cost_usd"],
+                marker="o" if len(own) < 3 else "",
+                **each["style"],
+            )
+            ends.append((own["cumulative_cost_usd"].iloc[-1], each))
+    ends.sort(key=lambda end: end[0])
+    top = 1.05 * max([end for end, _ in ends], default=0) or 1
+    gaps = np.arange(len(ends)) * 0.062 * top  # names are pushed apart, and kept under the top
+    heights = np.maximum.accumulate(np.array([end for end, _ in ends]) - gaps)
+    for height, (_, each) in zip(
+        np.minimum(heights, top - gaps.max(initial=0)) + gaps, ends, strict=True
+    ):
+        axes.text(
+            1.01,
+            height / top,
+            each["label"],
+            transform=axes.transAxes,
+            va="center",
+            size=9.5,
+            color=each["style"]["color"],
+        )
+    axes.set_ylim(0, top)
+    axes.margins(x=0.01)
+    label_axis(axes.xaxis, "step", count, whole=True)
+    label_axis(axes.yaxis, "cost so far (USD)", dollars)
+    return plot
+
+
+def by_kind(study: Study) -> Plot:
+    summary = study.table("summary")
+    series = series_of(summary)
+    parts = {
+        title: np.array([each[f"{kind}_mean_usd"] for each in series])
+        for kind, title in KINDS.items()
+    }
+    largest, total = max(parts, key=lambda title: parts[title][0]), series[0]["cost_mean_usd"]
+    claim = f"With {series[0]['label']}, {percent(parts[largest][0] / (total or 1))} of the cost is {largest}"
+    plot, (axes,) = new_plot(
+        claim, (_unfinished_note(summary) + cut_note(summary)).strip(), 1.25 + 0.33 * len(series)
+    )
+    stacked_bars(plot, axes, [each["label"] for each in series], parts, KIND_COLOURS)
+    label_axis(axes.xaxis, "mean cost of a session (USD)", dollars)
+    return plot
+
+
+def tradeoff(study: Study) -> Plot:
+    summary = study.table("summary")
+    series = series_of(summary)
+    best = [each for each in series if each["recommended"]][-1]
+    claim = f"{best['label']} retains {percent(best['retained_share'])} of the history for {usd(best['cost_mean_usd'])} a session"
+    note = "Lower and further right is better. Bars: 95% intervals of the mean. Hollow: lossy, or finishes fewer sessions."
+    plot, (axes,) = new_plot(claim, note + cut_note(summary), 3.5 + 0.07 * len(series))
+    handles = []
+    for each in series:
+        colour, place = each["style"]["color"], each["retained_share"]
+        hollow = each["lossy"] or each["completed_share"] < summary["completed_share"].max()
+        axes.plot(
+            [place] * 2,
+            [each["cost_ci_low_usd"], each["cost_ci_high_usd"]],
+            color=colour,
+            linewidth=1,
+        )
+        face = "white" if hollow else colour
+        handles += axes.plot(
+            place,
+            each["cost_mean_usd"],
+            marker(each["number"]),
+            color=colour,
+            markerfacecolor=face,
+            markersize=8,
+        )
+    axes.set_xlim(0, 1.04)
+    axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
+    label_axis(axes.xaxis, "history retained word for word", percent)
+    label_axis(axes.yaxis, "mean cost of a session (USD)", dollars)
+    legend_below(plot, handles, [each["label"] for each in series])
+    return plot

@@ -1,0 +1,39 @@
+"""The list of models."""
+
+from collections.abc import Iterator, Sequence
+
+from sim.base.formats import MISSING, count, series
+from sim.models.profile import TOKEN_KINDS, Profile
+from sim.report.document import Section, Table, Text, listed
+
+
+def _row(model: Profile) -> list[str]:
+    prices = [f"{getattr(model.price, kind):g}" if model.price else MISSING for kind in TOKEN_KINDS]
+    name = model.name + (" ~" if model.assumed else "")
+    return [name, model.status.split()[0], count(model.window), *prices]
+
+
+def _notes(model: Profile) -> Iterator[str]:
+    if model.aliases:
+        yield f"also {series(model.aliases)}"
+    if model.price is None:
+        yield "no published price, so give one"
+    if model.long_price:
+        yield f"dearer above {count(model.long_price.above)} ({model.long_price.input:g} in, {model.long_price.output:g} out)"
+    if model.assumed:
+        yield f"~ assumed: {', '.join(model.assumed)}"
+
+
+def page(models: Sequence[Profile]) -> Iterator[Section]:
+    headers = ["model", "status", "window", "input", "cache read", "5m write", "1h write", "output"]
+    dates = series(sorted({model.checked for model in models if model.checked})) or "no stated date"
+    note = f"USD per million tokens, as of {dates}. `ctxsim models NAME` gives every figure and its source."
+    yield Section("", [Table(headers, list(map(_row, models)), labels=2), Text(note, muted=True)])
+    yield listed(
+        "",
+        (
+            f"{model.name}: {'; '.join(notes)}."
+            for model in models
+            if (notes := list(_notes(model)))
+        ),
+    )

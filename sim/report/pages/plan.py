@@ -1,0 +1,151 @@
+"""The page of a `plan`."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from sim.analysis.study import Facts, Study
+from sim.base.formats import between, count, duration, percent, plural, usd
+from sim.models.tiers import RATE_LIMITS
+from sim.report.document import Answer, Chart, Column, Part, Row, Section, Text, listed, table
+from sim.report.pages import common, run
+
+_LIMITS = {
+    "rpm": "requests a minute",
+    "itpm": "input tokens a minute",
+    "otpm": "output tokens a minute",
+    "spend": "the monthly spend cap",
+}
+
+
+def _load_phrase(fleet: Facts) -> tuple[str, str]:
+    arrivals = fleet["arrivals"]
+    if arrivals["burst"]:
+        return (
+            f"A burst of {plural(arrivals['burst'], 'session')}",
+            f"{fleet['runs_per_month']:g} a month",
+        )
+    return (
+        f"{arrivals['per_hour']:,g} sessions an hour",
+        f"{fleet['hours_per_month']:g} hours a month",
+    )
+
+
+def _limits_phrase(row: Row, prefix: str) -> str:
+    return ", ".join(f"{count(row[f'{prefix}_{name}'])} {name.upper()}" for name in RATE_LIMITS)
+
+
+def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
+    if fleet["limits"] is None and row["tier"] == "custom":
+        if row["rate_tier"] != "custom":
+            yield f"The {row['rate_tier']} tier's rate limits would do, but no published spend cap covers the bill."
+        yield f"Ask for {_limits_phrase(row, 'ask')} and {usd(row['monthly_cost_usd'])} a month."
+    else:
+        yield f"The tightest limit is {_LIMITS[row['binding_limit']]}."
+    if row["stable"]:
+        yield f"The p95 wait is {duration(row['queue_p95_s'])}, against {duration(fleet['max_wait'])} allowed."
+    if "makespan_s" in row:
+        yield f"A run takes {duration(row['makespan_s'])}."
+    if row["max_sessions_per_hour"] < float("inf"):
+        interval = between(
+            row["max_sessions_ci_low_per_hour"], row["max_sessions_ci_high_per_hour"], count
+        )
+        limits = _limits_phrase(row, "limit").replace("- ", "unlimited ")
+        yield f"Limits of {limits} sustain {count(row['max_sessions_per_hour'])} sessions an hour{interval}."
+    if row["spend_cap_usd"] < float("inf"):
+        yield f"A spend cap of {usd(row['spend_cap_usd'])} allows {count(row['spend_sessions_per_hour'])} an hour."
+
+
+def _answer(row: Row, fleet: Facts) -> Iterator[Part]:
+    load, month = _load_phrase(fleet)
+    interval = between(row["monthly_cost_ci_low_usd"], row["monthly_cost_ci_high_usd"], usd)
+    limits = "the given limits" if isinstance(fleet["limits"], dict) else f"the {row['tier']} tier"
+    if fleet["limits"] is None:
+        finding = "needs a custom tier" if row["tier"] == "custom" else f"needs {limits}"
+    else:
+        finding = f"fits {limits}" if row["holds"] else f"does not fit {limits}"
+    yield Answer(
+        f"{load} on {row['model']}, with {row['strategy']}, {finding}. The bill is "
+        f"{usd(row['monthly_cost_usd'])} a month{interval}, at {month}."
+    )
+    yield Text(" ".join(_headroom(row, fleet)))
+
+
+def _collapse(row: Row, with_model: bool) -> str:
+    name = f"{common.row_name(row, with_model)}, {row['cache']} cache"
+    tried = f"up to {count(row['highest_tried_per_hour'])} sessions an hour"
+    if pd.isna(row["collapse_per_hour"]):
+        expiring = (
+            f"waits expire caches from {count(row['expiring_per_hour'])} an hour, but "
+            if row["expiring_per_hour"] > 0
+            else ""
+        )
+        return f"{name}: {expiring}no collapse {tried}."
+    return (
+        f"{name}: collapses at {count(row['collapse_per_hour'])} sessions an hour. Waits expire caches, and throughput "
+        f"falls from {count(row['best_served_per_hour'])} to as little as {count(row['collapsed_served_per_hour'])}."
+    )
+
+
+def _fleet_assumptions(fleet: Facts) -> Iterator[str]:
+    burst_s = fleet["limits"]["burst"] if isinstance(fleet["limits"], dict) else 60
+    policy = (
+        "wait first in, first out"
+        if fleet["on_limit"] == "queue"
+        else f"get a 429, and retry up to {fleet['max_retries']} times"
+    )
+    yield f"Each bucket holds {duration(burst_s)} of its allowance and starts full. Calls over a limit {policy}."
+    yield "Output counts against its limit when the call is admitted. The API's limits on sudden ramps are not modelled."
+    yield "Tier limits and spend caps are the published ones, for the whole organisation, with no other traffic."
+    if not fleet["arrivals"]["burst"]:
+        yield (
+            f"Arrivals are random. Each of {plural(fleet['replications'], 'replication')} measures "
+            f"{duration(fleet['duration'])} after a warm-up of {duration(fleet['warmup'])}; intervals are over these."
+        )
+    if fleet["scale"] < 1:
+        yield f"The fleet is simulated at {percent(fleet['scale'])} of its arrivals and limits, which overstates waits and peaks a little."
+
+
+def page(study: Study) -> Iterator[Section]:
+    facts, summary = study.facts, study.table("summary")
+    fleet, name = facts["fleet"], common.name_column(summary)
+    for row in summary[summary["recommended"]].to_dict("records"):
+        yield Section("", list(_answer(row, fleet)))
+    tiers: dict[str, Column] = {"tier": "tier", "for rates": "rate_tier", "for spend": "spend_tier"}
+    bill: dict[str, Column] = {"monthly bill": ("monthly_cost_usd", usd)}
+    columns: dict[str, Column] = {
+        "binds": "binding_limit",
+        "done": ("completed_share", percent),
+        "p95 wait": lambda row: duration(row["queue_p95_s"]) if row["stable"] else "grows",
+        "most an hour": ("max_sessions_per_hour", count),
+    }
+    yield Section("", [table(summary, name | tiers | columns | bill, mark="recommended")])
+    yield listed("Warnings", [*run.fleet_warnings(summary), *facts["warnings"]], warns=True)
+    yield Section(
+        "Use of the limits",
+        [*run.fleet_table(summary), Chart("limits"), Chart("queue")],
+        brief=False,
+    )
+
+    peaks: dict[str, Column] = {
+        f"peak {limit.upper()}": (f"peak_{limit}", count) for limit in RATE_LIMITS
+    }
+    grown: dict[str, Column] = {"load": lambda row: f"{row['times']}x", **tiers}
+    yield Section(
+        "At twice and ten times the load",
+        [table(study.table("outlook"), name | grown | peaks | bill)],
+    )
+    with_model = common.has_several_models(summary)
+    collapses = listed(
+        "Past the limits",
+        (_collapse(row, with_model) for row in study.table("collapse").to_dict("records")),
+    )
+    yield Section(
+        collapses.title,
+        [*collapses.parts, Chart("throughput"), Chart("load_cost")] if collapses.parts else [],
+    )
+    yield Section(
+        "For one session", [*common.strategy_tables(summary, facts), Chart("tokens")], brief=False
+    )
+    yield listed("How the fleet is modelled", _fleet_assumptions(fleet), brief=False)
+    yield from common.closing(study)

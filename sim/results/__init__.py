@@ -1,0 +1,1 @@
+"""What the Python functions return, and how it is saved and loaded."""

@@ -1,0 +1,48 @@
+"""The scenario's JSON Schema, for editors and for the reference in the manual."""
+
+import json
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from sim.models.catalog import built_in
+from sim.scenario.schema import Scenario
+
+_SHORTHANDS = ("Arrivals", "KeepAlive", "Thinking")  # one value may stand for these groups
+
+
+class _Generator(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def get_defs_ref(self, core_mode_ref: Any) -> Any:
+        ref, mode = core_mode_ref
+        return super().get_defs_ref(
+            (f"Distribution:{ref.rpartition(':')[2]}" if "[" in ref else ref, mode)
+        )
+
+
+def json_schema() -> dict[str, Any]:
+    schema = Scenario.model_json_schema(schema_generator=_Generator)
+    groups = schema["$defs"]
+    for name in ("Profile", "Price", "LongPrice"):  # a base, or the usual factors, fill these in
+        del groups[name]["required"]
+    for name in _SHORTHANDS:
+        groups[name]["type"] = ["object", "string", "number"]
+    groups["Strategy"]["type"] = ["object", "null"]
+    groups["Strategy"]["properties"].update(
+        summary={
+            "type": ["number", "string"],
+            "description": "Beside `edits`: the size of a summary.",
+        },
+        context_management={
+            "type": "object",
+            "description": "The API's object that holds `edits`.",
+        },
+    )
+    schema["properties"]["model"]["examples"] = list(built_in())
+    return {"$schema": _Generator.schema_dialect, **schema}
+
+
+def schema_text() -> str:
+    return json.dumps(json_schema(), indent=1) + "\n"
