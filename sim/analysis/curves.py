@@ -17,7 +17,7 @@ from sim.scenario.strategy import Cache
 LOAD_SHARES = (0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)  # of what the limits can carry
 GROWTH = (2, 10)
 _REPLICATIONS = 2
-_COLLAPSE = 0.8  # throughput under this share of the best at any lower load
+_COLLAPSE = 0.9  # throughput under this share of the best at any lower load
 _EXPIRING = 0.01  # this share of calls lose their cache while they wait
 _LONG_CACHE = Cache.model_construct(prefix="1h", history="1h")
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sim.logs.sessions import LoggedSessions
 
 AS_LOGGED = "as_logged"
-SEVERAL_MODELS = "as logged"
+SEVERAL_MODELS = "the logged models"
 NO_EDITS = Strategy.model_construct()
 
 LogReader = Callable[[Scenario], "LoggedSessions"]

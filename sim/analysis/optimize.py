@@ -1,6 +1,6 @@
 """`optimize`: the settings to ship, and how far they can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -27,6 +27,8 @@ LEAST_SESSIONS = 50
 LEAST_TO_HOLD_OUT = 30
 _MOST_STAND_INS = 30
 _REWORK_FACTORS = {"fresh sessions": 1.0, "half the rework": 0.5, "twice the rework": 2.0}
+_TOLERATED_SLIP = 0.25  # of the saving, for a strategy that was not chosen for its cost
+_TOLERATED_LOSS = 0.002  # of the sessions completed: one or two, by chance
 _SLIDING = "sliding clearing"
 
 
@@ -57,24 +59,38 @@ class _Optimizer:
         overflows = not plain.completed.all() or plain.sums["compactions"].any()
         largest = 10**9 if overflows else int(plain.columns["peak_context_tokens"].max())
 
-        scenario, self.search = experiment.scenario, Search(experiment, model, ids, workers)
-        everything = (*USUAL_EDITS, *LAST_RESORTS)
-        usual = everything if scenario.allow_lossy else USUAL_EDITS
-        listed = scenario.optimize.edits
-        self.space = Space(experiment, model, usual if listed is None else listed, largest)
-        self.search.explore(self.space)
-        if (
-            listed is None
-            and usual != everything
-            and self.search.scores[self.search.cheapest].completed_share < 1
-        ):
-            self.space = Space(experiment, model, everything, largest)
-            self.search.explore(self.space)
+        self.largest, self.search = largest, Search(experiment, model, ids, workers)
+        goals, everything = experiment.scenario.optimize, (*USUAL_EDITS, *LAST_RESORTS)
+        usual = everything if experiment.scenario.allow_lossy else USUAL_EDITS
+        self._explore(usual if goals.edits is None else goals.edits)
+        if goals.edits is None and self.search.scores[self.search.cheapest].completed_share < 1:
+            self._explore(everything)
         self.best = self.search.choose()
         self.search.evaluate(
             self.space, (c for name in SETTING_NAMES for c in self.space.along(self.best, name))
         )
         self.best = self.search.choose()
+
+    def _explore(self, edits: Sequence[str]) -> None:
+        server_only = self.experiment.scenario.optimize.server_only
+        self.edits, self.space = (
+            edits,
+            Space(self.experiment, self.model, edits, self.largest, server_only),
+        )
+        self.search.explore(self.space)
+
+    def server_alternative(self) -> Candidate | None:
+        """Where the best needs the client: the best that does not, if it is as sound."""
+        search = self.search
+        if search.scores[self.best].on_server or not self.space.model.server_editing:
+            return None
+        narrow = search.narrowed_to_server(
+            Space(self.experiment, self.model, self.edits, self.largest, True)
+        )
+        found = narrow.choose()
+        search.scores.setdefault(found, narrow.scores[found])
+        is_sound = search.standing(found) == search.standing(self.best)
+        return found if is_sound and search.scores[found].edits else None
 
     def variant(self, candidate: Candidate, name: str) -> Variant:
         return self.experiment.variant(
@@ -97,6 +113,7 @@ class _Optimizer:
             self.workers, "Checking"
         )
         completed, found = comparison.completed.mean(axis=1), []
+        goals = self.experiment.scenario.optimize
         for name, row in zip(cases, range(1, len(variants), 2), strict=True):
             saved = summary.saving(comparison, row, row - 1)
             gain = completed[row] - completed[row - 1]
@@ -116,22 +133,15 @@ class _Optimizer:
                     ),
                 }
             )
-            # A strategy chosen to meet a constraint may cost more; it must not get much dearer.
-            floor = (
-                min(found[0]["saving_share"] - 0.1, 0)
-                if self._pays_for_a_constraint(candidate)
-                else -1e-9
+            # It may cost more to finish more sessions or to meet a constraint, but not much more.
+            first = found[0]["saving_share"]
+            is_bought = gain > 0 or (
+                first < 0
+                and (goals.max_context or goals.min_retained or self.baseline.strategy.edit_count)
             )
-            found[-1]["survives"] = bool(gain >= 0 and not saved.value < floor) or bool(
-                gain > 0 and not saved.value < found[0]["saving_share"] - 0.25
-            )
+            floor = min(first - _TOLERATED_SLIP, 0) if is_bought else -1e-9
+            found[-1]["survives"] = gain >= -_TOLERATED_LOSS and not saved.value < floor
         return found
-
-    def _pays_for_a_constraint(self, candidate: Candidate) -> bool:
-        goals = self.experiment.scenario.optimize
-        return bool(
-            goals.max_context or goals.min_retained or goals.server_only or goals.edits is not None
-        )
 
     def stand_in(self) -> Candidate | None:
         """The cheapest of its kind that survives every check."""
@@ -210,7 +220,7 @@ class _Optimizer:
         top = search.standing(self.best)
         for candidate in sorted(
             search.scores,
-            key=lambda c: (search.scores[c].cost_usd, -search.scores[c].retained_share),
+            key=lambda c: (search.scores[c].cost_usd, search.scores[c].edits),
         ):
             score, standing = search.scores[candidate], search.standing(candidate)
             sound = standing[0] == top[0] and standing[2] <= top[2] and standing[3] <= top[3]
@@ -242,14 +252,21 @@ def _answer(optimizer: _Optimizer) -> tuple[Facts, list[Variant]]:
         score for c, score in search.scores.items()
         if search.standing(c)[:3] == search.standing(best)[:3] and score.doubt and score.cost_usd < bound
     ]  # fmt: skip
-    named = {"nearest" if unmet else "best": best, "cheapest": search.cheapest, "robust": stand_in}
+    cheapest, server = search.cheapest, None if unmet else optimizer.server_alternative()
+    named = {
+        "nearest" if unmet else "best": best,
+        "cheapest": cheapest,
+        "server": server,
+        "robust": stand_in,
+    }
     chosen = {candidate: name for name, candidate in reversed(named.items()) if candidate}
     variants = [optimizer.variant(c, name) for name, c in named.items() if c and chosen[c] == name]
     answer: dict[str, Any] = {
         "model": variants[0].model,
         "baseline": optimizer.baseline.name,
         "best": optimizer.described(best),
-        "cheapest": optimizer.described(search.cheapest),
+        "cheapest": optimizer.described(cheapest),
+        "server": server and {**optimizer.described(server), "checks": optimizer.checks(server)},
         "robust": stand_in
         and {**optimizer.described(stand_in), "checks": optimizer.checks(stand_in)},
         "unmet": unmet,

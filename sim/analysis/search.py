@@ -33,6 +33,7 @@ class Score(NamedTuple):
     peak_p95_tokens: float
     edits: int
     lossy: bool
+    on_server: bool
     doubt: str  # why its cost cannot be trusted, if it cannot
 
 
@@ -79,6 +80,8 @@ def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[Score | None]:
             peak_p95_tokens=float(np.quantile(each["peak_context_tokens"], 0.95)),
             edits=strategies[candidate].edit_count,
             lossy=strategies[candidate].lossy,
+            on_server=bool(strategies[candidate].context_management(space.model))
+            and not candidate.keep_alive,
             doubt=_doubt(candidate, space, sums),
         )
     return [found.get(candidate) for candidate in candidates]
@@ -171,3 +174,11 @@ class Search:
 
     def choose(self) -> Candidate:
         return min(self.scores, key=self.by_merit())
+
+    def narrowed_to_server(self, space: Space) -> "Search":
+        """The search so far, carried on among the strategies that the API runs by itself."""
+        narrow = Search(self.experiment, self.model, self.ids, self.workers)
+        narrow.scores = {c: score for c, score in self.scores.items() if score.on_server}
+        narrow._tried = set(self._tried)
+        narrow.explore(space)
+        return narrow

@@ -103,13 +103,18 @@ def _workload_facts(experiment: Experiment) -> tuple[dict[str, Any], dict[str, A
 
 class Space:
     def __init__(
-        self, experiment: Experiment, model: Profile | None, edits: Sequence[str], largest: int
+        self,
+        experiment: Experiment,
+        model: Profile | None,
+        edits: Sequence[str],
+        largest: int,
+        server_only: bool,
     ) -> None:
         """`largest` is the largest prompt seen without edits: no higher trigger would fire."""
         goals, plain = experiment.scenario.optimize, experiment.variant(model, "none", NO_EDITS)
         role, logged = plain.roles[0], experiment.logged
         self.compact_facts, self.clear_facts = _workload_facts(experiment)
-        self.server_only, self.model = goals.server_only, role.model
+        self.server_only, self.model = server_only, role.model
         window = max(each.window for each in role.models)
         prefix = role.prefix + (int(np.median(logged.requests.prefixes)) if logged else 0)
         sample = Strategy.model_validate({"compact": self.compact_facts}).compact[0]
@@ -136,7 +141,7 @@ class Space:
         def ladder(
             edit: str, values: Sequence[Any], possible: object = True, client: bool = False
         ) -> list[Any]:
-            allowed = edit in edits and possible and not (client and goals.server_only)
+            allowed = edit in edits and possible and not (client and server_only)
             return [None, *values] if allowed else [None]
 
         own_cache = role.strategy.cache
@@ -163,6 +168,8 @@ class Space:
     def tidy(self, c: Candidate) -> Candidate:
         """One spelling for each strategy: settings of edits that are left out do not count."""
         never_fires = c.cold_compact and c.compact and c.cold_compact >= c.compact
+        if c.clear and c.compact and c.clear > c.compact:
+            c = c._replace(clear=None)
         return c._replace(
             cold_compact=None if never_fires else c.cold_compact,
             keep=(c.keep or self.ladders["keep"][0]) if c.clear else 0,

@@ -91,29 +91,29 @@ def _failures(comparison: Comparison, row: int) -> dict[str, float]:
     return {name: n / counts.sum() for name, n in zip(OUTCOMES[1:], counts[1:], strict=True) if n}
 
 
+def _removes_results(comparison: Comparison, row: int) -> bool:
+    strategy = comparison.variants[row].strategy
+    edits = strategy.clear_tool_uses or strategy.fifo or strategy.compact or strategy.custom
+    return bool((edits or strategy.cap_results) and comparison.sums["fetched_tokens"][row])
+
+
 def _rework_test(
     comparison: Comparison, probe: _Probe, costs: dict[int, float], best: int, baseline: int
 ) -> Facts | None:
-    """Of the recommendation; or, if that is the baseline, of its closest rival that edits."""
-    rivals = [best] if best != baseline else sorted(costs.keys() - {best}, key=costs.__getitem__)
+    """Of the recommendation against the baseline, or else of its cheapest rival against it."""
+    rivals = [(row, best) for row in sorted(costs.keys() - {best}, key=costs.__getitem__)]
     completed = comparison.completed.sum(axis=1)
-    for row in rivals:
-        strategy = comparison.variants[row].strategy
-        removes = (
-            strategy.clear_tool_uses
-            or strategy.cap_results
-            or strategy.bounds_history
-            or strategy.compact
-        )
-        if (
-            removes
-            and completed[row] == completed[baseline] > 0
-            and comparison.sums["fetched_tokens"][row]
-        ):
-            share = probe.break_even_rework(comparison.variants[row], comparison.variants[baseline])
+    for row, against in [(best, baseline), *rivals]:
+        if row != against and completed[against] and _removes_results(comparison, row):
+            pair = comparison.variants[row], comparison.variants[against]
+            share = probe.break_even_rework(*pair)
+            if share == 0 and completed[row] > completed[against]:  # it never was about cost
+                return None
             return {
-                "strategy": comparison.variants[row].name,
-                "share": share if share <= 1 else None,
+                "strategy": pair[0].name,
+                "against": pair[1].name,
+                "is_recommended": row == best,
+                "share": share,
             }
     return None
 

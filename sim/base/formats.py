@@ -18,11 +18,17 @@ def _or_missing(write: Callable[[float], str]) -> Callable[[float | None], str]:
 @_or_missing
 def usd(value: float) -> str:
     size, sign = abs(value), "-" if value < 0 else ""
-    if size >= 999_500:
-        return f"{sign}${size / 1e6:,.2f}M"
+    if size >= 99_950:
+        return f"{sign}${count(size)}"
     if size >= 999.995 or size < 1e-9:
         return f"{sign}${size:,.0f}"
     return f"{sign}${size:.{2 if size >= 0.9995 else 2 - math.floor(math.log10(size))}f}"
+
+
+@_or_missing
+def cents(value: float) -> str:
+    """For a line of a bill."""
+    return "<$0.01" if 0 < value < 0.005 else f"${value:,.2f}"
 
 
 @_or_missing

@@ -16,6 +16,7 @@ Progress = Callable[[str, int, int], None]  # what is being done, tasks done, ta
 MAX_WORKERS = 256
 _WORTH_THREADS_S = 0.05
 _WORTH_PROCESSES_S = 3.0
+_WORTH_PROGRESS_S = 0.3
 _CONNECT_TIMEOUT_S = 10
 
 
@@ -83,7 +84,9 @@ class Workers:
         `seconds` is a guess at the time on one core. `compiled` work releases the GIL, and so
         needs only threads. `local` work reads this machine's files or this process's memory.
         """
-        report = self._progress or (lambda *_: None)
+        report = (
+            self._progress if self._progress and seconds > _WORTH_PROGRESS_S else lambda *_: None
+        )
         report(label, 0, len(tasks))
         if self._client and not local:
             outputs = self._on_cluster(function, shared, tasks)

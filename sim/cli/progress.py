@@ -27,7 +27,7 @@ class ProgressBar:
     def __call__(self, label: str, done: int, total: int) -> None:
         if done == total:
             self.__exit__()
-        elif time.monotonic() < self._due_s:
+        elif not done or time.monotonic() < self._due_s:
             return
         elif not self._console.is_terminal:
             self._console.print(f"{label}: {done / total:.0%}", markup=False)

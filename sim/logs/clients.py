@@ -53,13 +53,14 @@ def default_strategies(logged: LoggedSessions) -> dict[str, dict[str, Any]]:
         used = [each for each in ("5m", "1h") if table[f"cache_write_{each}_tokens"].any()]
         lifetimes = [each for each in ("5m", "1h") if used != [each]]
     facts = compaction_facts(logged)
-    caches = {"": {}} | {f"cache_{each}": {"cache": each} for each in lifetimes}
+    caches = {"": {}} | {each: {"cache": each} for each in lifetimes}
     compactions = {"": {}} | {
         f"compact_{exact(trigger)}": {"compact": {"trigger": trigger, **facts}}
         for trigger in _triggers(logged, facts)
     }
     return {
-        "+".join(filter(None, (first, second))): compaction | lifetime
+        ("+".join(filter(None, (first, second))) if first else f"cache_{second}"): compaction
+        | lifetime
         for first, compaction in compactions.items()
         for second, lifetime in caches.items()
         if first or second

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
@@ -13,27 +14,39 @@ from sim.report.document import Answer, Code, Items, Part, Section, Table, Text
 _WIDEST_TEXT = 100
 
 
-def _grid(part: Table) -> RichTable:
+def _grid(part: Table, room: int) -> RichTable:
+    """As the room shrinks, headers wrap, then columns close up, and only then do labels fold."""
+    columns = range(len(part.headers))
+    cells = [max((cell_len(row[column]) for row in part.rows), default=0) for column in columns]
+    whole = [max(cell, cell_len(header)) for cell, header in zip(cells, part.headers, strict=True)]
+    wrapped = [
+        max(cell, _two_lines(header)) for cell, header in zip(cells, part.headers, strict=True)
+    ]
+    for widths, gap in ((whole, 2), (wrapped, 2), (wrapped, 1)):
+        if sum(widths) + gap * (len(widths) - 1) <= room:
+            break
     grid = RichTable(
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
-        padding=(0, 1, 0, 0),
+        padding=(0, gap - 1, 0, 0),
         header_style="dim",
     )
-    for number, header in enumerate(part.headers):
-        is_label = number < part.labels
-        longest = max(map(len, [*header.split(), *(row[number] for row in part.rows)]), default=0)
-        grid.add_column(
-            RichText(header),
-            justify="left" if is_label else "right",
-            overflow="fold",
-            width=None if is_label else longest,
-            no_wrap=False,
-        )
+    for column, header in enumerate(part.headers):
+        if column < part.labels:
+            grid.add_column(RichText(header), overflow="fold", max_width=widths[column])
+        else:
+            grid.add_column(RichText(header), justify="right", width=widths[column])
     for number, row in enumerate(part.rows):
         grid.add_row(*map(RichText, row), style="bold green" if number in part.marked else None)
     return grid
+
+
+def _two_lines(header: str) -> int:
+    """The least width that holds a header on two lines."""
+    words = header.split()
+    splits = ((" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(len(words) + 1))
+    return min(max(map(cell_len, halves)) for halves in splits)
 
 
 def _show(console: Console, part: Part) -> None:
@@ -52,7 +65,7 @@ def _show(console: Console, part: Part) -> None:
     elif isinstance(part, Code):  # never wrapped, so that it can be pasted
         console.print(RichText(part.text.rstrip(), "cyan"), soft_wrap=True)
     elif isinstance(part, Table):
-        console.print(_grid(part))
+        console.print(_grid(part, console.width))
 
 
 def show(sections: Iterable[Section], console: Console) -> None:

@@ -51,12 +51,10 @@ def _write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def _write_table(table: pd.DataFrame, name: str, folder: Path) -> None:
     words = list(table.select_dtypes(exclude=["number", "bool"]).columns)
+    deltas = dict.fromkeys(table.select_dtypes("integer").columns, "DELTA_BINARY_PACKED")
+    path = folder / f"{name}.parquet"
     table.to_parquet(
-        folder / f"{name}.parquet",
-        index=False,
-        compression="zstd",
-        use_dictionary=words,
-        write_statistics=False,
+        path, index=False, compression="zstd", use_dictionary=words, column_encoding=deltas
     )
     if name in _AS_CSV:
         _write_csv(table, folder / f"{name}.csv")

@@ -46,7 +46,7 @@ def sample_note(table: pd.DataFrame) -> str:
 def _draw_window(axes: Axes, window: int, top: float) -> None:
     if window <= top:
         axes.axhline(window, **LIMIT)
-    place = (0.02, window / top - 0.01) if window <= top else (0.02, 0.99)
+    place = (0.02, window / top - 0.03) if window <= top else (0.02, 0.99)
     text = f"window {count(window)}" + (" ↑" if window > top else "")
     axes.text(*place, text, transform=axes.transAxes, va="top", size=8.5, color=LIMIT["color"])
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axis import Axis
+from matplotlib.colors import LinearSegmentedColormap
 
 from sim.analysis.study import Study
 from sim.base.formats import percent, usd
@@ -22,6 +23,7 @@ from sim.report.charts.style import (
 )
 from sim.report.pages.common import has_several_models, row_name
 
+_PALE_BLUES = LinearSegmentedColormap.from_list("pale", ["#f4f9fd", "#56B4E9"])  # under black text
 _MOST_TICKS = 10
 _MOST_LABELLED_CELLS = 8  # along a side
 
@@ -90,10 +92,8 @@ def _heat_map(study: Study, summary: pd.DataFrame, across: str, up: str, note: s
     plot, (axes,) = new_plot(
         _claim(study), f"Each cell: the recommended strategy and its mean cost.{note}", 4.2
     )
-    image = axes.imshow(
-        costs, cmap="Blues", origin="lower", aspect="auto", vmin=0, vmax=1.5 * np.nanmax(costs) or 1
-    )
-    plot.colorbar(image, label="USD a session").ax.set_ylim(0, np.nanmax(costs) or 1)
+    image = axes.imshow(costs, cmap=_PALE_BLUES, origin="lower", aspect="auto")
+    plot.colorbar(image, label="USD a session")
     if max(costs.shape) <= _MOST_LABELLED_CELLS:
         for column, row, name in zip(x, y, best["strategy"], strict=True):
             text = f"{short(name, 60 // len(columns))}\n{usd(costs[row, column])}"

@@ -55,7 +55,7 @@ def _to_paste(name: str, found: Facts) -> Iterator[Part]:
             )
     elif strategy.keys() - {"cache"}:
         yield Text(
-            "This runs in your client. For the best that the API does by itself, set optimize.server_only.",
+            "These edits run in your client.",
             True,
         )
 
@@ -142,6 +142,17 @@ def _robustness(answer: Facts) -> Iterator[Section]:
             )
 
 
+def _server(answer: Facts) -> Section:
+    if not (server := answer["server"]):
+        return Section("")
+    fresh, failed = server["checks"][0], [c["check"] for c in server["checks"] if not c["survives"]]
+    text = f"It {saving_phrase(fresh)}, and retains {percent(server['retained_share'])} of the history."
+    caveat = f" It does not survive {series(failed)}." if failed else ""
+    return Section(
+        "The best that the API does by itself", [Text(text + caveat), *_to_paste("server", server)]
+    )
+
+
 def _setting(value: Any) -> str:
     return str(exact(value) if isinstance(value, int) else value)
 
@@ -188,6 +199,7 @@ def page(study: Study) -> Iterator[Section]:
         yield Section("", list(_unmet(answer) if answer["unmet"] else _answer(answer)))
         if not answer["unmet"] and answer["best"]["completed_share"]:
             yield from _robustness(answer)
+            yield _server(answer)
             yield from _latitude(answer, frontier[frontier["model"] == answer["model"]])
         yield listed("", _doubts(answer), warns=True)
     yield Section("Cost against history retained", [Chart("frontier")], brief=False)

@@ -39,7 +39,7 @@ def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
     if fleet["limits"] is None and row["tier"] == "custom":
         if row["rate_tier"] != "custom":
             yield f"The {row['rate_tier']} tier's rate limits would do, but no published spend cap covers the bill."
-        yield f"Ask for {_limits_phrase(row, 'ask')} and {usd(row['monthly_cost_usd'])} a month."
+        yield f"Ask for {_limits_phrase(row, 'ask')} and a spend cap above the bill."
     else:
         yield f"The tightest limit is {_LIMITS[row['binding_limit']]}."
     if row["stable"]:

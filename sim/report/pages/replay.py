@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sim.analysis.study import Facts, Study
-from sim.base.formats import count, percent, plural, series, usd
+from sim.base.formats import cents, count, percent, plural, series, usd
 from sim.report.document import Answer, Chart, Column, Part, Row, Section, Text, listed, table
 from sim.report.pages import common, run, verdict
 
@@ -24,7 +24,7 @@ def _answer(study: Study) -> Iterator[Part]:
         f" ({logs['subagent_sessions']:,} of them sub-agents)" if logs["subagent_sessions"] else ""
     )
     yield Answer(
-        f"{plural(logs['sessions'], 'session')}{agents} cost {usd(logs['cost_usd'])} in "
+        f"{plural(logs['sessions'], 'session')}{agents} cost {cents(logs['cost_usd'])} in "
         f"{plural(logs['requests'], 'request')}, at the list prices of {series(logs['prices_checked'])}."
     )
     for each in study.facts["verdicts"]:
@@ -38,21 +38,21 @@ def _answer(study: Study) -> Iterator[Part]:
 def _explanation(study: Study) -> Iterator[Section]:
     total = study.facts["logs"]["cost_usd"] or 1
     money: dict[str, Column] = {
-        "cost": ("cost_usd", usd),
+        "cost": ("cost_usd", cents),
         "of the bill": lambda row: percent(row["cost_usd"] / total),
     }
 
     def writes(row: Row) -> str:
-        return usd(row["cache_write_5m_usd"] + row["cache_write_1h_usd"])
+        return cents(row["cache_write_5m_usd"] + row["cache_write_1h_usd"])
 
     by_model: dict[str, Column] = {
-        "model": "model",
+        "model": ("model", lambda name: name.removeprefix("claude-")),
         "requests": ("requests", count),
-        "input": ("input_usd", usd),
-        "cache reads": ("cache_read_usd", usd),
+        "input": ("input_usd", cents),
+        "cache reads": ("cache_read_usd", cents),
         "cache writes": writes,
-        "output": ("output_usd", usd),
-        "total": ("cost_usd", usd),
+        "output": ("output_usd", cents),
+        "total": ("cost_usd", cents),
     }
     yield Section("The bill", [table(study.table("by_model"), by_model), Chart("bill")])
     if len(misses := study.table("misses")):

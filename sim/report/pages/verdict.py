@@ -43,7 +43,7 @@ def _headline(verdict: Facts, best: Row, baseline: Row) -> str:
         )
         return f"Use {name}: it completes {done} of sessions, and {base} {before}.{paired}"
     if base in verdict["ties"]:
-        return f"A tie between {name} and {base}: {name} {saving_phrase(best)}."
+        return f"A tie: {name} {saving_phrase(best)} against {base}, which is too close to call."
     verb = "Use " if best["model"] == baseline["model"] else ""
     return f"{verb}{name}: it {saving_phrase(best)} against {base}."
 
@@ -79,21 +79,23 @@ def endings(verdict: Facts, with_model: bool) -> Iterator[str]:
             yield f"{name}{place}: {series(shares)}."
 
 
-def _rework(test: Facts, is_recommended: bool) -> str:
-    name, share = test["strategy"], test["share"]
+def _rework(test: Facts) -> str:
+    claim, share = f"Rework: {test['strategy']} beats {test['against']}", test["share"]
     if share is None:
-        return f"Rework: {name} pays at any share, up to 100%, of removed results fetched again."
+        return f"{claim} at any share, up to 100%, of removed results fetched again."
     if share == 0:
-        return f"Rework: {name} would not beat the baseline even if nothing were fetched again."
-    if is_recommended:
-        return f"Rework: {name} stops paying if {percent(share)} or more of the results that it removes is fetched again."
-    return f"Rework: {name} would pay if under {percent(share)} of the results that it removes were fetched again."
+        return f"{claim} at no share of removed results fetched again, not even 0%."
+    turn = "breaks even with" if test["is_recommended"] else "would break even with"
+    return (
+        f"Rework: {test['strategy']} {turn} {test['against']} if {percent(share)} of the results "
+        "that it removes is fetched again. It wins below that, and loses above."
+    )
 
 
 def overturns(verdict: Facts, with_model: bool) -> Iterator[str]:
     place = f"On {verdict['model']}. " if with_model else ""
     if test := verdict.get("rework"):
-        yield place + _rework(test, verdict["row"] != verdict["baseline_row"])
+        yield place + _rework(test)
     if slid := verdict.get("sliding"):
         costs = [
             f"{each['strategy']} costs {usd(each['sliding_cost_usd'])}, not {usd(each['cost_usd'])}"
