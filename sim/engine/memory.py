@@ -49,8 +49,8 @@ def new_rows(count: int = 0) -> Rows:
     """Room for a table of `count` calls. With none, the kernel keeps only totals."""
     return Rows(
         cursor=np.zeros(1, np.int64),
-        counts=np.empty((len(records.ROW_COUNTS), count), np.int64),
-        small=np.empty((len(records.ROW_SMALL), count), np.int32),
-        reals=np.empty((len(records.ROW_REALS), count), np.float64),
-        codes=np.empty((len(records.ROW_CODES), count), np.int16),
+        counts=np.zeros((len(records.ROW_COUNTS), count), np.int64),
+        small=np.zeros((len(records.ROW_SMALL), count), np.int32),
+        reals=np.zeros((len(records.ROW_REALS), count), np.float64),
+        codes=np.zeros((len(records.ROW_CODES), count), np.int16),
     )

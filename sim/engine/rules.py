@@ -254,7 +254,6 @@ class Rules:
             task_budget=workload.task_budget or 0,
             wrap_up_below=workload.wrap_up_below if wrap_up_below is None else wrap_up_below,
             logged=bool(workload.logs),
-            exposure_count=len(exposure),
-            exposure=exposure + [0] * (codes.MAX_EXPOSURES - len(exposure)),
+            exposure=exposure + [UNLIMITED] * (codes.MAX_EXPOSURES - len(exposure)),
             **_optional_features(role),
         )

@@ -20,7 +20,7 @@ from sim.kernel.history import (
     shrink_result,
     unbind_thinking,
 )
-from sim.kernel.jit import helper
+from sim.kernel.jit import copy_into, helper
 from sim.kernel.records import Array, Memory, Record
 
 
@@ -126,7 +126,7 @@ def fifo(m: Memory, s: Record, setup: Record, edit: Record) -> int:
             s["debt"] += drop_unit(m, s, setup, index, FIFO)
             changed = index
         if pinned:  # moving it up keeps the live units in one run
-            m.units[index] = m.units[s["first"]]
+            copy_into(m.units[index], m.units[s["first"]])
         s["first"] += 1
     if changed != NONE:
         find_oldest(m.units, s)

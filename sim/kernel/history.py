@@ -153,6 +153,21 @@ def drop_unit(m: Memory, s: Record, setup: Record, index: int, cause: Record) ->
 
 
 @helper
+def drop_all(m: Memory, s: Record, setup: Record) -> int:
+    """As `drop_unit` on every unit, but with no need to count each out of the totals."""
+    owed = 0
+    for index in range(s["first"], s["end"]):
+        unit = m.units[index]
+        for position in range(unit["first_use"], unit["end_use"]):
+            owed += rework(s, setup, unit, m.uses[position]["result"] + m.uses[position]["media"])
+    s["history"] = s["verbatim"] = s["positions"] = s["images"] = s["hidden"] = 0
+    s["definitions"] = s["summary"] = s["user"] = s["retrieved"] = s["thinking"] = 0
+    s["text"] = s["call"] = s["result"] = s["image"] = s["uses_held"] = s["uses_cleared"] = 0
+    s["clearable_head"] = s["clearable_end"]
+    return owed
+
+
+@helper
 def find_oldest(units: Array, s: Record) -> None:
     """Note the step of the oldest unit that is still there as it was written."""
     s["oldest_step"] = s["step"]
@@ -185,8 +200,11 @@ def summarise(m: Memory, s: Record, setup: Record) -> None:
     tail = start_of_tail(m, s, order["keep"])
     invalidate(m.entries, s, s["first"], COMPACT)
     owed = 0
-    for index in range(s["first"], tail):
-        owed += drop_unit(m, s, setup, index, COMPACT)
+    if tail == s["end"]:
+        owed = drop_all(m, s, setup)
+    else:
+        for index in range(s["first"], tail):
+            owed += drop_unit(m, s, setup, index, COMPACT)
 
     s["first"] = tail - 1
     summary = m.units[tail - 1]

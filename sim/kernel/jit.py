@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import cgutils, event
 from numba.core.dispatcher import Dispatcher
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -50,6 +51,23 @@ def entry(function: Function) -> Function:
     except RuntimeError:  # no cache folder can be written
         compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     return cast(Function, compiled)
+
+
+def _copy_fields(target: Any, record: Any) -> None:
+    for name in record.dtype.names:
+        target[name] = record[name]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _copy_bytes(typing: Any, target: Any, record: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cgutils.raw_memcpy(builder, *arguments, cgutils.intp_t(1), record.size, align=8)
+
+    return numba.void(target, record), build
+
+
+# numba's own assignment of a record moves it a byte at a time.
+copy_into = _copy_fields if numba.config.DISABLE_JIT else _copy_bytes
 
 
 def specialised(function: Function, *example: object) -> Function:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from sim.kernel.codes import COMPACTION, LONG, MESSAGE, NONE, PING, SUMMARISED
+from sim.kernel.codes import COMPACTION, LONG, MAX_EXPOSURES, MESSAGE, NONE, PING, SUMMARISED
 from sim.kernel.jit import helper
-from sim.kernel.records import BLOCK_KINDS, ROW_SMALL, Record, Rows
+from sim.kernel.records import BLOCK_KINDS, ROW_SMALL, Array, Record, Rows
 
-_FIRST_BLOCK_COLUMN = len(ROW_SMALL) - len(BLOCK_KINDS)
+_FIRST_BLOCK_COLUMN = np.int64(len(ROW_SMALL) - len(BLOCK_KINDS))
+_WRITE_1H, _QUEUE = np.int64(5), np.int64(1)
 _END_BLOCK_COLUMN = len(ROW_SMALL)
 
 
@@ -69,14 +70,21 @@ def note_what_was_seen(s: Record, setup: Record) -> None:
     whole = s["verbatim"] >= s["unedited"]
     total["retained"] += 1.0 if whole else s["verbatim"] / s["unedited"]
     total["oldest_age"] += s["step"] - s["oldest_step"]
-    for index in range(setup["exposure_count"]):
+    for index in range(MAX_EXPOSURES):
         if s["pending"]["context"] <= setup["exposure"][index]:
             break
         total["above"][index] += 1
 
 
 @helper
-def write_blocks(small: Record, row: int, s: Record) -> None:
+def put(columns: Array, column: int, row: int, value: float) -> None:
+    """For columns that many runs leave at zero: memory that is never touched costs no time."""
+    if value != 0:
+        columns[column, row] = value
+
+
+@helper
+def write_blocks(small: Array, row: int, s: Record) -> None:
     """The prompt by kind of block, in the order of BLOCK_KINDS."""
     first = _FIRST_BLOCK_COLUMN
     if s["pending"]["kind"] == PING:
@@ -87,15 +95,15 @@ def write_blocks(small: Record, row: int, s: Record) -> None:
     s["last_row"] = row
     instruction = s["pending"]["instruction"]
     small[first, row] = s["prefix"]
-    small[first + 1, row] = s["definitions"]
+    put(small, first + 1, row, s["definitions"])
     small[first + 2, row] = s["summary"]
     small[first + 3, row] = s["user"] + instruction
-    small[first + 4, row] = s["retrieved"] + s["passages"]
+    put(small, first + 4, row, s["retrieved"] + s["passages"])
     small[first + 5, row] = s["thinking"]
     small[first + 6, row] = s["text"]
     small[first + 7, row] = s["call"]
     small[first + 8, row] = s["result"]
-    small[first + 9, row] = s["image"]
+    put(small, first + 9, row, s["image"])
 
 
 @helper
@@ -111,7 +119,7 @@ def write_row(rows: Rows, s: Record, start_s: float, duration_s: float, cost: fl
     rows.counts[2, row] = plain_tokens(call)
     rows.counts[3, row] = call["read"]
     rows.counts[4, row] = call["write_5m"]
-    rows.counts[5, row] = call["write_1h"]
+    put(rows.counts, _WRITE_1H, row, call["write_1h"])
     rows.counts[6, row] = call["output"]
     rows.counts[7, row] = call["thinking"]
     step = s["step"] - int(call["kind"] == PING)
@@ -120,10 +128,9 @@ def write_row(rows: Rows, s: Record, start_s: float, duration_s: float, cost: fl
     rows.small[2, row] = step - s["oldest_step"]
     write_blocks(rows.small, row, s)
     rows.reals[0, row] = start_s
-    rows.reals[1, row] = start_s - call["asked_s"]
+    put(rows.reals, _QUEUE, row, start_s - call["asked_s"])
     rows.reals[2, row] = duration_s
     rows.reals[3, row] = cost
-    rows.reals[4, row] = 0.0
     rows.reals[5, row] = np.nan if call["remaining"] == NONE else call["remaining"]
     logged_summary = call["kind"] == MESSAGE and call["stop"] == SUMMARISED
     rows.codes[0, row] = COMPACTION if logged_summary else call["kind"]

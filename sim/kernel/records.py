@@ -11,12 +11,18 @@ Record = Any  # one element of a structured array
 Array = np.ndarray[Any, Any]
 
 
-def layout(ints: str = "", reals: str = "", flags: str = "", **nested: Any) -> np.dtype[Any]:
-    """A structured dtype from space-separated field names."""
+def layout(
+    ints: str = "", reals: str = "", flags: str = "", indexes: str = "", **nested: Any
+) -> np.dtype[Any]:
+    """A structured dtype from space-separated field names.
+
+    `indexes` are unsigned, which spares the check for a negative index on the hottest paths.
+    """
     fields = [
         *((name, np.int64) for name in ints.split()),
         *((name, np.float64) for name in reals.split()),
         *nested.items(),
+        *((name, np.uint32) for name in indexes.split()),
         *((name, np.bool_) for name in flags.split()),
     ]
     return np.dtype(fields, align=True)
@@ -39,9 +45,10 @@ def stack(dtype: np.dtype[Any], arrays: Iterable[Array]) -> Array:
 
 SPAN = layout("id first_step end_step call_count setup prefix static_prefix")
 STEP = layout(
-    "user retrieved images pages thinking text first_call end_call",
+    "user retrieved images pages thinking text",
     "wait_s",
     "starts_turn prefix_warm cache_lost",
+    "first_call end_call",
 )
 CALL = layout("tool input result images pages child", "fee_usd")
 LOGGED = layout(
@@ -73,7 +80,7 @@ SETUP = layout(
     "model prefix max_tokens thinking_turns prefix_lifetime history_lifetime result_cap"
     " first_edit first_compact end_edit rework_ceiling first_tool tool_count"
     " image_tokens page_tokens image_bytes task_budget wrap_up_below"
-    " deferred_tokens search_query search_result exposure_count",
+    " deferred_tokens search_query search_result",
     "rework rework_factor ping_every_s ping_share ping_limit_s",
     "thinks interleaves keeps_retrieved clears pings_after_end custom logged",
     exposure=(np.int64, MAX_EXPOSURES),
@@ -116,26 +123,28 @@ TOTALS = layout(
     above=(np.float64, MAX_EXPOSURES),
 )
 PENDING = layout(
-    "kind model context instruction cached end positions thinking_sent"
+    "kind context instruction cached end positions thinking_sent"
     " prefix_lifetime history_lifetime long_written"
     " wanted max_tokens output thinking text inputs stop remaining"
     " found read read_thinking write_5m write_1h prefix_end history_end miss",  # the quote
     "asked_s fee_usd",
     "estimated wraps_up bypasses_cache",
+    "model",
 )
 SUMMARY_ORDER = layout(
     "output size reattach keep model", "model_scale", "open server reads_cache free"
 )
 STATE = layout(
-    "id setup phase outcome step first_step end_step turn model next_edit edited"
+    "id setup phase outcome first_step end_step turn next_edit edited"
     " prefix static_prefix passages history positions images verbatim unedited spent debt"
     " definitions summary user retrieved thinking text call result image"  # the history by kind
-    " first end oldest_step last_thought uses_end uses_held uses_cleared hidden"
+    " first oldest_step last_thought uses_held uses_cleared hidden"
     " clearable_base clearable_head clearable_end freeable first_loaded"
-    " prefix_lifetime history_lifetime entries_base entries_end prefix_entry left broken_by"
+    " prefix_lifetime history_lifetime entries_base entries_end left broken_by"
     " calls calls_before_step last_row ticket retries",
     "arrival_s clock_s due_s ended_s last_start_s left_expires_s cold_s ping_until_s",
     "has_call leaves_no_entry shares_prefix held watched unrecorded",
+    "step model end uses_end prefix_entry",
     pending=PENDING,
     order=SUMMARY_ORDER,
     total=TOTALS,

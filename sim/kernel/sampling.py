@@ -1,5 +1,7 @@
 """Drawing scripts. Each draw is a hash of seed, session, field and index, so none moves another."""
 
+from hashlib import sha256
+
 import numpy as np
 
 from sim.kernel.codes import NONE
@@ -9,10 +11,11 @@ from sim.kernel.records import Array, Record, layout
 CONSTANT, QUANTILES, VALUES = range(3)
 CELLS = 1000  # a table's last cell is a table of its own, so tails keep their shape
 LEVELS = 3
+# The table opens with a guide of CELLS entries: for each slice of chances, the first tool in it.
 
-DRAW = layout("kind first count field", "low high")
+DRAW = layout("kind first field", "count constant")
 TOOL_DRAWS = layout(
-    reals="share_below fee_usd", input=DRAW, result=DRAW, duration=DRAW, images=DRAW, pages=DRAW
+    reals="share_up_to fee_usd", input=DRAW, result=DRAW, duration=DRAW, images=DRAW, pages=DRAW
 )
 RECIPE = layout(
     "seed first_tool thinking_budget",
@@ -28,10 +31,17 @@ RECIPE = layout(
 )
 GROWTH = layout("from_step", "factor")
 
-_TOOL_FIELD, _WARM_FIELD, _LOSS_FIELD = np.arange(-3, 0, dtype=np.int64)
+
+def stream(name: str) -> np.int64:
+    return np.int64(int.from_bytes(sha256(name.encode()).digest()[:8]) >> 1)
+
+
+_TOOL_FIELD, _WARM_FIELD, _LOSS_FIELD = map(stream, ("tool", "prefix warm", "cache loss"))
+# Known ahead of the tool, so that the processor can draw these while it is still being chosen.
+_INPUT, _RESULT, _DURATION = map(stream, ("call input", "call result", "call duration"))
 _CALLS_PER_STEP = 1 << 20
-_GOLDEN, _MIX_1, _MIX_2, _FIELD_STRIDE = np.array(
-    [0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD1B54A32D192ED03], np.uint64
+_GOLDEN, _MIX_1, _MIX_2 = np.array(
+    [0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64
 )
 
 
@@ -50,22 +60,28 @@ def session_key(recipe: Record, span: Record) -> np.uint64:
 
 @helper
 def uniform(key: np.uint64, field: Record, index: int) -> float:
-    bits = mix(key + np.uint64(field + 4) * _FIELD_STRIDE + np.uint64(index) * _GOLDEN)
+    """`field` is any 63 well-mixed bits that name a stream."""
+    bits = mix((key + np.uint64(index) * _GOLDEN) ^ np.uint64(field))
     return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
 @helper
 def draw(table: Array, d: Record, key: np.uint64, index: int) -> float:
+    return draw_from(table, d, d["field"], key, index)
+
+
+@helper
+def draw_from(table: Array, d: Record, field: Record, key: np.uint64, index: int) -> float:
     if d["kind"] == CONSTANT:
-        return d["low"]
-    x, first = uniform(key, d["field"], index) * d["count"], d["first"]
+        return d["constant"]
+    x, first = uniform(key, field, index) * d["count"], d["first"]
     if d["kind"] == VALUES:
         return table[first + int(x)]
     while x >= CELLS - 1 and first < d["first"] + (LEVELS - 1) * (CELLS + 1):
         x, first = (x - (CELLS - 1)) * CELLS, first + CELLS + 1
     cell = int(x)
     below, above = table[np.uint64(first + cell)], table[np.uint64(first + cell + 1)]
-    return min(max(below + (x - cell) * (above - below), d["low"]), d["high"])
+    return below + (x - cell) * (above - below)
 
 
 @helper
@@ -87,6 +103,7 @@ def turn_length(table: Array, recipe: Record, key: np.uint64, turn: int, made: i
 def count_script(table: Array, recipes: Array, spans: Array, most: int) -> tuple[int, int]:
     """Set each span's steps, and return the steps and calls in all. Gives up beyond `most`."""
     recipe = recipes[0]
+    parallel = recipe["parallel_calls"]
     steps = calls = 0
     for index in range(len(spans)):
         span = spans[index]
@@ -97,8 +114,11 @@ def count_script(table: Array, recipes: Array, spans: Array, most: int) -> tuple
             length = turn_length(table, recipe, key, turn, made)
             if length == 0:
                 break
-            for step in range(made, min(made + length - 1, most)):
-                calls += whole(table, recipe["parallel_calls"], key, step)
+            if parallel["kind"] == CONSTANT:
+                calls += (length - 1) * whole(table, parallel, key, made)
+            else:
+                for step in range(made, min(made + length - 1, most)):
+                    calls += whole(table, parallel, key, step)
             turn, made = turn + 1, made + length
         span["first_step"], span["end_step"] = steps, steps + made
         span["call_count"] = calls - calls_before
@@ -112,17 +132,20 @@ def fill_call(
 ) -> float:
     """Return how long the tool takes."""
     chosen = 0
-    if len(tools) > 1:
+    if len(tools) > 1:  # a search would mispredict its branches; the guide is nearly always right
         chance = uniform(key, _TOOL_FIELD, index)
-        for other in range(1, len(tools)):
-            chosen += int(chance >= tools[other]["share_below"])
-    tool = tools[chosen]
+        chosen = int(table[np.uint64(chance * CELLS)])
+        while chance >= tools[np.uint64(chosen)]["share_up_to"]:
+            chosen += 1
+    tool = tools[np.uint64(chosen)]
     call["tool"], call["child"], call["fee_usd"] = chosen, NONE, tool["fee_usd"]
-    call["input"] = whole(table, tool["input"], key, index)
-    call["result"] = max(int(draw(table, tool["result"], key, index) * growth + 0.5), 1)
+    call["input"] = int(draw_from(table, tool["input"], _INPUT, key, index) + 0.5)
+    call["result"] = max(
+        int(draw_from(table, tool["result"], _RESULT, key, index) * growth + 0.5), 1
+    )
     call["images"] = whole(table, tool["images"], key, index)
     call["pages"] = whole(table, tool["pages"], key, index)
-    return draw(table, tool["duration"], key, index)
+    return draw_from(table, tool["duration"], _DURATION, key, index)
 
 
 @entry

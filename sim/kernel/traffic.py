@@ -14,7 +14,7 @@ from sim.kernel.codes import (
     RATE_LIMITED,
     WAITING,
 )
-from sim.kernel.jit import entry, helper
+from sim.kernel.jit import copy_into, entry, helper
 from sim.kernel.records import (
     SHORTEST_WAIT_S,
     WAIT_BINS,
@@ -42,7 +42,7 @@ def push(desk: Record, heap: Array, s: Record, slot: int, time_s: float) -> None
     hole = desk["queued"]
     desk["queued"] += 1
     while hole > 0 and is_before(time_s, number, heap[(hole - 1) >> 1]):
-        heap[hole] = heap[(hole - 1) >> 1]
+        copy_into(heap[hole], heap[(hole - 1) >> 1])
         hole = (hole - 1) >> 1
     heap[hole]["time_s"], heap[hole]["number"], heap[hole]["slot"] = time_s, number, slot
 
@@ -57,9 +57,9 @@ def pop(desk: Record, heap: Array) -> None:
         child += int(is_before(right["time_s"], right["number"], heap[child]))
         if child == size or is_before(heap[size]["time_s"], heap[size]["number"], heap[child]):
             break
-        heap[hole] = heap[child]
+        copy_into(heap[hole], heap[child])
         hole = child
-    heap[hole] = heap[size]
+    copy_into(heap[hole], heap[size])
 
 
 @helper

@@ -37,7 +37,9 @@ class _Source:
         chances = self.recipe.recipes[["prefix_warm", "loss_at_turn", "loss_in_turn"]].item()
         chooses_tools = not self.written and len(self.recipe.tools) > 1
         return (
-            bool(len(self.recipe.table)) or chooses_tools or any(0 < each < 1 for each in chances)
+            len(self.recipe.table) > sampling.CELLS
+            or chooses_tools
+            or any(0 < each < 1 for each in chances)
         )
 
     def count(self, spans: Array, most: int) -> tuple[int, int]:

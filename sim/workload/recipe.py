@@ -3,7 +3,6 @@
 from functools import cache
 from statistics import NormalDist
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
@@ -45,9 +44,9 @@ class Recipe:
     """The sampler's arguments for one workload."""
 
     def __init__(self, workload: Workload, seed: int, first_tool: int) -> None:
-        self._tables: list[Array] = [np.zeros(0)]
-        self._table_size = 0
-        self.tools = self._tool_draws(workload.tools or {"tool": Tool.model_construct()})
+        self._tables: list[Array] = [np.zeros(CELLS)]
+        self._table_size = CELLS
+        self.tools = self._tool_draws([*workload.tools.values()] or [Tool.model_construct()])
         stages = sorted({0: 1.0, **workload.growth_by_step}.items())
         self.growth = np.array(stages, GROWTH)
         retrieved = workload.retrieved.tokens if workload.retrieved else None
@@ -76,40 +75,45 @@ class Recipe:
                 for name in names
             },
         )
-        self.table = np.concatenate(self._tables)
+        self.table = np.concatenate(self._tables, dtype=float)
         chances = workload.prefix_warm or workload.cache_loss.turn or workload.cache_loss.step
         self.has_extras = bool(chances or workload.images or workload.pages or retrieved)
 
-    def _draw(self, name: str, d: Distribution[Any] | None, least: int) -> Array:
+    def _draw(
+        self, name: str, d: Distribution[Any] | None, least: int, tabled: bool = False
+    ) -> Array:
         """`name` keys the stream, so that changing one distribution moves no other."""
         low = max(least, (d and d.min) or 0)
         high = max(low, MAX_TOKENS if d is None or d.max is None else d.max)
         if d is None or low == high:
-            return record(DRAW, kind=sampling.CONSTANT, low=low)
-        table = np.clip(d.values, low, high) if d.values else _quantiles(d)
+            if not tabled:
+                return record(DRAW, kind=sampling.CONSTANT, constant=low)
+            table, kind, count = np.full(2, low), sampling.QUANTILES, 0
+        elif d.values:
+            table, kind, count = np.clip(d.values, low, high), sampling.VALUES, len(d.values)
+        else:
+            table, kind, count = np.clip(_quantiles(d), low, high), sampling.QUANTILES, CELLS
         first = self._table_size
         self._tables.append(table)
         self._table_size += len(table)
-        kind, count = (sampling.VALUES, len(table)) if d.values else (sampling.QUANTILES, CELLS)
-        field = crc32(name.encode())
-        return record(DRAW, kind=kind, first=first, count=count, field=field, low=low, high=high)
+        return record(DRAW, kind=kind, first=first, count=count, field=sampling.stream(name))
 
-    def _tool_draws(self, tools: dict[str, Tool]) -> Array:
-        shares = np.array([tool.share for tool in tools.values()], float)
-        below = np.concatenate([[0], np.cumsum(shares)]) / (np.cumsum(shares)[-1] or 1)
-        return stack(
-            TOOL_DRAWS,
-            (
-                record(
-                    TOOL_DRAWS,
-                    share_below=share_below,
-                    fee_usd=tool.fee,
-                    input=self._draw("call input", tool.input, 1),
-                    result=self._draw("call result", tool.result, 1),
-                    duration=self._draw("call duration", tool.duration, 0),
-                    images=self._draw("call images", tool.images, 0),
-                    pages=self._draw("call pages", tool.pages, 0),
-                )
-                for tool, share_below in zip(tools.values(), below, strict=False)
-            ),
-        )
+    def _tool_draws(self, tools: list[Tool]) -> Array:
+        draws = np.zeros(len(tools), TOOL_DRAWS)
+        up_to = np.cumsum([tool.share for tool in tools], dtype=float)
+        draws["share_up_to"] = up_to / up_to[-1] if up_to[-1] else 1
+        draws["fee_usd"] = [tool.fee for tool in tools]
+        slices = np.arange(CELLS) / CELLS - 1e-12
+        self._tables[0] = np.searchsorted(draws["share_up_to"], slices, side="right")
+        for name, least in {
+            "input": 1,
+            "result": 1,
+            "duration": 0,
+            "images": 0,
+            "pages": 0,
+        }.items():
+            given = [getattr(tool, name) for tool in tools]
+            # One kind of draw for all tools, since a branch on which comes next is unpredictable.
+            tabled = any(d and d.constant is None for d in given)
+            draws[name] = stack(DRAW, (self._draw(f"call {name}", d, least, tabled) for d in given))
+        return draws

@@ -95,6 +95,8 @@ def queue(study: Study) -> Plot:
         if best["stable"]
         else "waits keep growing"
     )
+    if best["queue_mean_s"] == 0:
+        waits = "no call waits"
     claim = (
         f"With {best['label']}, {count(best['in_flight_mean'])} sessions are in flight, and {waits}"
     )
