@@ -45,10 +45,9 @@ def stack(dtype: np.dtype[Any], arrays: Iterable[Array]) -> Array:
 
 SPAN = layout("id first_step end_step call_count setup prefix static_prefix")
 STEP = layout(
-    "user retrieved images pages thinking text",
+    "user retrieved images pages thinking text first_call end_call",
     "wait_s",
     "starts_turn prefix_warm cache_lost",
-    "first_call end_call",
 )
 CALL = layout("tool input result images pages child", "fee_usd")
 LOGGED = layout(
