@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import psutil
@@ -51,7 +52,6 @@ class Comparison:
                 self._plan_fleet(load)
             else:
                 self.ids = np.arange(experiment.sessions) if ids is None else ids
-                self.parts = blocks(self.ids, experiment.mean_steps)
         self.readings: list[list[Reading]] = [[] for _ in variants]
         self.children: list[list[Array]] = [[] for _ in variants]
         self.sums = np.zeros(len(variants), TOTALS)
@@ -73,6 +73,10 @@ class Comparison:
             Part(ids, number, load) for number, ids in enumerate(replication_ids(experiment, load))
         ]
         self.ids = np.concatenate([part.ids for part in self.parts])
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return blocks(self.ids, self.experiment.mean_steps)
 
     @property
     def requests(self) -> float:

@@ -69,10 +69,6 @@ class Experiment:
                 self.logged = read_logs(scenario)
             self.population: Population = self.logged or Described(self.workload, scenario.seed)
             self.others = list(self._mixed_in())
-        self._has_media = {
-            id(w): w.has_media
-            for w in (self.workload, *(a.workload for a in self.workload.agents.values()))
-        }
 
     def _mixed_in(self) -> Iterator["Experiment"]:
         for position, mixed in enumerate(self.fleet.mix if self.fleet else ()):
@@ -188,14 +184,14 @@ class Experiment:
         workload = given.model_copy(update=changes) if changes and is_parent else given
         strategy = _filled(strategy, {"cache": Cache.model_construct()})
         billing = strategy.billing or []
+        inlined = [] if strategy.delegate else [agent.workload for agent in given.agents.values()]
         role = Role(
             workload,
             strategy,
             [model.billed(billing)],
             self.population.tools,
             compatibility.size_ratio(workload.tokenizer or self.scenario.tokenizer, model),
-            has_media=self._has_media[id(given)]
-            or (not strategy.delegate and any(self._has_media.values())),
+            has_media=any(each.has_media for each in (given, *inlined)),
             pings_after_end=is_parent and workload.pause is not None,
         )
         in_workload, in_strategy = paths

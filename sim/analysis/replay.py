@@ -17,7 +17,7 @@ from sim.scenario.loading import Draft
 _ASSUMPTIONS = [
     "Every request is priced at today's list prices, whatever its date or your plan.",
     "Cache misses that no rule explains happen in every what-if too.",
-    "A what-if that compacts takes the place of the logged compactions, and of the 8k of "
+    "A what-if that compacts takes the place of the logged compactions, and of the "
     "re-reading after each. Any other keeps them.",
     "Savings count the summarising calls that the logs omit, as estimated; costs do not.",
 ]

@@ -118,6 +118,8 @@ class Space:
         window = max(each.window for each in role.models)
         prefix = role.prefix + (int(np.median(logged.requests.prefixes)) if logged else 0)
         sample = Strategy.model_validate({"compact": self.compact_facts}).compact[0]
+        if sample.summary > (most := min(each.max_output for each in role.models)):
+            self.compact_facts["summary"] = most
         left = prefix + sample.summary + sample.reattach
         # Below this, an agent is left too little room to work in; the API's own floor is 50k.
         self.least_trigger = max(

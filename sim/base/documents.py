@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from reprlib import repr as short
 from typing import Any
@@ -34,20 +35,20 @@ def _parser() -> YAML:
     return parser
 
 
-def _check_expansion(data: Any, name: str) -> None:
+def _check_expansion(root: Node, name: str) -> None:
     sizes: dict[int, int] = {}
 
-    def measure(value: Any, depth: int) -> int:
-        if not isinstance(value, dict | list):
+    def measure(node: Node, depth: int) -> int:
+        if not isinstance(node, MappingNode | SequenceNode):
             return 1
         if depth > MAX_DEPTH:
             raise InputError(f"{name}: aliases nest more than {MAX_DEPTH} deep, or in a loop.")
-        if id(value) not in sizes:
-            children = value.values() if isinstance(value, dict) else value
-            sizes[id(value)] = 1 + sum(measure(child, depth + 1) for child in children)
-        return sizes[id(value)]
+        if id(node) not in sizes:
+            children = chain(*node.value) if isinstance(node, MappingNode) else node.value
+            sizes[id(node)] = 1 + sum(measure(child, depth + 1) for child in children)
+        return sizes[id(node)]
 
-    if measure(data, 0) > MAX_VALUES:
+    if measure(root, 0) > MAX_VALUES:
         raise InputError(f"{name}: aliases expand to more than the limit of {MAX_VALUES:,} values.")
 
 
@@ -70,14 +71,17 @@ def _syntax_error(error: MarkedYAMLError, name: str) -> InputError:
 def parse_yaml(source: bytes | str, name: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
-            data = _parser().load(source)
+            parser = _parser()
+            root = parser.compose(source)
+            _check_expansion(root, name)
+            return root and parser.constructor.construct_document(root)
+    except InputError:
+        raise
     except MarkedYAMLError as error:
         raise _syntax_error(error, name) from None
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError, RecursionError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{name}: not valid YAML in UTF-8: {cause}") from None
-    _check_expansion(data, name)
-    return data
 
 
 def dump_yaml(data: Any, width: int = 100) -> str:

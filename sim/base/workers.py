@@ -117,7 +117,8 @@ class Workers:
         if self._processes is None:
             self._processes = loky.ProcessPoolExecutor(count, initializer=_ignore_interrupts)
             self._open.callback(self._processes.shutdown, kill_workers=True)
-        yield from self._processes.map(function, tasks)
+        # Not `map`, which cancels its futures when interrupted; killing the workers then fails.
+        yield from _in_order([self._processes.submit(function, task) for task in tasks])
 
     def _on_cluster(
         self, function: Callable[[Shared, Task], Output], shared: Shared, tasks: Sequence[Task]
@@ -128,9 +129,14 @@ class Workers:
             self._client.submit(partial(_swapped, function, task), held, pure=False)
             for task in tasks
         ]
-        futures.reverse()
-        while futures:
-            yield futures.pop().result()
+        return _in_order(futures)
+
+
+def _in_order(futures: list[Any]) -> Iterator[Any]:
+    """Each result is let go as soon as it is passed on."""
+    futures.reverse()
+    while futures:
+        yield futures.pop().result()
 
 
 def _swapped(function: Callable[[Shared, Task], Output], task: Task, shared: Shared) -> Output:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sim.kernel.codes import EXPIRED, SHRINK, TOOLS_CHANGED, UNEXPLAINED, UNLIMITED
+from sim.kernel.codes import COMPACT, EXPIRED, SHRINK, TOOLS_CHANGED, UNEXPLAINED, UNLIMITED
 from sim.kernel.records import Array
 from sim.logs.growth import Requests, before, running
 from sim.models.profile import Profile
@@ -47,10 +47,8 @@ def _loads_tools(requests: Requests) -> Array:
 
 
 def _name_causes(logged: Array, requests: Requests) -> None:
-    causes = np.select(
-        [requests.change < 0, _loads_tools(requests)], [SHRINK, TOOLS_CHANGED], UNEXPLAINED
-    )
-    logged["cause"] = causes
+    signs = [requests.change < 0, _loads_tools(requests), requests.follows_compaction]
+    logged["cause"] = np.select(signs, [SHRINK, TOOLS_CHANGED, COMPACT], UNEXPLAINED)
 
 
 def foreseen(logged: Array, requests: Requests, static: Array, models: Sequence[Profile]) -> None:

@@ -12,7 +12,9 @@ from sim.kernel.records import CALL, STEP, Array
 from sim.logs.pricing import prompt_tokens
 from sim.workload.script import owners, rescaled
 
-REREAD_TOKENS = 8000  # fetched again after a real compaction, on average
+# What an agent reads again after a compaction in public logs, and how much projects may differ.
+USUAL_REREAD_TOKENS, _REREAD_SPREAD = 8000, 4000
+_REREAD_STEPS = 10
 
 
 def before(values: Array) -> Array:
@@ -84,9 +86,33 @@ class Requests:
         return self["compacted"] & ~self.is_first
 
     @cached_property
+    def follows_compaction(self) -> Array:
+        """The second request after one, which on the server writes the history a second time."""
+        return before(self.compacted) & ~self.is_first
+
+    @cached_property
     def change(self) -> Array:
         """Against the prompt before; 0 at a session's start and at a compaction."""
         return np.where(self.is_first | self.compacted, 0, self.prompt - before(self.prompt))
+
+    def _reread_tokens(self, growth: Array) -> int:
+        """The extra growth just after these logs' compactions; if they say little, the usual."""
+        fresh = self.is_first | self.compacted
+        stretch, since = np.cumsum(fresh) - 1, running(np.ones(len(growth), np.int64), fresh) - 1
+        settled = since > _REREAD_STEPS
+        sessions = len(self.firsts)
+        steps = np.bincount(self.session, settled, sessions)
+        usual = (np.bincount(self.session, growth * settled, sessions) / steps.clip(1))[
+            self.session
+        ]
+        soon_after = self.compacted[fresh][stretch] & ~fresh & ~settled & (steps[self.session] > 0)
+        if not soon_after.any():
+            return USUAL_REREAD_TOKENS
+        excess = growth - usual
+        extra = pd.Series(excess[soon_after]).groupby(stretch[soon_after]).sum()
+        noise = max(extra.var(ddof=0), _REREAD_STEPS * excess[settled].var()) / len(extra)
+        trust = _REREAD_SPREAD**2 / (_REREAD_SPREAD**2 + noise)
+        return max(round(trust * extra.mean() + (1 - trust) * USUAL_REREAD_TOKENS), 0)
 
     def growth(self, undo_compactions: bool) -> Array:
         """What each step added. A compaction hides its own step's, so that gets the median."""
@@ -100,7 +126,7 @@ class Requests:
             after_one = running(self.compacted.astype(np.int64), self.is_first) > 0
             half = np.where(after_one & ~self.compacted, growth // 2, 0)
             taken_before = running(half, self.is_first | self.compacted) - half
-            growth -= np.clip(REREAD_TOKENS - taken_before, 0, half)
+            growth -= np.clip(self._reread_tokens(growth) - taken_before, 0, half)
         return growth
 
 

@@ -164,8 +164,9 @@ class LoggedSessions:
         left = Requests(requests.table[stays], ratio)
         script = self._script(left, undo_compactions=True)
         script.logged["compacted_to"] = NONE
+        apart = ~left.compacted & ~left.follows_compaction
         for name in departures.DEPARTURES:
-            script.logged[name][~left.compacted] = kept.logged[name][stays][~left.compacted]
+            script.logged[name][apart] = kept.logged[name][stays][apart]
         return script
 
     def script(self, shape: Shape) -> Script:

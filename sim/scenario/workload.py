@@ -1,5 +1,6 @@
 """A workload: sampled from distributions, written out step by step, or read from logs."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -282,7 +283,7 @@ class Workload(Settings):
     def agents(self) -> dict[str, Agent]:
         return {name: tool.agent for name, tool in self.tools.items() if tool.agent}
 
-    @property
+    @cached_property
     def tool_names(self) -> list[str]:
         called = (call.tool for step in self.script or [] for call in step.calls)
         return list(dict.fromkeys([*self.tools, *called])) or ["tool"]
@@ -295,7 +296,7 @@ class Workload(Settings):
             return given.count * given.each, given.each
         return given, given / max(len(self.tool_names), round(given / TOKENS_PER_DEFINITION))
 
-    @property
+    @cached_property
     def has_media(self) -> bool:
         steps = self.script or []
         holders: list[Any] = [self, *self.tools.values(), *steps]

@@ -3,8 +3,10 @@
 import csv
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from sim.base.errors import InputError, suggestion
@@ -154,33 +156,32 @@ def _rows(source: Source) -> Iterator[dict[str, Any]]:
             raise InputError(f"{file_name}:{skipped + reader.line_num}: {error}.") from None
 
 
+def _request(row: dict[str, Any], previous: Request | None) -> Request:
+    plain, read, short, long = (row.get(name, 0) for name in _COUNTS)
+    short = short or max(row.get("cache_write_tokens", 0) - long, 0)
+    tools = row["tools"].split("|") if row.get("tools") else []
+    tools += ["tool"] * (min(row.get("tool_calls", 0), _MOST_CALLS) - len(tools))
+    names_calls = "tools" in row or "tool_calls" in row
+    return Request(
+        *(plain, read, short, long, row["output_tokens"], row.get("thinking_tokens", 0)),
+        model=row["model"],
+        start_s=row["time_s"],
+        new_turn=row.get("new_turn", previous is None or (names_calls and not previous.tools)),
+        compacted=row.get("compacted", previous is not None and previous.summarising),
+        summarising=row.get("kind") == "compaction",
+        output_exact=row.get("output_exact", True),
+        tools=tools,
+    )
+
+
 def read(source: Source) -> list[Chain]:
-    chains: dict[str, Chain] = {}
+    sessions = defaultdict(list)
     for row in _rows(source):
-        plain, read, short, long = (row.get(name, 0) for name in _COUNTS)
-        short = short or max(row.get("cache_write_tokens", 0) - long, 0)
-        tools = row["tools"].split("|") if row.get("tools") else []
-        tools += ["tool"] * (min(row.get("tool_calls", 0), _MOST_CALLS) - len(tools))
-        if (chain := chains.get(row["session"])) is None:
-            chain = chains[row["session"]] = Chain(
-                row["session"], dated=row["time_s"] > _EARLIEST_DATE_S
-            )
-        names_calls = "tools" in row or "tool_calls" in row
-        answered = not chain.requests or (names_calls and not chain.requests[-1].tools)
-        chain.requests.append(
-            Request(
-                *(plain, read, short, long, row["output_tokens"], row.get("thinking_tokens", 0)),
-                model=row["model"],
-                start_s=row["time_s"],
-                new_turn=row.get("new_turn", answered),
-                compacted=row.get(
-                    "compacted", bool(chain.requests and chain.requests[-1].summarising)
-                ),
-                summarising=row.get("kind") == "compaction",
-                output_exact=row.get("output_exact", True),
-                tools=tools,
-            )
-        )
-    for chain in chains.values():
-        chain.requests.sort(key=lambda request: request.start_s)
-    return list(chains.values())
+        sessions[row["session"]].append(row)
+    chains = []
+    for name, rows in sessions.items():
+        chain = Chain(name, dated=rows[0]["time_s"] > _EARLIEST_DATE_S)
+        for row in sorted(rows, key=itemgetter("time_s")):
+            chain.requests.append(_request(row, chain.requests[-1] if chain.requests else None))
+        chains.append(chain)
+    return chains

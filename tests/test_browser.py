@@ -1,0 +1,62 @@
+"""Each kind of report in headless Chromium."""
+
+import os
+import shutil
+
+import pytest
+from log_lines import as_log
+from support import sampled
+
+import sim
+
+playwright = pytest.importorskip("playwright.sync_api")
+CHROMIUM = os.environ.get("CHROMIUM") or next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM, reason="no Chromium on PATH; set CHROMIUM to its path"
+)
+
+FLEET = {"fleet": {"arrivals": 20, "duration": "1h", "replications": 2, "limits": {"rpm": 30}}}
+NAMES = ["<script>document.title='hacked'</script>", "<img src=//127.0.0.1/x>", "a" * 120]
+MAKERS = {
+    "run": lambda _: sim.run(sampled(5, {name: {} for name in NAMES})),
+    "sweep": lambda _: sim.sweep(
+        sampled(5), vary={"cache": ["5m", "1h"], "workload.requests": [5, 90]}
+    ),
+    "optimize": lambda _: sim.optimize(sampled(10)),
+    "plan": lambda _: sim.plan(sampled() | FLEET),
+    "replay": lambda folder: sim.replay(
+        as_log(sim.run(sampled(5, {"none": {}})).requests, folder / "log.csv"), validate=True
+    ),
+}
+OVERFLOWING = """(root) => [...document.querySelectorAll(root)].filter(e => e.scrollWidth > e.clientWidth + 1).length"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as tools:
+        yield tools.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+def test_a_report_is_offline_and_fits_a_phone_and_a_page(browser, tmp_path, kind):
+    result = MAKERS[kind](tmp_path)
+    address = (result.save(tmp_path / "result") / "report.html").as_uri()
+    page, requests, errors = browser.new_page(viewport={"width": 375, "height": 700}), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("pageerror", errors.append)
+    page.goto(address)
+    assert ([url for url in requests if not url.startswith("data:")], errors) == ([address], [])
+    assert page.title() == result.facts["name"]
+    assert page.locator(".answer").first.bounding_box()["y"] < 200
+    assert page.evaluate("[...document.images].filter(i => i.naturalWidth && i.alt).length") == len(
+        list(result.plot)
+    )
+    assert page.evaluate(OVERFLOWING, "html") == 0
+
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 1000})  # A4 inside its margins
+    assert page.evaluate(OVERFLOWING, "html, .scroll, pre") == 0
+    assert page.pdf().startswith(b"%PDF")

@@ -1,0 +1,179 @@
+"""The program as a user runs it."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from log_lines import as_log
+from support import ROOT, SCENARIOS, sampled
+
+import sim
+from sim.cli.files import presets
+
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "80"}
+PROGRAM = [sys.executable, "-m", "sim"]
+
+
+def ctxsim(folder, *arguments, status=0, **environment):
+    done = subprocess.run(
+        [*PROGRAM, *map(str, arguments)],
+        cwd=folder,
+        env=ENVIRONMENT | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_init_then_run(tmp_path):
+    ctxsim(tmp_path, "init")
+    assert "never overwritten" in ctxsim(tmp_path, "init", status=2).stderr
+    lines = ctxsim(tmp_path, "run", "agent.yaml", "--set", "sessions=50").stdout.splitlines()
+    assert re.match(r"Use \w+: it saves \d+% \(95% interval", lines[0])
+    assert max(map(len, lines[:-1])) <= 80
+    assert "\x1b" not in "".join(lines)
+    assert sim.load(tmp_path / "results").facts["sessions"] == 50
+
+
+def test_help_lists_every_preset_and_imports_nothing_heavy(tmp_path):
+    done = ctxsim(tmp_path, "init", "--help", PYTHONPROFILEIMPORTTIME="1")
+    assert all(name in re.sub(r"-\s+", "-", done.stdout) for name in presets())
+    assert not re.search(r"\| +(numpy|pandas|numba)$", done.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "key"),
+    [
+        (["models"], "models"),
+        (["init", "chat"], "scenario"),
+        (["run", "s.json", "--no-save"], "verdicts"),
+        (["sweep", "s.json", "--vary", "workload.user_message={min: 1, max: 9},5k"], "flips"),
+        (["optimize", "s.json"], "best"),
+        (
+            [
+                "plan",
+                "s.json",
+                "--set",
+                "fleet={arrivals: 20, duration: 1h, replications: 2, limits: {rpm: 30}}",
+            ],
+            "curves",
+        ),
+        (["replay", "log.csv", "--validate"], "validation"),
+        (["fit", "log.csv"], "fitted_usd"),
+    ],
+    ids=lambda each: each[0] if isinstance(each, list) else "",
+)
+def test_json_is_one_document_and_nothing_else(tmp_path, arguments, key):
+    (tmp_path / "s.json").write_text(json.dumps(sampled(20)))
+    as_log(sim.run(sampled(8, {"none": {}})).requests, tmp_path / "log.csv")
+    document = json.loads(ctxsim(tmp_path, *arguments, "--json").stdout)
+    assert key in document
+    if folder := document.get("folder"):
+        assert repr(sim.load(tmp_path / folder))
+    if arguments[0] == "fit":
+        assert sim.run(tmp_path / "fitted.yaml").summary.cost_mean_usd[0] == pytest.approx(
+            document[key]["mean"]
+        )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "missing.yaml"], "missing.yaml: no such file"),
+        (["run", SCENARIOS / "agent.yaml", "--set", "sessions"], "expected key.path=value"),
+        (["run", SCENARIOS / "agent.yaml", "--set", 'name="\\e[31m"'], "printable"),
+        (["run", SCENARIOS / "agent.yaml", "--workers", "0"], "from 1 to"),
+        (["sweep", SCENARIOS / "agent.yaml", "--vary", "cache="], "empty"),
+        (["plan", SCENARIOS / "agent.yaml"], "plan needs one"),
+        (["init", "agnet"], "Did you mean 'agent'"),
+    ],
+)
+def test_bad_input_exits_2(tmp_path, arguments, message):
+    done = ctxsim(tmp_path, *arguments, status=2)
+    assert (message in done.stderr, done.stdout, list(tmp_path.iterdir())) == (True, "", [])
+
+
+def test_an_unwritable_folder_still_shows_the_answer(tmp_path):
+    (tmp_path / "taken").touch()
+    done = ctxsim(tmp_path, "run", SCENARIOS / "chat.yaml", "--out", "taken/results", status=1)
+    assert done.stdout.startswith("Use ")
+    assert "the result was not saved" in done.stderr
+
+
+def test_two_runs_at_once_keep_both_results(tmp_path):
+    command = [*PROGRAM, "run", SCENARIOS / "chat.yaml"]
+    runs = [
+        subprocess.Popen(command, cwd=tmp_path, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+        for _ in range(2)
+    ]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert [len(sim.load(folder).summary) for folder in (tmp_path / "results").iterdir()] == [5, 5]
+
+
+@pytest.mark.parametrize(
+    "job",
+    [["run", SCENARIOS / "agent.yaml", "--set", "sessions=1M"], ["plan", SCENARIOS / "fleet.yaml"]],
+    ids=["threads", "processes"],
+)
+def test_ctrl_c_stops_everything_and_saves_nothing(tmp_path, job):
+    psutil = pytest.importorskip("psutil")
+    command = [*PROGRAM, *job, "--workers", "2"]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        env=ENVIRONMENT,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as run:
+        while "%" not in (line := run.stderr.readline()):
+            assert line
+        workers = psutil.Process(run.pid).children(recursive=True)
+        os.killpg(run.pid, signal.SIGINT)
+        assert (run.stderr.read().strip(), run.wait()) == ("Stopped.", 1)
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(workers, 30)[1])
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_edit_to_any_kernel_file_is_compiled_and_no_cache_folder_is_needed(tmp_path):
+    shutil.copytree(ROOT / "sim", tmp_path / "sim")
+    scenario = {
+        "model": "claude-opus-5",
+        "workload": {"script": [{"user": 60_000, "text": 1}]},
+        "strategies": {"it": {"compact": {"trigger": 1}}},
+    }
+    code = f"import sim; print(sim.run({scenario}).requests.context_tokens[0])"
+
+    def summarised_tokens(**environment):
+        done = subprocess.run(
+            [sys.executable, "-c", code],
+            cwd=tmp_path,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        return int(done.stdout), "Compiling" in done.stderr
+
+    summarised_tokens()
+    assert summarised_tokens() == (60_100, False)
+    codes = tmp_path / "sim/kernel/codes.py"
+    codes.write_text(
+        codes.read_text().replace("INSTRUCTION_TOKENS = 100", "INSTRUCTION_TOKENS = 7")
+    )
+    assert summarised_tokens() == (60_007, True)
+    # Even root cannot make a folder where a file is.
+    shutil.rmtree(tmp_path / "sim/kernel/__pycache__")
+    (tmp_path / "sim/kernel/__pycache__").touch()
+    nowhere = str(codes / "cache")
+    assert summarised_tokens(NUMBA_CACHE_DIR=nowhere, XDG_CACHE_HOME=nowhere, HOME=nowhere) == (
+        60_007,
+        True,
+    )

@@ -1,0 +1,139 @@
+"""Saving, loading, plots, and names that must stay text."""
+
+import csv
+import errno
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+from support import ROOT, loop, sampled, written
+
+import sim
+from sim.results import store
+
+HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x^$", "[red]", "../x", "_hidden"]
+
+
+@pytest.fixture(scope="module")
+def result():
+    return sim.run(sampled(10))
+
+
+def test_a_saved_result_reads_back_whole(result, tmp_path):
+    folder = result.save(tmp_path / "mine")
+    assert {"report.html", "summary.csv", "sessions.csv", "requests.parquet", "scenario.yaml"} < {
+        p.name for p in folder.iterdir()
+    }
+    assert {path.stem for path in (folder / "plots").iterdir()} == {
+        "context",
+        "prompt",
+        "cost",
+        "tokens",
+        "tradeoff",
+    }
+    loaded = sim.load(folder)
+    for name in result.tables:
+        pd.testing.assert_frame_equal(getattr(loaded, name), getattr(result, name))
+    pd.testing.assert_frame_equal(loaded.trace(3), result.trace(3))
+    pd.testing.assert_frame_equal(sim.run(folder / "scenario.yaml").summary, result.summary)
+    assert repr(loaded) == repr(result)
+    assert (loaded.scenario["format"], loaded.scenario["seed"]) == (1, 3)
+
+
+def test_the_result_saved_by_the_first_release_still_opens(tmp_path):
+    """Never regenerate this fixture: it stands for what users have stored."""
+    loaded = sim.load(ROOT / "tests/fixtures/result-format-1")
+    assert list(loaded.requests.query("strategy == 'none'").context_tokens) == [
+        5000,
+        25_100,
+        45_200,
+        65_300,
+    ]
+    assert sim.load(loaded.save(tmp_path)).summary.equals(loaded.summary)
+    assert list(sim.run(loaded.scenario).requests.cost_usd) == pytest.approx(
+        list(loaded.requests.cost_usd)
+    )
+
+
+def test_the_example_in_the_repository_opens():
+    assert sim.load(ROOT / "results/example").facts["name"] == "coding-agent"
+
+
+def test_nothing_is_overwritten(result, tmp_path):
+    result.save(tmp_path)
+    with pytest.raises(sim.InputError, match="never overwrites"):
+        result.save(tmp_path)
+    with ThreadPoolExecutor(1) as other:
+        folders = [
+            other.submit(store.save_under, result.study, tmp_path / "runs").result()
+            for _ in range(3)
+        ]
+    assert len(set(folders)) == 3
+    with pytest.raises(sim.InputError, match="holds 3 results"):
+        sim.load(tmp_path / "runs")
+
+
+@pytest.mark.parametrize(
+    "fault", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()]
+)
+def test_a_failed_save_leaves_nothing_and_loses_nothing(result, tmp_path, monkeypatch, fault):
+    earlier = store.save_under(result.study, tmp_path)
+
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr(store, "dump_yaml", fail)
+    with pytest.raises(type(fault)):
+        store.save_under(result.study, tmp_path)
+    assert list(tmp_path.iterdir()) == [earlier]
+    assert sim.load(tmp_path).summary.equals(result.summary)
+
+
+def test_a_damaged_or_newer_result_is_a_clear_error(result, tmp_path):
+    folder = result.save(tmp_path)
+    (folder / "sessions.parquet").write_bytes(b"PAR1")
+    with pytest.raises(sim.InputError, match=r"sessions.parquet: cannot be read"):
+        sim.load(folder)
+    (folder / "result.json").write_text('{"format": 2}')
+    with pytest.raises(sim.InputError, match="it has format 2"):
+        sim.load(folder)
+
+
+def test_names_stay_text_everywhere(tmp_path):
+    hostile = sim.run(sampled(3, {name: {} for name in HOSTILE}) | {"name": "../../<b>x"})
+    folder = store.save_under(hostile.study, tmp_path)
+    assert (folder.parent, folder.name[:8]) == (tmp_path, "b-x-run-")
+    for page in ((folder / "report.html").read_text(), hostile._repr_html_()):
+        assert "<script>" not in page
+        assert "&lt;script&gt;" in page
+    with (folder / "summary.csv").open() as file:
+        assert [row["strategy"] for row in csv.DictReader(file)] == [
+            name.replace("=1", "'=1") for name in HOSTILE
+        ]
+    assert all(name in repr(hostile) for name in HOSTILE[1:])
+    assert len(hostile.plot.tradeoff().legends[0].get_texts()) == len(HOSTILE)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        written([{"user": 5, "text": 1}]),
+        written([{"user": "2M", "text": 1}]),
+        written(loop(2), {"custom": lambda history: None}),
+        sampled(
+            1,
+            {
+                f"{'a very long name ' * 4}{n}": {"compact": {"trigger": 60_000 + 9000 * n}}
+                for n in range(14)
+            },
+        ),
+        sampled(3, model=["claude-opus-5", "claude-sonnet-5"])
+        | {"fleet": {"arrivals": {"burst": 2}, "replications": 1}},
+    ],
+    ids=["one call", "no call", "python", "many long names", "fleet"],
+)
+def test_any_result_can_be_drawn_saved_and_loaded(scenario, tmp_path):
+    drawn = sim.run(scenario)
+    assert repr(sim.load(drawn.save(tmp_path))) == repr(drawn)
+    assert all(drawn.plot(name).description for name in drawn.plot)
