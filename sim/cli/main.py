@@ -1,6 +1,7 @@
 """The commands and their flags. Heavy imports wait inside them, so that `--help` is instant."""
 
-import os
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -241,6 +242,8 @@ def _fail(message: str, status: int) -> None:
 
 def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    gc.set_threshold(100_000)  # most objects here come from imports, and never become garbage
+    atexit.register(gc.freeze)
     try:
         app(prog_name="ctxsim")
     except InputError as error:
@@ -255,7 +258,6 @@ def main() -> None:
     except MemoryError:
         _fail("out of memory. Lower `sessions`, or compare fewer things at once.", 1)
     except SystemExit as stop:
-        if stop.code == 130:  # Ctrl-C: do not wait for a thread that is still compiling
-            print("Stopped.", file=sys.stderr, flush=True)
-            os._exit(1)
+        if stop.code == 130:  # Ctrl-C
+            sys.exit("Stopped.")
         raise

@@ -9,31 +9,46 @@ from sim.logs.files import LogFile
 from sim.logs.request import Chain, Request, safe_name
 
 
+class _Seen:
+    """The first holder of each request."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, tuple[Chain, Request]] = {}
+        self._shared: dict[tuple[object, ...], tuple[Chain, Request]] = {}  # where keys repeat
+        self._relayed: set[str] = set()
+
+    def holder(self, chain: Chain, request: Request) -> tuple[Chain, Request]:
+        """Of an earlier copy; or, if this is the first, itself."""
+        own, key = (chain, request), request.key
+        first = self._by_key.setdefault(key, own)
+        if first is own or not key:
+            return own
+        for session in (None, first[0].session):
+            self._shared.setdefault((session, key, first[1].counts), first)
+        if first[1].counts != request.counts:  # one key for several sizes proves nothing
+            self._relayed.add(key)
+        anywhere = self._shared.setdefault((None, key, request.counts), own)
+        if chain.is_copy or (chain.unique_keys and key not in self._relayed):
+            own = anywhere
+        return self._shared.setdefault((chain.session, key, request.counts), own)
+
+
 def _drop_repeats(chains: Sequence[Chain]) -> int:
     """Originals claim their requests before copies do, and longer chains before shorter."""
-    seen: dict[str, dict[tuple[int, int, int], list[tuple[Chain, Request]]]] = defaultdict(dict)
-    repeats = 0
+    seen, repeats = _Seen(), 0
     for chain in sorted(chains, key=lambda chain: (chain.is_copy, -len(chain.requests))):
-        own, original = [], None
+        own, original = [], chain
         for request in chain.requests:
-            counts = request.counts
-            if not (request.output or any(counts)):
+            if not (request.output or any(request.counts)):
                 continue
-            if request.key:
-                uses = seen[request.key]
-                # One key with several sizes comes from a relay, and proves nothing across sessions.
-                anywhere = (chain.unique_keys and len(uses) == 1) or chain.is_copy
-                holders = uses.setdefault(counts, [])
-                same = [each for each in holders if anywhere or each[0].session == chain.session]
-                if same:
-                    original, first = same[0]
-                    first.output = max(first.output, request.output)
-                    first.output_exact |= request.output_exact
-                    repeats += 1
-                    continue
-                holders.append((chain, request))
-            own.append(request)
-        if own and original and original is not chain and original.label == chain.label:
+            holder, first = seen.holder(chain, request)
+            if first is request:
+                own.append(request)
+            else:
+                original, repeats = holder, repeats + 1
+                first.output = max(first.output, request.output)
+                first.output_exact |= request.output_exact
+        if own and original is not chain and original.label == chain.label:
             original.requests = sorted(original.requests + own, key=lambda request: request.start_s)
             own = []
         chain.requests = own

@@ -124,7 +124,8 @@ def _table(chains: list[tuple[str, str, Chain]]) -> pd.DataFrame:
     def column(name: str, dtype: Any) -> Any:
         return np.fromiter(map(attrgetter(name), requests), dtype, len(requests))
 
-    identify, name_tool = cache(plain_id), cache(safe_name)
+    identify = cache(plain_id)
+    name_tools = cache(lambda *tools: "|".join(map(safe_name, tools)))
     ids = [identify(request.model) for request in requests]
     return pd.DataFrame(
         {
@@ -146,9 +147,7 @@ def _table(chains: list[tuple[str, str, Chain]]) -> pd.DataFrame:
                 for name in ("new_turn", "compacted", "summarising", "output_exact")
             },
             "tool_calls": np.array([len(request.tools) for request in requests], np.int64),
-            "tools": pd.Categorical(
-                ["|".join(map(name_tool, request.tools)) for request in requests]
-            ),
+            "tools": pd.Categorical([name_tools(*request.tools) for request in requests]),
             "result_sizes": column("result_sizes", object),
             "fee_usd": column("searches", float) * facts("platform")["web_search_usd"],
         },

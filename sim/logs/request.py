@@ -8,8 +8,6 @@ from typing import Any
 
 from msgspec import Struct, field
 
-_EPOCH_SCALES = ((1e17, 1e9), (1e14, 1e6), (1e11, 1e3))  # nano-, micro- and milliseconds
-
 
 class Request(Struct, gc=False, array_like=True):
     """One billed request. The token counts are disjoint, except that output includes thinking."""
@@ -68,5 +66,6 @@ def epoch_s(moment: Any) -> float:
         number = float(moment)
     except (TypeError, ValueError, OverflowError):
         return math.nan
-    number /= next((scale for least, scale in _EPOCH_SCALES if number >= least), 1)
+    if number >= 1e11:  # milli-, micro- or nanoseconds
+        number /= 1e3 if number < 1e14 else 1e6 if number < 1e17 else 1e9
     return number if 0 <= number < 1e10 else math.nan

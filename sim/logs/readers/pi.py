@@ -29,7 +29,7 @@ class Block(Struct, gc=False):
 class Message(Struct, gc=False):
     role: str = ""
     model: str | None = None
-    timestamp: float | str | None = None  # the request's start; the line's own is its end
+    timestamp: int | float | str | None = None  # the request's start; the line's own is its end
     toolCallId: str | None = None
     usage: Usage | None = None
     content: str | list[Block] | None = None
@@ -53,8 +53,8 @@ def claims(record: dict[str, Any]) -> bool:
 def _request(usage: Usage, model: str, started: float | str | None) -> Request:
     long = usage.cacheWrite1h or 0
     short = max((usage.cacheWrite or 0) - long, 0)
-    counts = (usage.input or 0, usage.cacheRead or 0, short, long, usage.output or 0)
-    return Request(*counts, model=model, start_s=epoch_s(started), key=str(started or ""))
+    plain, read, output = usage.input or 0, usage.cacheRead or 0, usage.output or 0
+    return Request(plain, read, short, long, output, 0, model, epoch_s(started), str(started or ""))
 
 
 def read(source: Source) -> list[Chain]:
@@ -78,12 +78,12 @@ def read(source: Source) -> list[Chain]:
         elif call := calls.pop(message.toolCallId, None):
             blocks = message.content or ""
             call[0][call[1]] = (
-                len(blocks) if isinstance(blocks, str) else sum(len(b.text) for b in blocks)
+                len(blocks) if isinstance(blocks, str) else sum([len(b.text) for b in blocks])
             )
         elif message.role == "assistant" and message.usage:
             model = message.model or model
             request = _request(message.usage, model, message.timestamp or line.timestamp)
-            if not any(request.counts):  # aborted before anything was billed
+            if not (request.input or any(request.counts)):  # aborted before anything was billed
                 continue
             request.new_turn, request.compacted, human, compacted = human, compacted, False, False
             for block in message.content if isinstance(message.content, list) else ():

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -65,12 +66,9 @@ class Plot(Figure):
 
     def png(self) -> bytes:
         stream = io.BytesIO()
-        self.savefig(
-            stream,
-            format="png",
-            dpi=130,
-            metadata={"Software": None},
-            pil_kwargs={"compress_level": 3},
+        # `savefig` would draw it twice.
+        FigureCanvasAgg(self).print_png(
+            stream, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
         )
         return stream.getvalue()
 
@@ -102,7 +100,7 @@ def new_plot(
     claim_lines, note_lines = textwrap.wrap(claim, 68), textwrap.wrap(note, 98)
     claim_in, note_in = 0.1 + 0.21 * len(claim_lines), 0.17 * len(note_lines) + 0.04
     total_in = height_in + claim_in + note_in
-    plot = Plot(figsize=(_WIDTH_IN, total_in))
+    plot = Plot(figsize=(_WIDTH_IN, total_in), dpi=130)
     plot.set_layout_engine("constrained", rect=(0, 0, 1, height_in / total_in))
     plot.description = f"{claim}. {note}".strip()
     plot.text(0.01, 1 - 0.07 / total_in, "\n".join(claim_lines), va="top", size=12, weight="bold")

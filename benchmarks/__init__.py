@@ -1,0 +1,1 @@
+"""Timings of ctxsim and its peers: `python -m benchmarks`."""
