@@ -35,6 +35,8 @@ def read_csv(tmp_path, text):
         CSV.replace("\nb", "\n\n,,,,,,,\nb") + "\n\n",
         CSV.replace(",12000,", ',"12,000",').replace(",2500,", ",2500.0,"),
         CSV.replace(",0,c", ",2026-03-01 10:00:00,c").replace("4.5", "2026-03-01T10:00:04.5Z"),
+        CSV.replace(",0,c", ",1 Mar 2026 10:00,c").replace("4.5", "01.03.2026 10:00:04.5"),
+        CSV.replace(",12000,", ",1.2E+04,"),
         "\n".join(CSV.splitlines()[n] for n in (0, 2, 3, 1)),
     ],
 )
@@ -50,7 +52,12 @@ def test_a_csv_as_people_save_it(tmp_path, saved):
             "log.csv:2: cache_write_5m_tokens could be thousands or a fraction",
         ),
         (CSV.replace(",200,", ",-200,"), "log.csv:3: output_tokens is not a whole number"),
-        (CSV.replace("4.5", "01/02/2026"), "log.csv:3: time_s is neither seconds nor a date"),
+        (
+            CSV.replace("4.5", "01/02/2026"),
+            "log.csv:3: time_s could have the day or the month first",
+        ),
+        (CSV.replace(",0,c", ",46082.5,c").replace("4.5", "46082.6"), "a spreadsheet's days"),
+        (CSV.replace(",200,", ",,"), "log.csv:3: output_tokens is not a whole number"),
         (CSV.replace(",12000,", ",12,000,"), "log.csv:2: 9 cells, but the header has 8"),
         (CSV.replace("model,", "engine,"), "log.csv:1: no column model"),
         (CSV.replace("cache_read_tokens", "cache_reads"), "Did you mean 'cache_read_tokens'"),

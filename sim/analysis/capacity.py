@@ -37,9 +37,11 @@ def _highest_rate(experiment: Experiment, task: tuple[Trial, int]) -> float:
     """Bisect below the load's rate, at which the limits would be just used up."""
     (variant, load), replication = task
     assert experiment.fleet and load.per_hour
-    low, high, rate = 0.0, 1.02 * load.per_hour, 0.85 * load.per_hour
+    # Each replication starts elsewhere, so that their spread shows the bisection's own error too.
+    first = 0.88 + 0.06 * (replication + 0.5) / experiment.fleet.replications
+    low, high, rate = 0.0, load.per_hour, first * load.per_hour
     while high - low > _RATE_PRECISION * high and high > 1e-3 * load.per_hour:
-        tried = replace(load, per_hour=rate).within(experiment, MOST_WORK)
+        tried = replace(load, per_hour=rate).within(experiment, MOST_WORK / 2)
         reading = _read(
             experiment, (Trial(variant, tried), replication, replication * (MAX_SESSIONS // 1000))
         )
@@ -166,7 +168,7 @@ class Planner:
             for variant, capacity in zip(variants, capacities, strict=True)
             for number in range(count * bool(np.isfinite(capacity)))
         ]
-        seconds = 4 * self._seconds([trial.load for trial, _ in tasks])
+        seconds = 2 * self._seconds([trial.load for trial, _ in tasks])
         rates = list(
             self.workers.map(
                 _highest_rate,

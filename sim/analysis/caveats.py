@@ -7,15 +7,7 @@ from sim.base.formats import count, percent, series
 from sim.engine.rules import Role
 from sim.models.images import image_tokens
 from sim.models.profile import Profile
-from sim.scenario.compatibility import thinking_mode
-
-
-def _thinks(role: Role) -> bool:
-    workload = role.workload
-    wants = (
-        workload.thinking.tokens or workload.logs or any(s.thinking for s in workload.script or ())
-    )
-    return bool(wants) and thinking_mode(workload, role.model) != "off"
+from sim.scenario.compatibility import thinks
 
 
 def _strategy_warnings(role: Role, prefix: int) -> Iterator[str]:
@@ -23,7 +15,7 @@ def _strategy_warnings(role: Role, prefix: int) -> Iterator[str]:
     client_clears = any(not edit.on_server(model) for edit in strategy.clear_tool_uses)
     if (
         model.binds_thinking
-        and _thinks(role)
+        and thinks(role.workload, model)
         and (strategy.fifo or strategy.custom or client_clears)
     ):
         yield (
@@ -42,6 +34,8 @@ def _strategy_warnings(role: Role, prefix: int) -> Iterator[str]:
                 f"{verb} get under its trigger of {count(compact.trigger)}: the prefix and what a "
                 f"compaction leaves come to {count(left + compact.keep)}, so it compacts at every step."
             )
+        if compact.summary > (most := (compact.model or model).max_output):
+            yield f"gets a 400: its summary is longer than the {count(most)} that the model can write."
         if compact.trigger > (window := min(model.window, (compact.model or model).window)):
             yield f"compacts at {count(compact.trigger)}, past the window of {count(window)}, so it overflows first."
     floors = [edit.trigger for edit in strategy.clear_tool_uses if isinstance(edit.trigger, int)]
@@ -144,6 +138,17 @@ def _feature_assumptions(role: Role) -> Iterator[str]:
             else strategy.keep_alive.after_last_turn
         )
         yield f"Pings {'go on' if after else 'stop'} after a session's last answer."
+    if strategy.billing:
+        yield f"Token prices under {series(strategy.billing)} are {role.model.price_factor(strategy.billing):g} times the list's."
+    if workload.retrieved:
+        where = (
+            "stay in the history"
+            if workload.retrieved.keep
+            else "are plain input, for their turn only"
+        )
+        yield f"Retrieved passages {where}."
+    if workload.task_budget:
+        yield f"The task budget of {count(workload.task_budget)} covers a whole session's output and tool results."
     if "batch" in (strategy.billing or ()):
         yield "Batches hit the cache and take as long as other calls; real ones hit 30-98% and can take a day."
 

@@ -154,11 +154,11 @@ class Comparison:
         return self
 
 
-def check_size(comparisons: Sequence[Comparison]) -> None:
-    """Refuse at once what this machine could not finish."""
+def check_size(comparisons: Sequence[Comparison], passes: int = 1) -> None:
+    """Refuse at once what this machine could not finish, were it simulated `passes` times."""
     place = comparisons[0].experiment.scenario.origin.name or "scenario"
-    advice = "Lower `sessions`, or compare fewer things at once."
-    if (requests := sum(each.requests for each in comparisons)) > MAX_REQUESTS:
+    advice = "Simulate fewer or shorter sessions, or compare fewer things at once."
+    if (requests := passes * sum(each.requests for each in comparisons)) > MAX_REQUESTS:
         limit = count(MAX_REQUESTS)
         raise InputError(
             f"{place}: about {count(requests)} requests to simulate; the limit is {limit}. {advice}"

@@ -25,6 +25,7 @@ from sim.scenario.strategy import Strategy
 SEARCH_STEPS = 200_000  # for each candidate
 LEAST_SESSIONS = 50
 LEAST_TO_HOLD_OUT = 30
+_USUAL_CANDIDATES = 2500
 _MOST_STAND_INS = 30
 _REWORK_FACTORS = {"fresh sessions": 1.0, "half the rework": 0.5, "twice the rework": 2.0}
 _TOLERATED_SLIP = 0.25  # of the saving, for a strategy that was not chosen for its cost
@@ -55,7 +56,9 @@ class _Optimizer:
         own = (v for v in experiment.variants if v.profile is model or experiment.logged)
         self.baseline = next(own)
         ids, self.fresh_ids, self.has_fresh = _split(experiment)
-        plain = Comparison(experiment, [experiment.variant(model, "none", NO_EDITS)], ids).run()
+        plain = Comparison(experiment, [experiment.variant(model, "none", NO_EDITS)], ids)
+        check_size([plain], _USUAL_CANDIDATES)
+        plain.run()
         overflows = not plain.completed.all() or plain.sums["compactions"].any()
         largest = 10**9 if overflows else int(plain.columns["peak_context_tokens"].max())
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sim.analysis import run, statistics
 from sim.analysis.capacity import CUSTOM, Need, Planner, published, spend_tier, tier_rank
-from sim.analysis.comparison import Comparison, scenario_load
+from sim.analysis.comparison import Comparison, check_size, scenario_load
 from sim.analysis.curves import collapses, curves_table, outlook_table
 from sim.analysis.experiment import Experiment
 from sim.analysis.queues import Service, service_of, timeline_table, with_interval
@@ -24,6 +24,7 @@ from sim.base.workers import Workers
 from sim.models.tiers import RATE_LIMITS, spend_cap_usd, tier_names
 from sim.scenario.schema import Scenario
 
+_PASSES = 50  # a plan takes about as long as this many runs of its fleet would on their own
 _LEADING = (
     *("model", "strategy", "tier", "rate_tier", "spend_tier", "binding_limit", "stable"),
     *("queue_mean_s", "queue_p95_s", "monthly_cost_usd", "max_sessions_per_hour"),
@@ -90,9 +91,7 @@ def plan(scenario: Scenario, workers: Workers) -> Study:
     planner, load = Planner(experiment, workers), scenario_load(experiment)
     assert load
     load, given = planner.sized(load, load.per_hour), planner.fleet.limits
-    Comparison(
-        experiment, experiment.variants, load=load
-    )  # refuses a fleet that is too large, or empty
+    check_size([Comparison(experiment, experiment.variants, load=load)], _PASSES)
 
     needs = planner.needs(experiment.variants, load)
     variants = [

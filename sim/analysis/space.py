@@ -10,6 +10,7 @@ from sim.analysis.experiment import NO_EDITS, Experiment
 from sim.base.formats import exact
 from sim.models.data import facts
 from sim.models.profile import Profile
+from sim.scenario.compatibility import pings_are_rejected
 from sim.scenario.strategy import LEAST_SAFE_KEEP, Strategy
 
 USUAL_EDITS = ("compact", "clear_tool_uses", "clear_thinking", "cache")
@@ -136,8 +137,8 @@ class Space:
             LEAST_SAFE_KEEP, int(np.quantile(calls[calls > 0], 0.99)) if calls.any() else 0
         )
         thinks = steps["thinking"].any() and (role.model.keeps_thinking or bool(logged))
-        pings = (
-            "batch" not in (role.strategy.billing or ()) and role.workload.thinking.mode != "manual"
+        pings = "batch" not in (role.strategy.billing or ()) and not pings_are_rejected(
+            role.workload, role.model
         )
 
         def ladder(

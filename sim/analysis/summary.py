@@ -9,7 +9,7 @@ import pandas as pd
 from sim.analysis import statistics
 from sim.analysis.comparison import Comparison
 from sim.analysis.experiment import AS_LOGGED
-from sim.analysis.queues import queue_columns
+from sim.analysis.queues import queue_columns, service_of
 from sim.analysis.statistics import Estimate
 from sim.base.formats import exact
 from sim.models.profile import TOKEN_KINDS
@@ -57,6 +57,8 @@ def contenders(comparison: Comparison, rows: Sequence[int]) -> dict[int, float]:
     fit = [row for row in rows if completed[row].sum() == most]
     if not comparison.experiment.scenario.allow_lossy:
         fit = [row for row in fit if not comparison.variants[row].strategy.lossy] or fit
+    if comparison.load:
+        fit = [row for row in fit if service_of(comparison, row).holds] or fit
     common = completed[fit].all(axis=0)
     return {
         row: float(comparison.compared_cost(row).mean(where=common | ~common.any())) for row in fit

@@ -126,7 +126,7 @@ def text(value: object) -> object:
     if isinstance(value, dict | list) or value is None:
         return value
     name = str(value)
-    if not name.isprintable() or not 0 < len(name.strip()) <= 200:
+    if not name.replace("\u200d", "").isprintable() or not 0 < len(name.strip()) <= 200:
         raise Problem(f"{short(name)} cannot be a name: use 1 to 200 printable characters.")
     return name
 

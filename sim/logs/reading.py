@@ -221,6 +221,7 @@ def read(paths: PathsLike, reading: Reading, workers: Workers) -> Logs:
         "broken_files": list(broken),
         "repeats": repeats,
         "undated_left_out": 0,
+        "options": [name for name, value in vars(reading).items() if value],
     }
     table = _selected(table, reading, counts)
     table["time_s"] = _relative_times_s(table)

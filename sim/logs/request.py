@@ -52,7 +52,7 @@ class Chain(Struct, gc=False):
 
 def safe_name(name: str) -> str:
     """A log's id or tool name as it is; anything that could be text or a path, as a digest."""
-    if re.fullmatch(r"\w[\w.:+-]{0,99}", name):
+    if re.fullmatch(r"\w[\w.:+-]{0,99}", name, re.ASCII):
         return name
     return "id-" + sha256(name.encode(errors="replace")).hexdigest()[:8]
 

@@ -26,7 +26,7 @@ def plain_id(logged: str) -> tuple[str, bool]:
     name = _CLOUD.sub("", name).replace("@", "-")
     if name.startswith("claude"):
         name = _FAMILY_LAST.sub(r"claude-\2-\1", name.replace(".", "-"))
-    if not re.fullmatch(r"[\w.:-]{1,80}", name):
+    if not re.fullmatch(r"[\w.:-]{1,80}", name, re.ASCII):
         return "unknown", False
     return name, bool(cloud) and cloud[1] != "global"  # type: ignore[index]
 

@@ -13,6 +13,20 @@ def thinking_mode(workload: Workload, model: Profile) -> str:
     return workload.thinking.mode or model.thinking_modes[0]
 
 
+def thinks(workload: Workload, model: Profile) -> bool:
+    """Logs are taken to, since few of them say."""
+    wants = (
+        workload.thinking.tokens or workload.logs or any(s.thinking for s in workload.script or ())
+    )
+    return bool(wants or workload.thinking.mode) and thinking_mode(workload, model) != "off"
+
+
+def pings_are_rejected(workload: Workload, model: Profile) -> bool:
+    return (
+        not workload.logs and thinks(workload, model) and thinking_mode(workload, model) == "manual"
+    )
+
+
 def size_ratio(tokenizer: Profile | None, model: Profile) -> float:
     """What text counted with `tokenizer` comes to on `model`; 1 where either is unknown."""
     known = tokenizer and tokenizer.tokenizer_ratio and model.tokenizer_ratio
@@ -79,15 +93,10 @@ def check_strategy(
         if fifo.trigger is None and (fifo.target or 0) > room:
             message = f"above the default trigger on {model.name} ({room:,}). Lower it."
             raise Problem(message, *path, "fifo", position, "target")
-    for position, compact in enumerate(strategy.compact):
-        writer = compact.model or model
-        if compact.summary > writer.max_output:
-            message = f"{writer.name} writes at most {writer.max_output:,} tokens."
-            raise Problem(message, *path, "compact", position, "summary")
     if strategy.keep_alive:
         obstacles = {
             "a batch": "batch" in (strategy.billing or ()),
-            "manual thinking": workload.thinking.mode == "manual",
+            "manual thinking": pings_are_rejected(workload, model),
             "the cache off": strategy.cache
             and strategy.cache.prefix == strategy.cache.history == "off",
         }

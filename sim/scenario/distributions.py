@@ -93,5 +93,6 @@ def _or_constant(parse: Callable[[object], float], least: float, full: Any) -> B
 
 _Size = Annotated[float, BeforeValidator(units.size, float | str)]
 Sizes = Annotated[Distribution[_Size], _or_constant(units.tokens, 0, Distribution[_Size])]
-Counts = Annotated[Distribution[_Size], _or_constant(units.tokens, 1, Distribution[_Size])]
+Messages = Annotated[Distribution[_Size], _or_constant(units.tokens, 1, Distribution[_Size])]
+Counts = Annotated[Distribution[_Size], _or_constant(units.size, 1, Distribution[_Size])]
 Times = Annotated[Distribution[Seconds], _or_constant(units.seconds, 0, Distribution[Seconds])]

@@ -24,7 +24,7 @@ from sim.base.units import (
 from sim.models.catalog import Model, Tokenizer, folder_of
 from sim.models.data import facts
 from sim.models.profile import ThinkingMode
-from sim.scenario.distributions import Counts, Sizes, Times
+from sim.scenario.distributions import Counts, Messages, Sizes, Times
 from sim.scenario.strategy import Strategy
 
 BYTES_PER_PIXEL = 0.25  # assumed: between a JPEG and a PNG of a screen
@@ -184,8 +184,8 @@ class Workload(Settings):
     """In a session, in place of `requests`."""
     steps: Counts | None = None
     """Requests in a turn; the last one answers, the others call tools."""
-    user_message: Counts | None = None
-    first_message: Counts | None = None
+    user_message: Messages | None = None
+    first_message: Messages | None = None
     """Default: like any other user message."""
     pause: Times | None = None
     """Before each later turn."""

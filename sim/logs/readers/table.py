@@ -3,11 +3,15 @@
 import csv
 import math
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from operator import itemgetter
 from typing import Any
+
+import dateutil.parser
 
 from sim.base.errors import InputError, suggestion
 from sim.logs.request import Chain, Request, epoch_s
@@ -30,6 +34,7 @@ _FLAGS = {
     **dict.fromkeys(("0", "0.0", "false", "no", "n", ""), False),
 }
 _TITLE_LINES = 20
+_SPREADSHEET_DAYS = (44_000, 48_000)  # the years 2020 to 2031
 _MOST_CALLS = 10_000
 _EARLIEST_DATE_S = 1e9  # a smaller time counts from the start of its session
 
@@ -39,24 +44,42 @@ class NotALog(InputError):
 
 
 def _count(cell: str) -> int:
-    if not cell.isdecimal():
-        text = cell.strip()
-        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-            raise ValueError("could be thousands or a fraction; save counts without separators")
-        if re.fullmatch(r"[1-9]\d{0,2}([,.'_\s]\d{3})+", text):
-            text = re.sub(r"\D", "", text)
-        if not re.fullmatch(r"\+?\d*([.,]0+)?", text):
-            raise ValueError("is not a whole number, 0 or more")
-        cell = re.sub(r"[.,].*", "", text) or "0"
-    if len(cell) > 12 or (count := int(cell)) > MAX_COUNT:
-        raise ValueError(f"is over the limit of {MAX_COUNT:,}")
-    return count
+    if cell.isdecimal() and len(cell) < 10:
+        return int(cell)
+    text = cell.strip()
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError("could be thousands or a fraction; save counts without separators")
+    if re.fullmatch(r"[1-9]\d{0,2}([,.'_\s]\d{3})+", text):
+        text = re.sub(r"\D", "", text)
+    with suppress(ValueError):
+        if 0 <= (number := float(text.replace(",", "."))) <= MAX_COUNT and number.is_integer():
+            return int(number)
+    raise ValueError(f"is not a whole number from 0 to {MAX_COUNT:,}")
+
+
+def _count_or_blank(cell: str) -> int:
+    return _count(cell) if cell.strip() else 0
 
 
 def _flag(cell: str) -> bool:
     if (flag := _FLAGS.get(cell.strip().lower())) is None:
         raise ValueError("is not 0 or 1")
     return flag
+
+
+def _spelled_date(text: str) -> str:
+    """As ISO 8601, from any other spelling that gives a year and can be read in only one way."""
+    orders = [True] if re.match(r"\d\d?\.\d\d?\.\d{4}", text) else [False, True]
+    try:
+        with warnings.catch_warnings(action="error"):  # such as of an unknown time zone
+            readings = {dateutil.parser.parse(text, dayfirst=order).isoformat() for order in orders}
+    except (ValueError, OverflowError, Warning):
+        return ""
+    if len(readings) > 1:
+        raise ValueError(
+            "could have the day or the month first; write dates as 2027-01-31 14:05:00"
+        )
+    return readings.pop() if re.search(r"\d{4}", text) else ""
 
 
 def _time_s(cell: str) -> float:
@@ -66,11 +89,12 @@ def _time_s(cell: str) -> float:
     if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d*", text):
         text = text.replace(",", "")
     try:
-        moment: float | str = float(text.replace(",", "."))
+        time_s = epoch_s(float(text.replace(",", ".")))
     except ValueError:
-        moment = text.replace("/", "-").removesuffix(" UTC")
-    if math.isnan(time_s := epoch_s(moment)):
-        raise ValueError("is neither seconds nor a date written as 2027-01-31 14:05:00")
+        if math.isnan(time_s := epoch_s(text.replace("/", "-").removesuffix(" UTC"))):
+            time_s = epoch_s(_spelled_date(text[:60]))
+    if math.isnan(time_s):
+        raise ValueError("is neither seconds nor a date such as 2027-01-31 14:05:00")
     return time_s
 
 
@@ -84,8 +108,9 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("session", "model"), _name),
     **dict.fromkeys(("tools", "kind"), str.strip),
     "time_s": _time_s,
+    **dict.fromkeys(("input_tokens", "output_tokens"), _count),
     **dict.fromkeys(
-        (*_COUNTS, "cache_write_tokens", "output_tokens", "thinking_tokens", "tool_calls"), _count
+        (*_COUNTS[1:], "cache_write_tokens", "thinking_tokens", "tool_calls"), _count_or_blank
     ),
     **dict.fromkeys(("new_turn", "compacted", "output_exact"), _flag),
 }
@@ -178,6 +203,12 @@ def read(source: Source) -> list[Chain]:
     sessions = defaultdict(list)
     for row in _rows(source):
         sessions[row["session"]].append(row)
+    times = [row["time_s"] for rows in sessions.values() for row in rows]
+    if times and all(_SPREADSHEET_DAYS[0] < time < _SPREADSHEET_DAYS[1] for time in times):
+        raise InputError(
+            f"{source.path.name}: the times could be seconds or a spreadsheet's days. Save them "
+            "as dates, or as seconds from 0."
+        )
     chains = []
     for name, rows in sessions.items():
         chain = Chain(name, dated=rows[0]["time_s"] > _EARLIEST_DATE_S)

@@ -6,7 +6,7 @@ from shlex import quote
 import pandas as pd
 
 from sim.analysis.study import Facts, Study
-from sim.base.formats import count, percent, plural, usd
+from sim.base.formats import count, percent, plural, series, usd
 from sim.report.document import Code, Column, Part, Row, Section, Text, listed, table
 
 
@@ -70,4 +70,9 @@ def closing(study: Study) -> Iterator[Section]:
     grid = [f"{key}={','.join(map(str, values))}" for key, values in facts.get("vary", {}).items()]
     varied = "".join(f" --vary {quote(each)}" for each in grid)
     parts = [Text("In this result's folder:"), Code(f"ctxsim {command} scenario.yaml{varied}")]
+    if options := facts.get("logs", {}).get("options"):
+        flags = series([f"--{name.replace('_', '-')}" for name in options])
+        parts.append(
+            Text(f"That reads the logs whole. This result was made with {flags}.", muted=True)
+        )
     yield Section("Run it again", parts, brief=False)

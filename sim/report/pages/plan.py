@@ -102,6 +102,7 @@ def _fleet_assumptions(fleet: Facts) -> Iterator[str]:
             f"Arrivals are random. Each of {plural(fleet['replications'], 'replication')} measures "
             f"{duration(fleet['duration'])} after a warm-up of {duration(fleet['warmup'])}; intervals are over these."
         )
+    yield "Higher loads may be simulated at a fraction of both arrivals and limits, which errs toward caution."
     if fleet["scale"] < 1:
         yield f"The fleet is simulated at {percent(fleet['scale'])} of its arrivals and limits, which overstates waits and peaks a little."
 
