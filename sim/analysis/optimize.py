@@ -11,7 +11,7 @@ from sim.analysis import run, summary
 from sim.analysis.comparison import Comparison, check_size
 from sim.analysis.experiment import NO_EDITS, Experiment, Variant
 from sim.analysis.search import Search
-from sim.analysis.space import LAST_RESORTS, SETTING_NAMES, USUAL_EDITS, Candidate, Space
+from sim.analysis.space import LAST_RESORTS, SETTING_NAMES, Candidate, Space, default_edits
 from sim.analysis.study import Facts, Study
 from sim.analysis.verdicts import sliding
 from sim.base.documents import inline_yaml
@@ -63,11 +63,10 @@ class _Optimizer:
         largest = 10**9 if overflows else int(plain.columns["peak_context_tokens"].max())
 
         self.largest, self.search = largest, Search(experiment, model, ids, workers)
-        goals, everything = experiment.scenario.optimize, (*USUAL_EDITS, *LAST_RESORTS)
-        usual = everything if experiment.scenario.allow_lossy else USUAL_EDITS
-        self._explore(usual if goals.edits is None else goals.edits)
-        if goals.edits is None and self.search.scores[self.search.cheapest].completed_share < 1:
-            self._explore(everything)
+        listed, usual = experiment.scenario.optimize.edits, default_edits(experiment.scenario)
+        self._explore(usual if listed is None else listed)
+        if listed is None and self.search.scores[self.search.cheapest].completed_share < 1:
+            self._explore([*usual, *LAST_RESORTS])
         self.best = self.search.choose()
         self.search.evaluate(
             self.space, (c for name in SETTING_NAMES for c in self.space.along(self.best, name))
@@ -147,9 +146,9 @@ class _Optimizer:
         return found
 
     def stand_in(self) -> Candidate | None:
-        """The cheapest of its kind that survives every check."""
+        """The first that survives every check, of the best in each family."""
         search, leaders = self.search, {}
-        for candidate in sorted(search.scores, key=search.by_cost):
+        for candidate in sorted(search.scores, key=search.by_merit()):
             if search.standing(candidate) == search.standing(self.best):
                 leaders.setdefault((candidate.family, candidate.thinking), candidate)
         for candidate in list(leaders.values())[:_MOST_STAND_INS]:
@@ -250,10 +249,17 @@ def _answer(optimizer: _Optimizer) -> tuple[Facts, list[Variant]]:
     unmet, checks = optimizer.unmet(), optimizer.checks(best)
     survives = all(check["survives"] for check in checks)
     stand_in = None if survives or unmet else optimizer.stand_in()
-    bound = search.scores[search.cheapest].cost_usd / summary.NEAR
+    least_usd = search.scores[search.cheapest].cost_usd
+    if (
+        stand_in and search.scores[stand_in].cost_usd <= summary.NEAR * least_usd
+    ):  # as cheap, and safer
+        best = optimizer.best = stand_in
+        checks, survives, stand_in = optimizer.checks(best), True, None
+    bound = least_usd / summary.NEAR
     doubted = [
         score for c, score in search.scores.items()
-        if search.standing(c)[:3] == search.standing(best)[:3] and score.doubt and score.cost_usd < bound
+        if search.standing(c)[:3] == search.standing(best)[:3] and score.doubt_level > search.scores[best].doubt_level
+        and score.cost_usd < bound
     ]  # fmt: skip
     cheapest, server = search.cheapest, None if unmet else optimizer.server_alternative()
     named = {

@@ -1,6 +1,7 @@
 """Searching a space of strategies: a coarse grid, then descent from the best of each family."""
 
 from collections.abc import Callable, Iterable, Sequence
+from math import ceil, inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,9 @@ from sim.kernel.records import TOTALS, Array
 from sim.models.profile import Profile
 from sim.scenario.strategy import Strategy
 
-# Past these shares, a saving comes from what our model fails to charge for.
-MOST_WAIVED = 0.2  # of the rework owed, which the cap on a compaction's debt writes off
-MOST_UNSEEN = 0.2  # of the tool results, removed before the model saw them
+# Past these, a saving comes from what our model fails to charge for.
+MOST_WAIVED = 0.08  # of the cost: the rework that the cap on a compaction's debt writes off
+LEAST_STEPS_PER_COMPACTION = 8
 
 _CANDIDATES_PER_TASK = 24
 _STARTS = 4
@@ -34,6 +35,7 @@ class Score(NamedTuple):
     edits: int
     lossy: bool
     on_server: bool
+    doubt_level: int
     doubt: str  # why its cost cannot be trusted, if it cannot
 
 
@@ -44,15 +46,26 @@ class _Job(NamedTuple):
     ids: Array
 
 
-def _doubt(candidate: Candidate, space: Space, sums: Any) -> str:
+def _doubt(candidate: Candidate, space: Space, sums: Any) -> tuple[int, str]:
+    """How far a candidate is past its worst bound, in halves of that bound, and which it is."""
     triggers = (candidate.compact, candidate.cold_compact, candidate.clear, candidate.fifo)
-    if sums["unseen_tokens"] > MOST_UNSEEN * sums["fetched_tokens"]:
-        return "removes results before the model has seen them"
-    if sums["waived_tokens"] > MOST_WAIVED * (sums["waived_tokens"] + sums["rework_tokens"]):
-        return "leaves no room to fetch again what it removed"
-    if any(trigger and trigger < space.least_trigger for trigger in triggers):
-        return "leaves the agent too little room to work in"
-    return ""
+    compactions = sums["compactions"] if candidate.compact or candidate.cold_compact else 0
+    waived_usd = sums["waived_tokens"] * space.model.require_price().cache_write_5m / 1e6
+    use, reason = max(
+        (
+            LEAST_STEPS_PER_COMPACTION * compactions / max(sums["steps"], 1),
+            "compacts away what it has only just fetched",
+        ),
+        (
+            waived_usd / (MOST_WAIVED * sums["cost_usd"] or inf),
+            "leaves no room to fetch again what it removed",
+        ),
+        (
+            space.least_trigger / min(filter(None, triggers), default=inf),
+            "leaves the agent too little room to work in",
+        ),
+    )
+    return (ceil(2 * (use - 1)), reason) if use > 1 else (0, "")
 
 
 def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[Score | None]:
@@ -71,6 +84,7 @@ def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[Score | None]:
         totals = np.concatenate([as_matrix(part.totals) for part in parts])
         sums, each = totals.sum(axis=0).view(TOTALS)[0], totals.view(TOTALS)[:, 0]
         done = np.concatenate([part.outcomes for part in parts]) == COMPLETED
+        doubt_level, doubt = _doubt(candidate, space, sums)
         found[candidate] = Score(
             cost_usd=float(
                 (each["cost_usd"] + each["unlogged_usd"]).mean(where=done | ~done.any())
@@ -82,7 +96,8 @@ def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[Score | None]:
             lossy=strategies[candidate].lossy,
             on_server=bool(strategies[candidate].context_management(space.model))
             and not candidate.keep_alive,
-            doubt=_doubt(candidate, space, sums),
+            doubt_level=doubt_level,
+            doubt=doubt,
         )
     return [found.get(candidate) for candidate in candidates]
 
@@ -125,7 +140,7 @@ class Search:
             else 0,
         }
 
-    def standing(self, candidate: Candidate) -> tuple[float, float, bool, bool]:
+    def standing(self, candidate: Candidate) -> tuple[float, float, bool, int]:
         """What matters before cost; lower is better."""
         score = self.scores[candidate]
         lossy = score.lossy and not self.experiment.scenario.allow_lossy
@@ -133,7 +148,7 @@ class Search:
             -score.completed_share,
             sum(self.shortfalls(score).values()),
             lossy,
-            bool(score.doubt),
+            score.doubt_level,
         )
 
     def by_cost(self, candidate: Candidate) -> tuple[Any, ...]:

@@ -11,6 +11,7 @@ from sim.base.formats import exact
 from sim.models.data import facts
 from sim.models.profile import Profile
 from sim.scenario.compatibility import pings_are_rejected
+from sim.scenario.schema import Scenario
 from sim.scenario.strategy import LEAST_SAFE_KEEP, Strategy
 
 USUAL_EDITS = ("compact", "clear_tool_uses", "clear_thinking", "cache")
@@ -42,6 +43,7 @@ class Candidate(NamedTuple):
     fifo_share: float = 0.0
     cap: int | None = None
     keep_alive: str | None = None
+    tool_search: bool | None = None
 
     @property
     def family(self) -> tuple[object, ...]:
@@ -102,6 +104,16 @@ def _workload_facts(experiment: Experiment) -> tuple[dict[str, Any], dict[str, A
     return compact, {"exclude_tools": sorted(excluded)} if excluded else {}
 
 
+def default_edits(scenario: Scenario) -> list[str]:
+    """Pings and tool search take work to set up, so they count only where a strategy has them."""
+    own = [
+        name
+        for name in ("keep_alive", "tool_search")
+        if any(getattr(s, name) for s in scenario.strategies.values())
+    ]
+    return [*USUAL_EDITS, *own, *(LAST_RESORTS if scenario.allow_lossy else ())]
+
+
 class Space:
     def __init__(
         self,
@@ -115,6 +127,8 @@ class Space:
         goals, plain = experiment.scenario.optimize, experiment.variant(model, "none", NO_EDITS)
         role, logged = plain.roles[0], experiment.logged
         self.compact_facts, self.clear_facts = _workload_facts(experiment)
+        searches = (each.tool_search for each in experiment.scenario.strategies.values())
+        self.search_facts = next((s.model_dump(exclude_unset=True) for s in searches if s), {})
         self.server_only, self.model = server_only, role.model
         window = max(each.window for each in role.models)
         prefix = role.prefix + (int(np.median(logged.requests.prefixes)) if logged else 0)
@@ -163,6 +177,7 @@ class Space:
             "cap": ladder(
                 "cap_results", [2_000, 4_000, 8_000, 15_000, 25_000, 50_000], calls.any(), True
             ),
+            "tool_search": ladder("tool_search", [True], role.workload.definitions[0]),
             "keep_alive": ladder(
                 "keep_alive", ["10m", "20m", "30m", "1h", "2h"], pings, client=True
             ),
@@ -248,4 +263,5 @@ class Space:
             "keep_alive": c.keep_alive and {"limit": c.keep_alive},
             "cache": {"prefix": "1h", "history": "5m"} if c.cache == _MIXED_CACHE else c.cache,
         }
-        return {key: value for key, value in keys.items() if value}
+        search = {"tool_search": self.search_facts} if c.tool_search else {}
+        return search | {key: value for key, value in keys.items() if value}

@@ -105,7 +105,6 @@ def append_uses(w: Inputs, m: Memory, s: Record, setup: Record, step: Record, ro
         s["uses_end"] += 1
         if last:
             break
-    s["total"]["rework_tokens"] += s["debt"]
     s["debt"] = new_debt
 
 

@@ -77,8 +77,6 @@ def invalidate(entries: Array, s: Record, index: int, cause: Record) -> None:
 def rework(s: Record, setup: Record, unit: Record, lost: int) -> int:
     """How much of `lost`, taken from one of the unit's results, the agent fetches again."""
     age = s["step"] - unit["step"] - 1
-    if age == 0:
-        s["total"]["unseen_tokens"] += lost
     if setup["rework"] == BY_AGE:
         owed = lost * (120 + age) // (120 + 20 * age)
     else:

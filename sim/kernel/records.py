@@ -118,7 +118,7 @@ TOTALS = layout(
     " thinking_output_usd thinking_input_usd unlogged_usd"
     # From here on, a sub-agent's figures do not add to its parent's.
     " steps peak_context_tokens duration_s retained oldest_age"
-    " fetched_tokens unseen_tokens rework_tokens waived_tokens",
+    " fetched_tokens waived_tokens",
     above=(np.float64, MAX_EXPOSURES),
 )
 PENDING = layout(

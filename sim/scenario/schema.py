@@ -21,7 +21,14 @@ MAX_SESSIONS = 10_000_000
 MAX_STRATEGIES = 200
 
 Searchable = Literal[
-    "compact", "clear_tool_uses", "clear_thinking", "cache", "keep_alive", "fifo", "cap_results"
+    "compact",
+    "clear_tool_uses",
+    "clear_thinking",
+    "cache",
+    "keep_alive",
+    "tool_search",
+    "fifo",
+    "cap_results",
 ]
 
 
@@ -29,8 +36,8 @@ class Optimize(Settings):
     """What `optimize` may use, and what its answer must meet."""
 
     edits: Annotated[list[Searchable], BeforeValidator(units.listed)] | None = None
-    """Default: the first four; and `fifo` and `cap_results` with `allow_lossy`, or if nothing else
-    completes every session. `keep_alive` needs a service of its own, so it has to be listed."""
+    """Default: the first four; `keep_alive` and `tool_search` if one of the scenario's strategies has
+    them; `fifo` and `cap_results` with `allow_lossy`, or if nothing else completes every session."""
     min_retained: Share | None = None
     max_context: Count | None = None
     """On the p95 session's peak."""

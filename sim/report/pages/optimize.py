@@ -45,7 +45,9 @@ def _to_paste(name: str, found: Facts) -> Iterator[Part]:
         )
         yield Code(_as_json(found["context_management"]))
         compactions = strategy.get("compact", {})
-        beside = {key: strategy[key] for key in ("cache", "keep_alive") if key in strategy}
+        beside = {
+            key: strategy[key] for key in ("cache", "keep_alive", "tool_search") if key in strategy
+        }
         beside |= {key: compactions[key] for key in ("summary",) if key in compactions}
         if beside:
             keys = ", ".join(f"{key}: {inline_yaml(value)}" for key, value in beside.items())
@@ -53,7 +55,7 @@ def _to_paste(name: str, found: Facts) -> Iterator[Part]:
                 f"The JSON does not hold {keys}. In a scenario, write that beside `edits`; on the API, a lifetime is the ttl of cache_control.",
                 True,
             )
-    elif strategy.keys() - {"cache"}:
+    elif strategy.keys() - {"cache", "tool_search"}:
         yield Text(
             "These edits run in your client.",
             True,

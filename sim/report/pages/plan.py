@@ -7,7 +7,18 @@ import pandas as pd
 from sim.analysis.study import Facts, Study
 from sim.base.formats import between, count, duration, percent, plural, usd
 from sim.models.tiers import RATE_LIMITS
-from sim.report.document import Answer, Chart, Column, Part, Row, Section, Text, listed, table
+from sim.report.document import (
+    Answer,
+    Chart,
+    Column,
+    Items,
+    Part,
+    Row,
+    Section,
+    Text,
+    listed,
+    table,
+)
 from sim.report.pages import common, run
 
 _LIMITS = {
@@ -51,7 +62,7 @@ def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
             row["max_sessions_ci_low_per_hour"], row["max_sessions_ci_high_per_hour"], count
         )
         limits = _limits_phrase(row, "limit").replace("- ", "unlimited ")
-        yield f"Limits of {limits} sustain {count(row['max_sessions_per_hour'])} sessions an hour{interval}."
+        yield f"The limits simulated ({limits}) sustain {count(row['max_sessions_per_hour'])} sessions an hour{interval}."
     if row["spend_cap_usd"] < float("inf"):
         yield f"A spend cap of {usd(row['spend_cap_usd'])} allows {count(row['spend_sessions_per_hour'])} an hour."
 
@@ -68,7 +79,7 @@ def _answer(row: Row, fleet: Facts) -> Iterator[Part]:
         f"{load} on {row['model']}, with {row['strategy']}, {finding}. The bill is "
         f"{usd(row['monthly_cost_usd'])} a month{interval}, at {month}."
     )
-    yield Text(" ".join(_headroom(row, fleet)))
+    yield Items(list(_headroom(row, fleet)))
 
 
 def _collapse(row: Row, with_model: bool) -> str:
