@@ -28,7 +28,10 @@ for _ in range(2):
 
 def _scenario_job(command, path, key, value, vary=None):
     flags = [f"--vary={k}={','.join(v)}" for k, v in (vary or {}).items()]
-    call = f"sim.{command}({str(path)!r}, {f'{vary!r}, ' if vary else ''}set={{{key!r}: {value!r}}}).summary"
+    call = (
+        f"sim.{command}({str(path)!r}, "
+        f"{f'{vary!r}, ' if vary else ''}set={{{key!r}: {value!r}}}).summary"
+    )
     return [command, path, "--set", f"{key}={value}", *flags], call
 
 

@@ -12,7 +12,10 @@ from sim.base.workers import Workers
 from sim.logs.reading import Reading, read
 from sim.scenario.loading import draft_of
 
-LIBRARIES = "numpy, pandas, numba, simpy, pydantic, ruamel.yaml, typer, rich.console, jinja2, pyarrow.parquet, scipy.special, matplotlib.figure"
+LIBRARIES = (
+    "numpy, pandas, numba, simpy, pydantic, ruamel.yaml, typer, rich.console, jinja2, "
+    "pyarrow.parquet, scipy.special, matplotlib.figure"
+)
 
 
 def rate(per_s):

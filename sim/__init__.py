@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from sim.base.version import VERSION
+
+__version__ = VERSION
 
 if TYPE_CHECKING:
     from sim.api import fit, load, optimize, plan, read_logs, replay, run, sweep, validate

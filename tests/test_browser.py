@@ -30,7 +30,8 @@ MAKERS = {
         as_log(sim.run(sampled(5, {"none": {}})).requests, folder / "log.csv"), validate=True
     ),
 }
-OVERFLOWING = """(root) => [...document.querySelectorAll(root)].filter(e => e.scrollWidth > e.clientWidth + 1).length"""
+OVERFLOWING = """(selector) => [...document.querySelectorAll(selector)]
+    .filter(each => each.scrollWidth > each.clientWidth + 1).length"""
 
 
 @pytest.fixture(scope="module")

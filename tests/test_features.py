@@ -325,7 +325,8 @@ def test_a_scenario_file_cannot_name_code(tmp_path):
     for strategy in ("{custom: os.system}", "{custom: !!python/name:os.system }"):
         path = tmp_path / "s.yaml"
         path.write_text(
-            f"model: {PLAIN}\nworkload: {{turns: 1, user_message: 5}}\nstrategies: {{x: {strategy}}}\n"
+            f"model: {PLAIN}\nworkload: {{turns: 1, user_message: 5}}\nstrategies: "
+            f"{{x: {strategy}}}\n"
         )
         with pytest.raises(sim.InputError, match=r"only Python|not valid YAML"):
             sim.run(path)

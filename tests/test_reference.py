@@ -72,7 +72,10 @@ def test_sessions_driven_call_by_call_give_the_same_rows():
 
 
 def test_with_the_jit_off_and_so_with_index_checks():
-    code = "import test_reference as t; [t.compare(s) for s in range(60)]; t.test_sessions_driven_call_by_call_give_the_same_rows()"
+    code = (
+        "import test_reference as t; [t.compare(s) for s in range(60)]; "
+        "t.test_sessions_driven_call_by_call_give_the_same_rows()"
+    )
     environment = os.environ | {
         "NUMBA_DISABLE_JIT": "1",
         "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")]),

@@ -163,7 +163,7 @@ def test_a_winner_that_fails_under_sliding_is_replaced_by_one_that_does_not():
     answer = sim.optimize(
         sampled(requests=120) | {"optimize": {"edits": ["clear_tool_uses"], "server_only": True}}
     ).facts["answers"][0]
-    assert [check["survives"] for check in answer["checks"]][-1] is False
+    assert [check["survives"] for check in answer["best"]["checks"]][-1] is False
     assert all(check["survives"] for check in answer["robust"]["checks"])
 
 

@@ -34,7 +34,9 @@ def recording(name):
 
 
 def simulated_input_usd(table, strategy, hidden_growth=None):
-    """A response is 50 tokens of thinking, text and call; the rest of a step's growth follows it."""
+    """A response is 50 tokens of thinking, text and call; the rest of a step's growth
+    follows it.
+    """
     growth = table.total_input.diff().shift(-1).fillna(100).astype(int).tolist()
     answers = (table.user_turn.diff().shift(-1) != 0).tolist()
     script, user = [], 80

@@ -36,16 +36,16 @@ def _read(experiment: Experiment, task: tuple[Trial, int, int]) -> Reading:
 def _highest_rate(experiment: Experiment, task: tuple[Trial, int]) -> float:
     """Bisect below the load's rate, at which the limits would be just used up."""
     (variant, load), replication = task
-    assert experiment.fleet and load.per_hour
+    assert load.per_hour
     # Each replication starts elsewhere, so that their spread shows the bisection's own error too.
-    first = 0.88 + 0.06 * (replication + 0.5) / experiment.fleet.replications
+    first = 0.88 + 0.06 * (replication + 0.5) / experiment.traffic.replications
     low, high, rate = 0.0, load.per_hour, first * load.per_hour
     while high - low > _RATE_PRECISION * high and high > 1e-3 * load.per_hour:
         tried = replace(load, per_hour=rate).within(experiment, MOST_WORK / 2)
         reading = _read(
             experiment, (Trial(variant, tried), replication, replication * (MAX_SESSIONS // 1000))
         )
-        holds = Service(experiment.fleet, tried, variant.limits, [reading]).holds
+        holds = Service(experiment.traffic, tried, variant.limits, [reading]).holds
         low, high = (rate, high) if holds else (low, rate)
         rate = (low + high) / 2
     return (low + high) / 2 if low else 0.0
@@ -112,8 +112,7 @@ class Need:
 
 class Planner:
     def __init__(self, experiment: Experiment, workers: Workers) -> None:
-        assert experiment.fleet
-        self.experiment, self.fleet, self.workers = experiment, experiment.fleet, workers
+        self.experiment, self.fleet, self.workers = experiment, experiment.traffic, workers
 
     def sized(self, load: Load, per_hour: float | None) -> Load:
         return replace(load, per_hour=per_hour).within(self.experiment, MOST_WORK)

@@ -25,24 +25,37 @@ def _strategy_warnings(role: Role, prefix: int) -> Iterator[str]:
     if strategy.edits and (
         not model.server_editing or (strategy.compact and not model.server_compaction)
     ):
-        yield f"gets a 400 on {model.name}, whose API lacks these edits. It is simulated in the client."
+        yield (
+            f"gets a 400 on {model.name}, whose API lacks these edits. It is simulated in the "
+            "client."
+        )
     for compact in strategy.compact:
         left = prefix + compact.summary + compact.reattach
         if left + compact.keep >= compact.trigger:
             verb = "can never" if left >= compact.trigger else "may never"
             yield (
                 f"{verb} get under its trigger of {count(compact.trigger)}: the prefix and what a "
-                f"compaction leaves come to {count(left + compact.keep)}, so it compacts at every step."
+                f"compaction leaves come to {count(left + compact.keep)}, so it compacts at every "
+                "step."
             )
         if compact.summary > (most := (compact.model or model).max_output):
-            yield f"gets a 400: its summary is longer than the {count(most)} that the model can write."
+            yield (
+                f"gets a 400: its summary is longer than the {count(most)} that the model can "
+                "write."
+            )
         if compact.trigger > (window := min(model.window, (compact.model or model).window)):
-            yield f"compacts at {count(compact.trigger)}, past the window of {count(window)}, so it overflows first."
+            yield (
+                f"compacts at {count(compact.trigger)}, past the window of {count(window)}, so it "
+                "overflows first."
+            )
     floors = [edit.trigger for edit in strategy.clear_tool_uses if isinstance(edit.trigger, int)]
     floors += [edit.trigger for edit in strategy.fifo if edit.trigger is not None]
     for floor in floors:
         if floor <= prefix:
-            yield f"can never get under its trigger of {count(floor)}: the prefix alone is {count(prefix)}."
+            yield (
+                f"can never get under its trigger of {count(floor)}: the prefix alone is "
+                f"{count(prefix)}."
+            )
     if (strategy.wrap_up_below or role.workload.wrap_up_below) and not (
         model.context_aware or role.workload.task_budget
     ):
@@ -109,37 +122,49 @@ def _tokenizers(experiment: Experiment, variants: Sequence[Variant]) -> Iterator
             if unknown := [
                 m.name for m in others if not (m.tokenizer_ratio and role.model.tokenizer_ratio)
             ]:
-                yield f"Text is assumed to take as many tokens on {role.model.name} as on {series(unknown)} (ratio 1)."
+                yield (
+                    f"Text is assumed to take as many tokens on {role.model.name} as on "
+                    f"{series(unknown)} (ratio 1)."
+                )
         if ratios := sorted({round(ratio, 2) for ratio in variant.shapes[0].ratios} - {1}):
             factors = series([f"{ratio:g}" for ratio in ratios])
-            yield f"On {variant.model}, text sizes are scaled by an assumed tokenizer ratio of {factors}."
+            yield (
+                f"On {variant.model}, text sizes are scaled by an assumed tokenizer ratio of "
+                f"{factors}."
+            )
 
 
 def _feature_assumptions(role: Role) -> Iterator[str]:
     workload, strategy = role.workload, role.strategy
     if strategy.clear_tool_uses:
-        yield "Cleared results stay cleared, as 10-token placeholders; the API does not document its rule."
+        yield (
+            "Cleared results stay cleared, as 10-token placeholders; the API does not document "
+            "its rule."
+        )
     if strategy.compact and not workload.logs:
         sizes = series(sorted({count(edit.summary) for edit in strategy.compact}))
         yield f"A summary is {sizes} tokens, whatever it summarises."
     if role.has_media:
         width, height = workload.image_size
         yield (
-            f"An image of {width}x{height} is {image_tokens(workload.image_size, role.model):,} tokens on "
-            f"{role.model.name}, and {count(workload.encoded_image_bytes)}B in a request. A cleared image "
+            f"An image of {width}x{height} is {image_tokens(workload.image_size, role.model):,} "
+            "tokens on "
+            f"{role.model.name}, and {count(workload.encoded_image_bytes)}B in a request. A "
+            "cleared image "
             "stops counting toward the request's limits, so the client must not resend it."
         )
     if search := strategy.tool_search:
-        yield f"A tool search is a call of {search.query} output tokens that loads {search.results} definitions."
-    if strategy.keep_alive:
-        after = (
-            role.pings_after_end
-            if strategy.keep_alive.after_last_turn is None
-            else strategy.keep_alive.after_last_turn
+        yield (
+            f"A tool search is a call of {search.query} output tokens that loads {search.results} "
+            "definitions."
         )
-        yield f"Pings {'go on' if after else 'stop'} after a session's last answer."
+    if strategy.keep_alive:
+        yield f"Pings {'go on' if role.pings_after_end else 'stop'} after a session's last answer."
     if strategy.billing:
-        yield f"Token prices under {series(strategy.billing)} are {role.model.price_factor(strategy.billing):g} times the list's."
+        yield (
+            f"Token prices under {series(strategy.billing)} are "
+            f"{role.model.price_factor(strategy.billing):g} times the list's."
+        )
     if workload.retrieved:
         where = (
             "stay in the history"
@@ -148,9 +173,15 @@ def _feature_assumptions(role: Role) -> Iterator[str]:
         )
         yield f"Retrieved passages {where}."
     if workload.task_budget:
-        yield f"The task budget of {count(workload.task_budget)} covers a whole session's output and tool results."
+        yield (
+            f"The task budget of {count(workload.task_budget)} covers a whole session's output and "
+            "tool results."
+        )
     if "batch" in (strategy.billing or ()):
-        yield "Batches hit the cache and take as long as other calls; real ones hit 30-98% and can take a day."
+        yield (
+            "Batches hit the cache and take as long as other calls; real ones hit 30-98% and can "
+            "take a day."
+        )
 
 
 def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
@@ -158,14 +189,29 @@ def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str
     found = [
         "An agent fetches again part of each result that it loses: "
         + (
-            "all of an unseen one, 53% after 6 steps and 15% after 50. This is good to a factor of two."
+            (
+                "all of an unseen one, 53% after 6 steps and 15% after 50. This is good to a "
+                "factor "
+                "of two."
+            )
             if isinstance(rework, str)
             else f"{percent(rework)}, as the scenario says."
         ),
         "After a compaction, that rework is cut to half the room left under the trigger.",
-        "Every strategy does the same work equally well. Worse answers after forgetting are not priced.",
-        "Intervals are 95%, and cover the sampling of sessions, not errors in the workload's description.",
-        "The speed of a model is an estimate, unless its profile gives one. It matters only where a cache is about to expire.",
+        (
+            "Every strategy does the same work equally well. Worse answers after forgetting are "
+            "not "
+            "priced."
+        ),
+        (
+            "Intervals are 95%, and cover the sampling of sessions, not errors in the workload's "
+            "description."
+        ),
+        (
+            "The speed of a model is an estimate, unless its profile gives one. It matters only "
+            "where "
+            "a cache is about to expire."
+        ),
         *(
             text
             for variant in variants

@@ -32,7 +32,7 @@ Task = tuple[int, Part, list[int]]  # a comparison, one of its parts, and which 
 
 def scenario_load(experiment: Experiment) -> Load | None:
     fleet = experiment.fleet
-    return fleet and Load(fleet.arrivals.per_hour, warmup_s(experiment, fleet))
+    return Load(fleet.arrivals.per_hour, warmup_s(experiment, fleet)) if fleet else None
 
 
 class Comparison:
@@ -65,7 +65,7 @@ class Comparison:
                 f"{count(MAX_FLEET_WORK)}. Lower the arrivals, `duration` or `warmup`.",
                 "fleet",
             )
-        given = experiment.fleet and experiment.fleet.limits
+        given = experiment.traffic.limits
         self.variants = [
             v if v.limits else replace(v, limits=limits_by_pool(v, given)) for v in self.variants
         ]
@@ -107,7 +107,9 @@ class Comparison:
         return self.columns["outcome"] == COMPLETED
 
     def compared_cost(self, row: int) -> Array:
-        """With the summarising calls that a log omits, which a what-if would otherwise be spared."""
+        """With the summarising calls that a log omits, which a what-if would otherwise be
+        spared.
+        """
         cost = self.columns["cost_usd"][row]
         return cost + self.columns["unlogged_usd"][row] if "unlogged_usd" in self.columns else cost
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from sim.base.errors import InputError, KeyPath, Problem
+from sim.analysis.casting import Cast, described_cast, filled, logged_cast
+from sim.base.errors import InputError, Problem
 from sim.engine.rules import Role, Rules
 from sim.models.profile import Profile
 from sim.models.tiers import Limits
-from sim.scenario import compatibility
-from sim.scenario.edits import Compact
+from sim.scenario.fleet import Fleet
 from sim.scenario.loading import load_scenario
 from sim.scenario.schema import DEFAULT_SESSIONS, Scenario
-from sim.scenario.strategy import Cache, Strategy
+from sim.scenario.strategy import Strategy
 from sim.scenario.workload import Workload
 from sim.workload.described import Described
 from sim.workload.script import Population, Shape
@@ -94,6 +94,12 @@ class Experiment:
         )
 
     @property
+    def traffic(self) -> Fleet:
+        """The fleet, for code that runs only where there is one."""
+        assert self.fleet
+        return self.fleet
+
+    @property
     def has_agents(self) -> bool:
         return any(member.workload.agents for member in (self, *self.others))
 
@@ -125,13 +131,10 @@ class Experiment:
         """With logs, the first is `as_logged`, the baseline for every model."""
         first = []
         if self.logged and self.logged.is_priced:
-            first = [self._variant(None, AS_LOGGED, NO_EDITS, {})]
+            first = [self._variant(None, AS_LOGGED, NO_EDITS, self.workload)]
             if self.strategies.get(AS_LOGGED, NO_EDITS).model_fields_set:
-                problem = (
-                    ("strategies", AS_LOGGED),
-                    "this name is for the logs as they are; use another.",
-                )
-                raise self.scenario.origin.describe([problem])
+                message = "this name is for the logs as they are; use another."
+                raise self.scenario.origin.describe([(("strategies", AS_LOGGED), message)])
         taken = [(variant.model, variant.name) for variant in first]
         rest = [
             self.variant(m, name, each)
@@ -140,123 +143,45 @@ class Experiment:
         ]
         return first + [variant for variant in rest if (variant.model, variant.name) not in taken]
 
-    def variant(
-        self, model: Profile | None, name: str, strategy: Strategy, **workload: Any
-    ) -> Variant:
-        """`workload` may change keys that the script does not depend on, such as `rework`."""
-        defaults = {"cache": self.scenario.cache, "billing": self.scenario.billing}
-        return self._variant(model, name, _filled(strategy, defaults), workload)
+    def variant(self, model: Profile | None, name: str, strategy: Strategy) -> Variant:
+        strategy = filled(strategy, cache=self.scenario.cache, billing=self.scenario.billing)
+        return self._variant(model, name, strategy, self.workload)
 
-    def changed(
-        self, variant: Variant, strategy: Strategy | None = None, **workload: Any
-    ) -> Variant:
+    def changed(self, variant: Variant, strategy: Strategy | None = None, **keys: Any) -> Variant:
+        """With another strategy, or with workload keys that no script depends on, such as
+        `rework`.
+        """
+        workload = self.workload.model_copy(update=keys)
         return self._variant(variant.profile, variant.name, strategy or variant.strategy, workload)
 
-    def _variant(
-        self, model: Profile | None, name: str, strategy: Strategy, workload: dict[str, Any]
-    ) -> Variant:
+    def _cast(
+        self, model: Profile | None, name: str, strategy: Strategy, workload: Workload
+    ) -> Cast:
+        path = ("strategies", name)
         with self.scenario.origin.located():
-            cast = self._logged_cast if self.logged else self._described_cast
-            roles, shape = cast(model, strategy, ("strategies", name), workload)
+            if self.logged:
+                return logged_cast(self.logged, workload, model, strategy, path)
+            assert model
+            return described_cast(
+                self.scenario, workload, self.population.tools, model, strategy, path
+            )
+
+    def _mixed_variant(self, wanted: str) -> Variant:
+        """This scenario's part in another's fleet."""
+        name = wanted if wanted in self.strategies else next(iter(self.strategies), AS_LOGGED)
+        return self.variant(self.models[0], name, self.strategies.get(name, NO_EDITS))
+
+    def _variant(
+        self, model: Profile | None, name: str, strategy: Strategy, workload: Workload
+    ) -> Variant:
+        roles, shape = self._cast(model, name, strategy, workload)
         shapes, first_setups = [shape], [0]
         for other, mixed in zip(self.others, self.fleet.mix if self.fleet else (), strict=True):
-            chosen = mixed.strategy or (
-                name if name in other.strategies else next(iter(other.strategies), AS_LOGGED)
-            )
-            theirs = other.variant(other.models[0], chosen, other.strategies.get(chosen, NO_EDITS))
+            theirs = other._mixed_variant(mixed.strategy or name)
             shapes.append(theirs.shapes[0])
             first_setups.append(len(roles))
-            roles = [*roles, *theirs.roles]
+            roles += theirs.roles
         own_names = {each.name for each in roles[0].models}
         label = own_names.pop() if len(own_names) == 1 else SEVERAL_MODELS
         rules = Rules(roles, self.scenario.exposure)
         return Variant(label, name, model, roles[0].strategy, roles, rules, shapes, first_setups)
-
-    def _described_role(
-        self,
-        given: Workload,
-        model: Profile,
-        strategy: Strategy,
-        paths: tuple[KeyPath, KeyPath],
-        changes: dict[str, Any],
-    ) -> Role:
-        is_parent = given is self.workload
-        workload = given.model_copy(update=changes) if changes and is_parent else given
-        strategy = _filled(strategy, {"cache": Cache.model_construct()})
-        billing = strategy.billing or []
-        inlined = [] if strategy.delegate else [agent.workload for agent in given.agents.values()]
-        role = Role(
-            workload,
-            strategy,
-            [model.billed(billing)],
-            self.population.tools,
-            compatibility.size_ratio(workload.tokenizer or self.scenario.tokenizer, model),
-            has_media=any(each.has_media for each in (given, *inlined)),
-            pings_after_end=is_parent and workload.pause is not None,
-        )
-        in_workload, in_strategy = paths
-        compatibility.check_workload(workload, model, in_workload)
-        billing_place = (
-            ("billing",) if billing == self.scenario.billing else (*in_strategy, "billing")
-        )
-        compatibility.check_billing(billing, model, billing_place)
-        compatibility.check_tools(strategy, self.population.tools, in_strategy)
-        compatibility.check_strategy(strategy, workload, model, role.prefix, in_strategy)
-        return role
-
-    def _described_cast(
-        self, model: Any, strategy: Strategy, path: KeyPath, changes: dict[str, Any]
-    ) -> tuple[list[Role], Shape]:
-        roles = [
-            self._described_role(self.workload, model, strategy, (("workload",), path), changes)
-        ]
-        for tool, agent in self.workload.agents.items() if strategy.delegate else ():
-            place, own_model = ("workload", "tools", tool, "agent"), agent.model or model
-            billing = [o for o in strategy.billing or () if o != "fast" or own_model.fast_mode]
-            own = _filled(agent.strategy, {"cache": self.scenario.cache, "billing": billing})
-            paths = ((*place, "workload"), (*place, "strategy"))
-            roles.append(self._described_role(agent.workload, own_model, own, paths, changes))
-        return roles, Shape(tuple(role.ratio for role in roles), inline=not strategy.delegate)
-
-    def _logged_cast(
-        self, model: Profile | None, strategy: Strategy, path: KeyPath, changes: dict[str, Any]
-    ) -> tuple[list[Role], Shape]:
-        logged: Any = self.logged
-        if strategy.clear_thinking and not logged.knows_thinking:
-            raise Problem(
-                "these logs do not count thinking apart, so it cannot be cleared.",
-                *path,
-                "clear_thinking",
-            )
-        if sizes := logged.summary_sizes:
-            strategy = strategy.model_copy(
-                update={"compact": [_sized(e, sizes, strategy) for e in strategy.compact]}
-            )
-        models = (
-            [model.billed(strategy.billing or [])]
-            if model
-            else logged.billed_models(strategy.billing)
-        )
-        compatibility.check_tools(strategy, logged.tools, path)
-        for each in models:
-            compatibility.check_billing(strategy.billing or [], each, (*path, "billing"))
-            compatibility.check_strategy(strategy, self.workload, each, 0, path)
-        ratios = (
-            tuple(compatibility.size_ratio(own, model) for own in logged.models) if model else ()
-        )
-        shape = Shape(ratios, one_model=bool(model), undo_compactions=strategy.bounds_history)
-        logged.script(shape)  # built now, so that threads need not race to
-        workload = self.workload.model_copy(update=changes) if changes else self.workload
-        return [Role(workload, strategy, models, logged.tools, pings_after_end=True)], shape
-
-
-def _filled(strategy: Strategy, defaults: dict[str, Any]) -> Strategy:
-    missing = {k: v for k, v in defaults.items() if v is not None and getattr(strategy, k) is None}
-    return strategy.model_copy(update=missing) if missing else strategy
-
-
-def _sized(edit: Compact, sizes: tuple[int, int], strategy: Strategy) -> Compact:
-    """A compaction that gives no sizes leaves as much behind as the logged ones did."""
-    if edit.was_set("summary") or edit.was_set("reattach") or strategy.edits:
-        return edit
-    return edit.model_copy(update={"summary": sizes[0], "reattach": sizes[1]})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from sim.analysis.experiment import Experiment
 from sim.analysis.queues import Service, service_of, timeline_table, with_interval
 from sim.analysis.shifts import limits_by_pool
 from sim.analysis.statistics import Estimate
-from sim.analysis.study import Facts, Study
+from sim.analysis.study import Facts, Study, TableMakers
 from sim.analysis.summary import summary_table
 from sim.analysis.verdicts import verdicts
 from sim.base.errors import Problem
@@ -117,23 +117,23 @@ def plan(scenario: Scenario, workers: Workers) -> Study:
         with workers.local() as local:
             return make(Planner(experiment, local), *arguments)
 
-    makers = {
+    curves = cache(partial(later, curves_table, variants, capacities, load))
+    makers: TableMakers = {
         **run.table_makers(comparison, workers.local()),
         "summary": summary,
         "timeline": partial(timeline_table, comparison),
-        "curves": partial(later, curves_table, variants, capacities, load),
-        "collapse": lambda: pd.DataFrame(collapses(study.table("curves"))),
+        "curves": curves,
+        "collapse": lambda: pd.DataFrame(collapses(curves())),
         "outlook": partial(later, outlook_table, experiment.variants, load),
     }
 
     def facts() -> Facts:
         return {**run.common_facts(comparison), "verdicts": verdicts(comparison, stress=False)}
 
-    study = Study(
+    return Study(
         "plan",
         run.resolved(experiment),
         makers,
         facts,
         partial(run.trace, comparison, workers.local()),
     )
-    return study

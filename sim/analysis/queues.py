@@ -87,9 +87,13 @@ class Service:
 
 
 def service_of(comparison: Comparison, row: int) -> Service:
-    fleet, load = comparison.experiment.fleet, comparison.load
-    assert fleet and load
-    return Service(fleet, load, comparison.variants[row].limits, comparison.readings[row])
+    assert comparison.load
+    return Service(
+        comparison.experiment.traffic,
+        comparison.load,
+        comparison.variants[row].limits,
+        comparison.readings[row],
+    )
 
 
 def with_interval(stem: str, unit: str, estimate: Estimate) -> dict[str, float]:
@@ -127,7 +131,7 @@ def timeline_table(comparison: Comparison) -> pd.DataFrame:
     frames = []
     for variant, (reading, *_) in zip(comparison.variants, comparison.readings, strict=True):
         minutes, allowed = reading.minutes, allowances(variant.limits)
-        columns = {
+        columns: dict[str, Any] = {
             "model": variant.model,
             "strategy": variant.name,
             "minute": np.arange(minutes.shape[1]),

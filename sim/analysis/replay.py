@@ -6,7 +6,7 @@ from functools import cache
 from sim.analysis import run
 from sim.analysis.bill import Bill
 from sim.analysis.experiment import Experiment
-from sim.analysis.study import Facts, Study
+from sim.analysis.study import Facts, Study, TableMakers
 from sim.analysis.validation import scores, validation_table
 from sim.base.workers import Workers
 from sim.logs import clients
@@ -35,7 +35,7 @@ def replay(logs: Logs, draft: Draft, workers: Workers, validate: bool) -> Study:
     if not logged.is_priced:
         return what_ifs
     bill = cache(lambda: Bill(logged))
-    makers = {
+    makers: TableMakers = {
         **what_ifs.table_makers,
         "by_model": lambda: bill().by_model(),
         "misses": lambda: bill().misses(),

@@ -1,6 +1,5 @@
 """`run`: compare a scenario's strategies."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from sim.analysis import caveats, tables
 from sim.analysis.comparison import Comparison, scenario_load
 from sim.analysis.experiment import Experiment
 from sim.analysis.queues import timeline_table
-from sim.analysis.study import Facts, Study
+from sim.analysis.study import Facts, Study, TableMakers
 from sim.analysis.summary import summary_table
 from sim.analysis.trajectories import example_place, trajectory_table
 from sim.analysis.verdicts import verdicts
@@ -80,7 +79,7 @@ def first_requests(comparison: Comparison, workers: Workers, most_rows: int = 0)
     return tables.requests_table(comparison, range(held), workers)
 
 
-def table_makers(comparison: Comparison, workers: Workers) -> dict[str, Callable[[], pd.DataFrame]]:
+def table_makers(comparison: Comparison, workers: Workers) -> TableMakers:
     return {
         "summary": partial(summary_table, comparison),
         "sessions": partial(tables.sessions_table, comparison),

@@ -39,6 +39,15 @@ class Score(NamedTuple):
     doubt: str  # why its cost cannot be trusted, if it cannot
 
 
+class Standing(NamedTuple):
+    """What matters before cost, in order; lower is better."""
+
+    unfinished_share: float
+    shortfall: float
+    lossy: bool
+    doubt_level: int
+
+
 class _Job(NamedTuple):
     experiment: Experiment
     model: Profile | None
@@ -140,16 +149,11 @@ class Search:
             else 0,
         }
 
-    def standing(self, candidate: Candidate) -> tuple[float, float, bool, int]:
-        """What matters before cost; lower is better."""
+    def standing(self, candidate: Candidate) -> Standing:
         score = self.scores[candidate]
         lossy = score.lossy and not self.experiment.scenario.allow_lossy
-        return (
-            -score.completed_share,
-            sum(self.shortfalls(score).values()),
-            lossy,
-            score.doubt_level,
-        )
+        shortfall = sum(self.shortfalls(score).values())
+        return Standing(1 - score.completed_share, shortfall, lossy, score.doubt_level)
 
     def by_cost(self, candidate: Candidate) -> tuple[Any, ...]:
         score = self.scores[candidate]
@@ -170,14 +174,18 @@ class Search:
 
         return key
 
+    def leaders(self, key: Key) -> list[Candidate]:
+        """The best of each family, best first."""
+        by_family: dict[object, Candidate] = {}
+        for candidate in sorted(self.scores, key=key):
+            by_family.setdefault(candidate.family, candidate)
+        return list(by_family.values())
+
     def _descend(self, space: Space, key: Key, starts: int) -> None:
         """Move the leading families to their best neighbours until none improves."""
         explored: set[Candidate] = set()
         for _ in range(_MOST_ROUNDS):
-            leaders = {}
-            for candidate in sorted(self.scores, key=key):
-                leaders.setdefault(candidate.family, candidate)
-            if not (fresh := set(list(leaders.values())[:starts]) - explored):
+            if not (fresh := set(self.leaders(key)[:starts]) - explored):
                 break
             explored |= fresh
             self.evaluate(space, (near for candidate in fresh for near in space.around(candidate)))

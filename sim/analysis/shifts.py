@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -46,10 +45,12 @@ class Load:
 
     def work(self, experiment: Experiment) -> float:
         """About the requests in one replication."""
-        fleet: Any = experiment.fleet
+        fleet = experiment.traffic
         hours = (self.warmup_s + fleet.measured_s) / 3600
         sessions = (
-            fleet.arrivals.burst if self.per_hour is None else self.per_hour * self.scale * hours
+            (fleet.arrivals.burst or 0)
+            if self.per_hour is None
+            else self.per_hour * self.scale * hours
         )
         return float(sessions * (experiment.mean_steps + _SESSION_WEIGHT))
 
@@ -123,9 +124,9 @@ def arrivals_s(
     experiment: Experiment, load: Load, replication: int, warming: bool = False
 ) -> Array:
     """From time 0 on; or, `warming`, from time 0 back, so a longer warm-up only adds sessions."""
-    fleet: Any = experiment.fleet
+    fleet = experiment.traffic
     if load.per_hour is None:
-        return np.zeros(0 if warming else fleet.arrivals.burst)
+        return np.zeros(0 if warming else fleet.arrivals.burst or 0)
     rng = np.random.default_rng([experiment.scenario.seed, replication, warming])
     day, rate = fleet.arrivals.by_hour or [1.0] * int(DAY_S // 3600), load.per_hour * load.scale
     if warming:
@@ -201,7 +202,7 @@ def play_shift(
     wanted: range | None = None,
 ) -> tuple[Script, Array, Array, Reading]:
     """The script, the final states, the slots of the measured sessions `ids`, and the reading."""
-    settings: Any = experiment.fleet
+    settings = experiment.traffic
     early_s = arrivals_s(experiment, load, replication, warming=True)[::-1]
     early_ids = _FIRST_WARMUP_ID + replication * MAX_SESSIONS + np.arange(len(early_s))[::-1]
     script, slots = _script(experiment, variant, np.concatenate([early_ids, ids]))
@@ -223,7 +224,7 @@ def play_shift(
 
 def replication_ids(experiment: Experiment, load: Load) -> list[Array]:
     """Measured sessions are numbered from 0, so each is the session of that number in `run`."""
-    fleet: Any = experiment.fleet
+    fleet = experiment.traffic
     counts = [
         len(arrivals_s(experiment, load, replication)) for replication in range(fleet.replications)
     ]

@@ -220,7 +220,8 @@ class Space:
         return set(map(self.tidy, grid))
 
     def along(self, c: Candidate, name: str) -> list[Candidate]:
-        return [self.tidy(c._replace(**{name: value})) for value in self.ladders[name]]
+        line = (self.tidy(c._replace(**{name: value})) for value in self.ladders[name])
+        return list(dict.fromkeys(line))
 
     def _steps(self, c: Candidate, name: str, reach: Sequence[int]) -> Iterator[Any]:
         ladder, value = self.ladders[name], getattr(c, name)

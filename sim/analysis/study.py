@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 Facts = dict[str, Any]
+TableMakers = dict[str, Callable[[], pd.DataFrame]]
 
 
 def plain(value: Any) -> Any:
@@ -31,7 +32,7 @@ def plain(value: Any) -> Any:
 class Study:
     kind: str  # the command that made it
     scenario: dict[str, Any]
-    table_makers: Mapping[str, Callable[[], pd.DataFrame]]
+    table_makers: TableMakers
     make_facts: Callable[[], Facts]
     trace: Callable[[int], pd.DataFrame]
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False)

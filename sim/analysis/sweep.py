@@ -1,6 +1,6 @@
 """`sweep`: the same sessions, with some keys of the scenario varied."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import partial
 from itertools import product
 from math import prod
@@ -12,7 +12,7 @@ import pandas as pd
 from sim.analysis import run, tables
 from sim.analysis.comparison import Comparison, check_size, run_all
 from sim.analysis.experiment import Experiment, read_scenario_logs
-from sim.analysis.study import Facts, Study
+from sim.analysis.study import Facts, Study, TableMakers
 from sim.analysis.summary import summary_table
 from sim.base.documents import inline_yaml
 from sim.base.errors import InputError
@@ -33,15 +33,15 @@ def _label(value: Any) -> Any:
     return value if isinstance(value, int | float | str) else str(value)
 
 
-def _grid(vary: Mapping[str, Iterable[Any]]) -> dict[str, list[Any]]:
+def _grid(vary: Mapping[str, Any]) -> dict[str, list[Any]]:
     if not isinstance(vary, Mapping) or not vary:
         raise InputError("vary: name a key and its values, as in --vary cache=5m,1h.")
     for key, values in vary.items():
-        if isinstance(values, str | Mapping) or not hasattr(values, "__len__"):
+        if isinstance(values, str | Mapping) or not isinstance(values, Sized):
             raise InputError(f"vary {key}: give a list of values.")
         if not len(values):
             raise InputError(f"vary {key}: the list of values is empty.")
-    if (points := prod(len(values) for values in vary.values())) > MAX_POINTS:  # type: ignore[arg-type]
+    if (points := prod(len(values) for values in vary.values())) > MAX_POINTS:
         raise InputError(f"vary: the grid has {points:,} points, and the limit is {MAX_POINTS:,}.")
     plain = {
         key: [v.item() if isinstance(v, np.generic) else v for v in values]
@@ -143,7 +143,7 @@ def sweep(draft: Draft, vary: Mapping[str, Iterable[Any]], workers: Workers) -> 
             "flips": _flips(_winners(summaries, points), points),
         }
 
-    makers = {
+    makers: TableMakers = {
         "summary": partial(_long, summaries, points),
         "sessions": lambda: _long([tables.sessions_table(each) for each in comparisons], points),
         "requests": requests,

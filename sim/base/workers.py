@@ -63,7 +63,7 @@ class Workers:
         except ImportError:
             raise missing_extra("A scheduler", "dask") from None
         try:
-            return Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]
+            return Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"scheduler: no Dask scheduler answers at {address} ({error})."

@@ -49,7 +49,8 @@ def write_preset(name: str, out: Path | None, as_json: bool) -> None:
         print_json({"scenario": str(path), "schema": str(schema)})
     else:
         print(
-            f"Wrote {path}. Edit it, then: ctxsim {'plan' if key == 'fleet' else 'run'} {quote(str(path))}"
+            f"Wrote {path}. Edit it, then: ctxsim {'plan' if key == 'fleet' else 'run'} "
+            f"{quote(str(path))}"
         )
 
 

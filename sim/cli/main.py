@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from sim import __version__
 from sim.base.errors import InputError
+from sim.base.version import VERSION
 
 app = typer.Typer(
     name="ctxsim",
@@ -53,7 +53,7 @@ RESULTS = Path("results")
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"ctxsim {__version__}")
+        print(f"ctxsim {VERSION}")
         raise typer.Exit
 
 

@@ -31,7 +31,7 @@ class Role:
     tools: Sequence[str]
     ratio: float = 1.0
     has_media: bool = False
-    pings_after_end: bool = False
+    end_is_unknown: bool = False  # the client cannot tell a last answer from a pause
 
     @property
     def model(self) -> Profile:
@@ -40,6 +40,11 @@ class Role:
     @property
     def max_tokens(self) -> int:
         return self.workload.max_tokens or self.model.max_output
+
+    @property
+    def pings_after_end(self) -> bool:
+        chosen = self.strategy.keep_alive and self.strategy.keep_alive.after_last_turn
+        return self.end_is_unknown if chosen is None else bool(chosen)
 
     def scaled(self, size: float) -> int:
         return int(size * self.ratio + 0.5)
@@ -138,9 +143,7 @@ def _optional_features(role: Role) -> dict[str, Any]:
             ping_limit_s=pings.limit,
             ping_every_s=pings.every or 0,
             ping_share=PING_SHARE_OF_LIFETIME,
-            pings_after_end=role.pings_after_end
-            if pings.after_last_turn is None
-            else pings.after_last_turn,
+            pings_after_end=role.pings_after_end,
         )
     return fields
 

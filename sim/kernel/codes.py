@@ -1,14 +1,20 @@
 """The kernel's enumerations, and the words that the tables show for them."""
 
+from typing import cast
+
 import numpy as np
 
 
-def _codes(count: int) -> list[np.int64]:
-    # numba would compile a helper once for each plain integer constant passed to it.
-    return list(np.arange(count, dtype=np.int64))
+def constant(value: int) -> int:
+    """numba would compile a helper once for each plain integer constant passed to it."""
+    return cast(int, np.int64(value))
 
 
-NONE = np.int64(-1)
+def _codes(count: int) -> list[int]:
+    return [constant(code) for code in range(count)]
+
+
+NONE, ZERO = constant(-1), constant(0)
 UNLIMITED = 2**60
 
 USER, RESPONSE, SUMMARY, DEFINITIONS, GONE = _codes(5)

@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from sim.kernel.codes import COMPACTION, LONG, MAX_EXPOSURES, MESSAGE, NONE, PING, SUMMARISED
+from sim.kernel.codes import (
+    COMPACTION,
+    LONG,
+    MAX_EXPOSURES,
+    MESSAGE,
+    NONE,
+    PING,
+    SUMMARISED,
+    constant,
+)
 from sim.kernel.jit import helper
 from sim.kernel.records import BLOCK_KINDS, ROW_SMALL, Array, Record, Rows
 
-_FIRST_BLOCK_COLUMN = np.int64(len(ROW_SMALL) - len(BLOCK_KINDS))
-_WRITE_1H, _QUEUE = np.int64(5), np.int64(1)
+_FIRST_BLOCK_COLUMN = constant(len(ROW_SMALL) - len(BLOCK_KINDS))
+_WRITE_1H, _QUEUE = constant(5), constant(1)
 _END_BLOCK_COLUMN = len(ROW_SMALL)
 
 
@@ -132,7 +141,7 @@ def write_row(rows: Rows, s: Record, start_s: float, duration_s: float, cost: fl
     rows.reals[2, row] = duration_s
     rows.reals[3, row] = cost
     rows.reals[5, row] = np.nan if call["remaining"] == NONE else call["remaining"]
-    logged_summary = call["kind"] == MESSAGE and call["stop"] == SUMMARISED
+    logged_summary = call["kind"] == MESSAGE and call["stop"] == SUMMARISED, constant
     rows.codes[0, row] = COMPACTION if logged_summary else call["kind"]
     rows.codes[1, row] = call["stop"]
     rows.codes[2, row] = call["miss"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.kernel.codes import AS_LOGGED, MODEL_SWITCH, NONE, SHRINK
+from sim.kernel.codes import AS_LOGGED, MODEL_SWITCH, NONE, SHRINK, ZERO
 from sim.kernel.edits import requeue_clearable
 from sim.kernel.history import count_unit, count_use
 from sim.kernel.jit import helper
@@ -18,7 +18,7 @@ def scaled(size: int, seen: int, share: float) -> int:
 @helper
 def shrink_history(m: Memory, s: Record, share: float) -> None:
     """The client removed something that the log does not name: take it evenly from every block."""
-    seen, verbatim = np.int64(0), s["verbatim"]
+    seen, verbatim = ZERO, s["verbatim"]
     for index in range(s["first"], s["end"]):
         unit = m.units[index]
         count_unit(s, unit, -1)

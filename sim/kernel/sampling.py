@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from sim.kernel.codes import NONE
+from sim.kernel.codes import NONE, ZERO
 from sim.kernel.jit import entry, helper
 from sim.kernel.records import Array, Record, layout
 
@@ -21,6 +21,7 @@ RECIPE = layout(
     "seed first_tool thinking_budget",
     "prefix_warm loss_at_turn loss_in_turn",
     "counts_requests",
+    indexes="",
     **dict.fromkeys(
         (
             *("length", "steps", "parallel_calls", "first_message", "user_message", "pause"),
@@ -92,7 +93,7 @@ def whole(table: Array, d: Record, key: np.uint64, index: int) -> int:
 @helper
 def turn_length(table: Array, recipe: Record, key: np.uint64, turn: int, made: int) -> int:
     """The steps of this turn, or 0 once the session is over."""
-    length = whole(table, recipe["length"], key, np.int64(0))
+    length = whole(table, recipe["length"], key, ZERO)
     steps = whole(table, recipe["steps"], key, turn)
     if recipe["counts_requests"]:
         return min(steps, length - made)
@@ -108,7 +109,7 @@ def count_script(table: Array, recipes: Array, spans: Array, most: int) -> tuple
     for index in range(len(spans)):
         span = spans[index]
         key = session_key(recipe, span)
-        turn = made = np.int64(0)
+        turn = made = ZERO
         calls_before = calls
         while steps + made + calls <= most:
             length = turn_length(table, recipe, key, turn, made)
@@ -163,7 +164,7 @@ def fill_script(
     for index in range(len(spans)):
         span = spans[index]
         key = session_key(recipe, span)
-        turn = turn_end = np.int64(0)
+        turn = turn_end = ZERO
         stage, budget, wait_s = 0, 0, 0.0
         for made in range(span["end_step"] - span["first_step"]):
             step = steps[span["first_step"] + made]

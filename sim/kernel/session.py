@@ -22,6 +22,7 @@ from sim.kernel.codes import (
     WINDOW_EXCEEDED,
     WINDOW_FULL,
     WRAPPED_UP,
+    ZERO,
 )
 from sim.kernel.edits import clear_thinking, gate_is_open, trim
 from sim.kernel.history import prompt_tokens, summarise
@@ -93,7 +94,7 @@ def begin(w: Inputs, m: Memory, s: Record, setup: Record, step: Record) -> None:
         logged = w.logged[s["step"]]
         begin_logged_step(w, m, s, setup, logged)
         if logged["compacted_to"] != NONE:
-            order_summary(s, logged["estimated_summary"], logged["compacted_to"], np.int64(0))
+            order_summary(s, logged["estimated_summary"], logged["compacted_to"], ZERO)
             s["order"]["free"] = True
     s["phase"] = TRIMMING
 

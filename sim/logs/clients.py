@@ -53,8 +53,8 @@ def default_strategies(logged: LoggedSessions) -> dict[str, dict[str, Any]]:
         used = [each for each in ("5m", "1h") if table[f"cache_write_{each}_tokens"].any()]
         lifetimes = [each for each in ("5m", "1h") if used != [each]]
     facts = compaction_facts(logged)
-    caches = {"": {}} | {each: {"cache": each} for each in lifetimes}
-    compactions = {"": {}} | {
+    caches: dict[str, dict[str, Any]] = {"": {}} | {each: {"cache": each} for each in lifetimes}
+    compactions: dict[str, dict[str, Any]] = {"": {}} | {
         f"compact_{exact(trigger)}": {"compact": {"trigger": trigger, **facts}}
         for trigger in _triggers(logged, facts)
     }

@@ -57,7 +57,7 @@ def _drop_repeats(chains: Sequence[Chain]) -> int:
 
 def _place_summaries(chains: Sequence[Chain]) -> None:
     """Move a summarising call that has a file of its own to the compaction that it served."""
-    mains = defaultdict(list)
+    mains: dict[str, list[Chain]] = defaultdict(list)
     for chain in chains:
         mains[chain.session] += [] if chain.agent else [chain]
     for chain in chains:

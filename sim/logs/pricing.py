@@ -28,8 +28,8 @@ def find_tariffs(table: pd.DataFrame, own: Mapping[str, Profile]) -> tuple[list[
     """The tariffs in use, and the index of each request's, or -1 if it has no price."""
     tariffs: list[Tariff] = []
     chosen = np.full(len(table), -1)
-    for (name, billing), rows in table.groupby(["model", "billing"], observed=True).indices.items():  # type: ignore[misc]
-        model, options = priced_model(name, own), tuple(filter(None, billing.split("+")))  # type: ignore[has-type]
+    for (name, billing), rows in table.groupby(["model", "billing"], observed=True).indices.items():
+        model, options = priced_model(name, own), tuple(filter(None, billing.split("+")))
         if model and (model.fast_mode or "fast" not in options):
             chosen[rows] = len(tariffs)
             tariffs.append(Tariff(model, options))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
 from importlib.util import find_spec
+from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -69,17 +70,22 @@ class Logs:
             )
         if counts["broken_lines"]:
             found.append(
-                f"Left out {plural(counts['broken_lines'], 'broken line')}, in {series(counts['broken_files'], 3)}."
+                f"Left out {plural(counts['broken_lines'], 'broken line')}, in "
+                f"{series(counts['broken_files'], 3)}."
             )
         if skipped := counts["skipped_files"]:
             found.append(f"Skipped {plural(len(skipped), 'file')}. {' '.join(skipped[:3])}")
         if counts["undated_left_out"]:
             found.append(
-                f"The date filter left out {plural(counts['undated_left_out'], 'request')} with no date."
+                f"The date filter left out {plural(counts['undated_left_out'], 'request')} "
+                "with no "
+                "date."
             )
         if counts["untimed"]:
             found.append(
-                f"{plural(counts['untimed'], 'request')} have no time, so no cache expires before them."
+                f"{plural(counts['untimed'], 'request')} have no time, so no cache expires "
+                "before "
+                "them."
             )
         return found
 
@@ -99,7 +105,7 @@ def _without_collection() -> Iterator[None]:
 def _read_files(paths: list[Path], exclusive_input: bool, workers: Workers) -> list[LogFile]:
     ends = np.cumsum([path.stat().st_size for path in paths])
     cuts = [0, *(np.flatnonzero(np.diff(ends // _BYTES_PER_TASK)) + 1).tolist(), len(paths)]
-    tasks = [paths[first:end] for first, end in zip(cuts, cuts[1:], strict=False)]
+    tasks = [paths[first:end] for first, end in pairwise(cuts)]
     packed = workers.map(
         read_packed,
         exclusive_input,

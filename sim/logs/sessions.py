@@ -1,5 +1,6 @@
 """Logged sessions as a population that the engine can run under other strategies and models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -71,7 +72,7 @@ class LoggedSessions:
             }
         )
 
-    def billed_models(self, billing: list[str] | None) -> list[Profile]:
+    def billed_models(self, billing: Sequence[str] | None) -> list[Profile]:
         """Each tariff's model, paid for as logged or as `billing` says."""
         return [
             model.billed(options if billing is None else [*billing, *{"regional"} & set(options)])

@@ -2,8 +2,8 @@
 
 import json
 from codecs import BOM_UTF8
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,9 +19,9 @@ _SIGNS_OF_A_REQUEST = (b'"usage"', b"_usage", b".usage.")
 _UNREADABLE = (ValueError, RecursionError)
 
 
-@cache
-def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape, strict=False)
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(
+    partial(msgspec.json.Decoder, strict=False)
+)
 
 
 class Source:

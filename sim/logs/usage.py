@@ -114,7 +114,8 @@ def add_response(
     chain: Chain, chains: list[Chain], usage: Usage, response: Request, writes_apart: bool = False
 ) -> None:
     """Add the calls behind one response. `response` says all about it but its counts."""
-    passes, aside = usage.iterations, []
+    passes = usage.iterations
+    aside: list[Request] = []
     if passes and (len(passes) > 1 or passes[0].type not in ("message", None)):
         own, aside = _passes(usage, response.model, response.key)
     else:

@@ -90,7 +90,9 @@ class Profile(Settings):
     aliases: Names = Field(default_factory=list)
     status: Name = "user's own"
     window: Annotated[Count, Field(le=10**8)]
+    """Prompt and output together."""
     max_output: Count = 64_000
+    """The cap on `max_tokens`."""
     price: Price | None = None
     long_price: LongPrice | None = None
     min_cacheable: Tokens = 1024
@@ -107,9 +109,11 @@ class Profile(Settings):
     context_aware: bool = False
     """It is told how much of its window is left."""
     task_budgets: bool = False
+    """It can be given a task budget."""
     server_editing: bool = True
     """The API can clear tool uses and thinking."""
     server_compaction: bool = True
+    """The API can compact."""
     soft_overflow: bool = True
     """A call is accepted even if the prompt and `max_tokens` together pass the window."""
     max_images: Tokens = 600
@@ -126,6 +130,7 @@ class Profile(Settings):
     """The price factor of fast mode, where it is offered."""
     speed: Speed = Speed.model_construct()
     rate_limit_pool: Name | None = None
+    """Models of one pool share their limits. Default: a pool of its own."""
     limits_reads: bool = False
     """Cache reads count toward the input limit."""
     source: str = "the user"

@@ -16,9 +16,11 @@ class Limits(Settings):
     """Allowances a minute, for each pool of models. A limit left out is none."""
 
     rpm: Positive | None = None
+    """Requests."""
     itpm: Positive | None = None
     """Plain input and cache writes; reads do not count."""
     otpm: Positive | None = None
+    """Output tokens."""
     burst: Seconds = 60
     """A bucket's capacity, in seconds of its allowance."""
 

@@ -20,7 +20,7 @@ def is_vendor_id(name: str) -> bool:
 
 def _price(listed: Any, rules: dict[str, Any], tier: int | None) -> dict[str, float]:
     def rate(key: str, otherwise: float) -> float:
-        value = getattr(listed, key, None)
+        value: Any = getattr(listed, key, None)
         if hasattr(value, "tiers"):
             value = value.base if tier is None else value.tiers[tier].price
         return otherwise if value is None else float(value)

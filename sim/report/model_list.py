@@ -19,7 +19,10 @@ def _notes(model: Profile) -> Iterator[str]:
     if model.price is None:
         yield "no published price, so give one"
     if model.long_price:
-        yield f"dearer above {count(model.long_price.above)} ({model.long_price.input:g} in, {model.long_price.output:g} out)"
+        yield (
+            f"dearer above {count(model.long_price.above)} ({model.long_price.input:g} in, "
+            f"{model.long_price.output:g} out)"
+        )
     if model.assumed:
         yield f"~ assumed: {', '.join(model.assumed)}"
 
@@ -27,7 +30,10 @@ def _notes(model: Profile) -> Iterator[str]:
 def page(models: Sequence[Profile]) -> Iterator[Section]:
     headers = ["model", "status", "window", "input", "cache read", "5m write", "1h write", "output"]
     dates = series(sorted({model.checked for model in models if model.checked})) or "no stated date"
-    note = f"USD per million tokens, as of {dates}. `ctxsim models NAME` gives every figure and its source."
+    note = (
+        f"USD per million tokens, as of {dates}. `ctxsim models NAME` gives every figure and its "
+        "source."
+    )
     yield Section("", [Table(headers, list(map(_row, models)), labels=2), Text(note, muted=True)])
     yield listed(
         "",

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 class Plots:
-    """`result.plot()` draws the main chart; `result.plot("cost")` or `result.plot.cost()` another."""
+    """`result.plot()` draws the main chart; `result.plot("cost")` or `result.plot.cost()`
+    another.
+    """
 
     def __init__(self, study: Study) -> None:
         from sim.report.charts import charts_of

@@ -13,11 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from sim import __version__
 from sim.analysis.study import Study, plain
 from sim.base.documents import dump_yaml
 from sim.base.errors import InputError
 from sim.base.formats import plural
+from sim.base.version import VERSION
 from sim.report.charts import charts_of
 from sim.report.document import Section, Text
 from sim.report.html import Picture, as_html
@@ -69,7 +69,10 @@ def _write_report(study: Study, folder: Path) -> None:
         (folder / "plots" / f"{name}.png").write_bytes(pictures[name].png)
     facts, note = study.facts, partial_note(study.table("requests"))
     sections = [*PAGES[study.kind](study), Section("", [Text(note, muted=True)] if note else [])]
-    subtitle = f"ctxsim {__version__} {study.kind} · {plural(facts['sessions'], 'session')} · seed {facts['seed']}"
+    subtitle = (
+        f"ctxsim {VERSION} {study.kind} · {plural(facts['sessions'], 'session')} · seed "
+        f"{facts['seed']}"
+    )
     (folder / "report.html").write_text(
         as_html(sections, pictures, facts["name"], subtitle), "utf-8"
     )
@@ -88,7 +91,7 @@ def _write(study: Study, folder: Path) -> None:
     (folder / "scenario.yaml").write_text(dump_yaml(scenario), "utf-8")
     manifest = {
         "format": FORMAT_VERSION,
-        "ctxsim": __version__,
+        "ctxsim": VERSION,
         "kind": study.kind,
         "tables": {
             name: {"rows": len(table), **plain(table.attrs)} for name, table in tables.items()

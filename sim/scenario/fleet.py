@@ -79,6 +79,7 @@ class Fleet(Settings):
     warmup: Seconds | None = None
     """Default: long enough for the load to be within 1% of steady, up to two days."""
     replications: Annotated[Count, Field(le=1000)] = 5
+    """Independent runs, over which the intervals are taken."""
     limits: Annotated[
         str | Limits | None,
         BeforeValidator(_tier_or_limits, Literal["start", "build", "scale"] | Limits),
@@ -87,9 +88,11 @@ class Fleet(Settings):
     on_limit: Annotated[Literal["queue", "retry"], Keyword] = "queue"
     """Wait first in, first out; or get a 429 and retry as the SDK does."""
     max_retries: Annotated[Tokens, Field(le=100)] = 2
+    """After a 429."""
     max_wait: Seconds = 10
     """The p95 wait that `plan` accepts."""
     hours_per_month: Annotated[Positive, Field(le=744)] = 730
+    """At the mean rate of arrivals."""
     runs_per_month: Positive = 1
     """Of a burst."""
     mix: Annotated[list[Mixed], Field(max_length=20)] = Field(default=[])

@@ -15,11 +15,10 @@ class _Generator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
-    def get_defs_ref(self, core_mode_ref: Any) -> Any:
-        ref, mode = core_mode_ref
-        return super().get_defs_ref(
-            (f"Distribution:{ref.rpartition(':')[2]}" if "[" in ref else ref, mode)
-        )
+    def normalize_name(self, name: str) -> str:
+        if name.startswith("Distribution["):
+            return "TimeDistribution" if "seconds" in name.lower() else "Distribution"
+        return super().normalize_name(name)
 
 
 def json_schema() -> dict[str, Any]:

@@ -42,7 +42,9 @@ def _settings(edit: dict[str, Any]) -> dict[str, Any]:
         least = facts("platform")["least_server_compaction"]
         given = "trigger" in edit
         return {"trigger": _measure(edit, "trigger", ["input_tokens"], least)} if given else {}
-    settings = {key: edit[key] for key in ("exclude_tools", "clear_tool_inputs") if key in edit}
+    settings: dict[str, Any] = {
+        key: edit[key] for key in ("exclude_tools", "clear_tool_inputs") if key in edit
+    }
     if "trigger" in edit:
         value = _measure(edit, "trigger", ["input_tokens", "tool_uses"], 1)
         settings["trigger"] = (

@@ -36,9 +36,12 @@ class Optimize(Settings):
     """What `optimize` may use, and what its answer must meet."""
 
     edits: Annotated[list[Searchable], BeforeValidator(units.listed)] | None = None
-    """Default: the first four; `keep_alive` and `tool_search` if one of the scenario's strategies has
-    them; `fifo` and `cap_results` with `allow_lossy`, or if nothing else completes every session."""
+    """Default: the first four; `keep_alive` and `tool_search` if one of the scenario's strategies
+    has
+    them; `fifo` and `cap_results` with `allow_lossy`, or if nothing else completes every
+    session."""
     min_retained: Share | None = None
+    """The least share of the history to retain."""
     max_context: Count | None = None
     """On the p95 session's peak."""
     server_only: bool = False
@@ -69,6 +72,7 @@ class Scenario(Settings):
     format: Annotated[Literal[1], BeforeValidator(_format)] = 1
     """The version of this file format."""
     name: Name = "scenario"
+    """Default: the file's."""
     model: Annotated[
         list[Model],
         Field(max_length=100),
@@ -79,6 +83,7 @@ class Scenario(Settings):
     sessions: Count | None = None
     """Default: 1,000 sampled ones, one of a script, or all that the logs hold."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """The same seed gives the same sessions."""
     cache: CacheSetting | None = None
     """`5m`, `1h`, `off`, or one for each breakpoint. Default: 5m, or as logged."""
     billing: Billing | None = None

@@ -144,7 +144,7 @@ class Strategy(Settings):
         if keys.get("edits") is not None:
             for key in keys.keys() & {"clear_thinking", "clear_tool_uses", "compact"}:
                 raise Problem("give either this or the API's `edits`, not both.", key)
-            summary = {"summary": keys.pop("summary")} if "summary" in keys else {}
+            summary = {"summary": keys.pop("summary", Compact.model_fields["summary"].default)}
             for key, settings in pasted.from_api(keys["edits"]):
                 keys.setdefault(key, []).append(settings | (summary if key == "compact" else {}))
         return keys

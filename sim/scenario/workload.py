@@ -43,6 +43,7 @@ class Call(Settings):
 
     tool: Name
     input: Count
+    """The call, as output tokens."""
     result: Count | None = None
     """Required, unless the tool is an agent."""
     images: Tokens = 0
@@ -149,8 +150,10 @@ class Tool(Settings):
     share: Weight = 1
     """How often it is called, against the other tools."""
     input: Sizes | None = None
+    """The call, as output tokens."""
     result: Sizes | None = None
     duration: Times | None = None
+    """Until the result arrives."""
     images: Sizes | None = None
     """In its result."""
     pages: Sizes | None = None
@@ -174,6 +177,7 @@ class Workload(Settings):
     """What happens in a session, whatever the strategy. Sizes are in tokens."""
 
     system_prompt: Tokens = 0
+    """With the tool definitions, it makes the prefix."""
     tool_definitions: Annotated[
         int | ToolDefinitions, BeforeValidator(_total_or_count, int | str | ToolDefinitions)
     ] = 0
@@ -185,6 +189,7 @@ class Workload(Settings):
     steps: Counts | None = None
     """Requests in a turn; the last one answers, the others call tools."""
     user_message: Messages | None = None
+    """A human message, which starts a turn."""
     first_message: Messages | None = None
     """Default: like any other user message."""
     pause: Times | None = None
@@ -193,9 +198,11 @@ class Workload(Settings):
     text: Sizes | None = None
     """Beside tool calls."""
     answer: Sizes | None = None
+    """The text of a turn's last response."""
     parallel_calls: Counts | None = None
     """Calls in a response; the slowest sets the wait."""
     tools: Annotated[dict[Name, Tool], Field(max_length=MAX_TOOLS)] = Field(default={})
+    """By name."""
     growth_by_step: dict[Tokens, Annotated[Positive, Field(le=1000)]] = Field(default={})
     """A factor on tool results from each step on: `{0: 3, 5: 1}` triples the first five."""
     script: Annotated[list[Step], Field(min_length=1)] | None = None
@@ -210,9 +217,11 @@ class Workload(Settings):
     pages: Sizes | None = None
     """PDF pages with each user message; a page is `page_text` and an image."""
     image_size: Pixels = (1000, 1000)
+    """As in `1920x1080`; it holds for pages too."""
     image_bytes: Bytes | None = None
     """The size of an image file. Default: a quarter of a byte a pixel (assumed)."""
     page_text: Tokens = 2250
+    """The text of one PDF page (assumed)."""
     retrieved: Retrieved | None = None
     max_tokens: Count | None = None
     """Default: the model's cap."""

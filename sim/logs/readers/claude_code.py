@@ -155,8 +155,8 @@ def read(source: Source) -> list[Chain]:
     sidechains: dict[bytes, str] = {}  # early versions link these only through parentUuid
     for line in source.records(Line):
         session, agent, embedded = line.sessionId or stem, line.agentId or file_agent, False
-        if line.data and isinstance(line.data.message, Line) and line.data.agentId:
-            line, agent, embedded = line.data.message, line.data.agentId, True
+        if (data := line.data) and isinstance(data.message, Line) and data.agentId:
+            line, agent, embedded = data.message, data.agentId, True
         elif line.isSidechain and not agent:
             agent = sidechains.get(bytes(line.parentUuid)) or f"sidechain-{len(contexts)}"
             sidechains[bytes(line.uuid)] = agent

@@ -89,7 +89,10 @@ def by_kind(study: Study) -> Plot:
         for kind, title in KINDS.items()
     }
     largest, total = max(parts, key=lambda title: parts[title][0]), series[0]["cost_mean_usd"]
-    claim = f"With {series[0]['label']}, {percent(parts[largest][0] / (total or 1))} of the cost is {largest}"
+    claim = (
+        f"With {series[0]['label']}, {percent(parts[largest][0] / (total or 1))} of the cost is "
+        f"{largest}"
+    )
     plot, (axes,) = new_plot(
         claim, (_unfinished_note(summary) + cut_note(summary)).strip(), 1.25 + 0.33 * len(series)
     )
@@ -102,8 +105,14 @@ def tradeoff(study: Study) -> Plot:
     summary = study.table("summary")
     series = series_of(summary)
     best = [each for each in series if each["recommended"]][-1]
-    claim = f"{best['label']} retains {percent(best['retained_share'])} of the history for {usd(best['cost_mean_usd'])} a session"
-    note = "Lower and further right is better. Bars: 95% intervals of the mean. Hollow: lossy, or finishes fewer sessions."
+    claim = (
+        f"{best['label']} retains {percent(best['retained_share'])} of the history for "
+        f"{usd(best['cost_mean_usd'])} a session"
+    )
+    note = (
+        "Lower and further right is better. Bars: 95% intervals of the mean. Hollow: lossy, or "
+        "finishes fewer sessions."
+    )
     plot, (axes,) = new_plot(claim, note + cut_note(summary), 3.5 + 0.07 * len(series))
     handles = []
     for each in series:

@@ -1,6 +1,7 @@
 """Charts of a fleet: over time, and against load."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,7 +52,7 @@ def _over_time(study: Study, plot: Plot, panels: list[Axes], columns: list[str])
     legend_below(plot, handles, [each["label"] for each in series])
 
 
-def _recommended(study: Study) -> dict[str, object]:
+def _recommended(study: Study) -> dict[str, Any]:
     return next(each for each in series_of(study.table("summary")) if each["recommended"])
 
 
@@ -61,7 +62,10 @@ def limits(study: Study) -> Plot:
     tightest = max(RATE_LIMITS, key=lambda name: best[f"{name}_use_share"])
     claim = f"{best['label']} peaks at {count(best['peak_itpm'])} uncached input tokens a minute"
     if any(limited):
-        claim = f"On average, {best['label']} needs {percent(best[f'{tightest}_use_share'])} of its {tightest.upper()} limit"
+        claim = (
+            f"On average, {best['label']} needs {percent(best[f'{tightest}_use_share'])} of its "
+            f"{tightest.upper()} limit"
+        )
     note = (
         "Each strategy is shown against the limits that it runs under." if any(limited) else ""
     ) + cut_note(study.table("summary"))
@@ -115,7 +119,10 @@ def _against_load(
     study: Study, claim: str, column: str, label: str, write: Callable[[float | None], str]
 ) -> Plot:
     curves, summary = study.table("curves"), study.table("summary")
-    note = "Solid: the strategy's own cache. Dotted: a one-hour cache. Hollow: overloaded, so a backlog grows."
+    note = (
+        "Solid: the strategy's own cache. Dotted: a one-hour cache. Hollow: overloaded, so a "
+        "backlog grows."
+    )
     plot, (axes,) = new_plot(claim, note + cut_note(summary), 4)
     series = series_of(summary) if len(curves) else []
     for each in series:
@@ -157,8 +164,10 @@ def throughput(study: Study) -> Plot:
 
 def load_cost(study: Study) -> Plot:
     best, curves = _recommended(study), study.table("curves")
-    costs = rows_of(curves, best).query("own_cache")["cost_mean_usd"] if len(curves) else []
     claim = "With no limits, load does not change the cost"
-    if len(costs):
-        claim = f"With {best['label']}, overload takes a session from {usd(costs.iloc[0])} to {usd(costs.iloc[-1])}"
+    if len(curves) and len(costs := rows_of(curves, best).query("own_cache")["cost_mean_usd"]):
+        claim = (
+            f"With {best['label']}, overload takes a session from {usd(costs.iloc[0])} to "
+            f"{usd(costs.iloc[-1])}"
+        )
     return _against_load(study, claim, "cost_mean_usd", "mean cost of a session (USD)", dollars)

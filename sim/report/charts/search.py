@@ -129,7 +129,10 @@ def frontier(study: Study) -> Plot:
     table, best = table[table["model"] == answer["model"]], answer["best"]
     edge = table[table["frontier"]]
     last = edge.iloc[-1]
-    claim = f"{usd(best['cost_usd'])} a session retains {percent(best['retained_share'])} of the history"
+    claim = (
+        f"{usd(best['cost_usd'])} a session retains {percent(best['retained_share'])} of the "
+        "history"
+    )
     if last["retained_share"] > best["retained_share"] + 0.01:
         claim += f"; retaining {percent(last['retained_share'])} takes {usd(last['cost_mean_usd'])}"
     plot, (axes,) = new_plot(

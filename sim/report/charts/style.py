@@ -67,9 +67,8 @@ class Plot(Figure):
     def png(self) -> bytes:
         stream = io.BytesIO()
         # `savefig` would draw it twice.
-        FigureCanvasAgg(self).print_png(
-            stream, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
-        )
+        canvas: Any = FigureCanvasAgg(self)
+        canvas.print_png(stream, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
         return stream.getvalue()
 
     _repr_png_ = png

@@ -69,7 +69,10 @@ def closing(study: Study) -> Iterator[Section]:
     command = "run" if study.kind == "replay" else study.kind
     grid = [f"{key}={','.join(map(str, values))}" for key, values in facts.get("vary", {}).items()]
     varied = "".join(f" --vary {quote(each)}" for each in grid)
-    parts = [Text("In this result's folder:"), Code(f"ctxsim {command} scenario.yaml{varied}")]
+    parts: list[Part] = [
+        Text("In this result's folder:"),
+        Code(f"ctxsim {command} scenario.yaml{varied}"),
+    ]
     if options := facts.get("logs", {}).get("options"):
         flags = series([f"--{name.replace('_', '-')}" for name in options])
         parts.append(

@@ -29,7 +29,8 @@ def trust(facts: Facts) -> str:
     if share is None:
         return "One session cannot say what others will cost."
     return (
-        f"With {sessions}, the true mean cost is known only to about {percent(share)} either way (95%). "
+        f"With {sessions}, the true mean cost is known only to about {percent(share)} either way "
+        "(95%). "
         "A fit does not carry over to another project."
     )
 
@@ -37,15 +38,24 @@ def trust(facts: Facts) -> str:
 def misses(facts: Facts) -> Iterator[str]:
     for name, aim in _AIMS.items():
         if abs(error := facts["fitted_usd"][name] / facts["logged_usd"][name] - 1) > aim:
-            yield f"The {name} is off by {percent(error)}: these sessions are too few, or too unlike, for one workload."
+            yield (
+                f"The {name} is off by {percent(error)}: these sessions are too few, or too "
+                "unlike, for one workload."
+            )
 
 
 def caveats(facts: Facts) -> Iterator[str]:
     yield from misses(facts)
     if others := facts["other_models"]:
-        yield f"It runs every session on {facts['model']}, where the logs also use {series(others, 4)}. --model fits one at a time."
+        yield (
+            f"It runs every session on {facts['model']}, where the logs also use "
+            f"{series(others, 4)}. --model fits one at a time."
+        )
     if facts["inexact_outputs"]:
-        yield f"{plural(facts['inexact_outputs'], 'request')} may have a placeholder for output, so output is understated."
+        yield (
+            f"{plural(facts['inexact_outputs'], 'request')} may have a placeholder for output, so "
+            "output is understated."
+        )
 
 
 def _lines(key: str, value: Any, depth: int) -> Iterator[str]:
@@ -63,9 +73,14 @@ def _lines(key: str, value: Any, depth: int) -> Iterator[str]:
 def scenario_text(data: dict[str, Any], facts: Facts) -> str:
     low, high = facts["length_factors"]
     header = [
-        f"Fitted to {plural(facts['sessions'], 'logged session')}. It holds numbers only, and no text from the logs.",
+        (
+            f"Fitted to {plural(facts['sessions'], 'logged session')}. It holds numbers only, and "
+            "no "
+            "text from the logs."
+        ),
         trust(facts),
-        f"To match their costs, results were scaled by {facts['result_factor']:.2f}, first prompts by "
+        f"To match their costs, results were scaled by {facts['result_factor']:.2f}, first prompts "
+        "by "
         f"{facts['prompt_factor']:.2f} and session lengths by {low:.2f} to {high:.2f}.",
         *caveats(facts),
     ]
@@ -85,7 +100,10 @@ def page(facts: Facts) -> Iterator[Section]:
         [name, usd(logged[name]), usd(fitted[name]), percent(fitted[name] / logged[name] - 1)]
         for name in _AIMS
     ]
-    answer = f"The fitted scenario costs {usd(fitted['mean'])} a session, and the logs {usd(logged['mean'])}."
+    answer = (
+        f"The fitted scenario costs {usd(fitted['mean'])} a session, and the logs "
+        f"{usd(logged['mean'])}."
+    )
     yield Section("", [Answer(answer), Text(trust(facts))])
     yield Section("", [Table(["cost of a session", "logged", "fitted", "difference"], rows)])
     yield listed("Warnings", [*caveats(facts), *facts["warnings"]], warns=True)

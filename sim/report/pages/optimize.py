@@ -52,7 +52,11 @@ def _to_paste(name: str, found: Facts) -> Iterator[Part]:
         if beside:
             keys = ", ".join(f"{key}: {inline_yaml(value)}" for key, value in beside.items())
             yield Text(
-                f"The JSON does not hold {keys}. In a scenario, write that beside `edits`; on the API, a lifetime is the ttl of cache_control.",
+                (
+                    f"The JSON does not hold {keys}. In a scenario, write that beside `edits`; on "
+                    "the "
+                    "API, a lifetime is the ttl of cache_control."
+                ),
                 True,
             )
     elif strategy.keys() - {"cache", "tool_search"}:
@@ -64,7 +68,8 @@ def _to_paste(name: str, found: Facts) -> Iterator[Part]:
 
 def _unmet(answer: Facts) -> Iterator[Part]:
     yield Answer(
-        f"No strategy meets {series([each['constraint'] for each in answer['unmet']])} on {answer['model']}."
+        f"No strategy meets {series([each['constraint'] for each in answer['unmet']])} on "
+        f"{answer['model']}."
     )
     for each in answer["unmet"]:
         write = _FORMATS[each["constraint"]]
@@ -74,13 +79,14 @@ def _unmet(answer: Facts) -> Iterator[Part]:
             else ""
         )
         yield Text(
-            f"{each['constraint']} asks for {write(each['asked'])}; the nearest strategy gives {write(each['nearest'])}.{alone}"
+            f"{each['constraint']} asks for {write(each['asked'])}; the nearest strategy gives "
+            f"{write(each['nearest'])}.{alone}"
         )
     yield Code(as_yaml("nearest", answer["best"]["strategy"]))
 
 
 def _answer(answer: Facts) -> Iterator[Part]:
-    best, fresh, base = answer["best"], answer["checks"][0], answer["baseline"]
+    best, fresh, base = answer["best"], answer["best"]["checks"][0], answer["baseline"]
     sessions = (
         f"on {plural(answer['fresh_sessions'], 'session')} that the search never saw"
         if answer["fresh_sessions"]
@@ -101,10 +107,12 @@ def _answer(answer: Facts) -> Iterator[Part]:
             else ""
         )
         yield Answer(
-            f"The best strategy on {answer['model']} {finishes}{saving_phrase(fresh)} against {base}."
+            f"The best strategy on {answer['model']} {finishes}{saving_phrase(fresh)} against "
+            f"{base}."
         )
     yield Text(
-        f"It costs {usd(fresh['cost_mean_usd'])} a session, {sessions}. It retains {percent(best['retained_share'])} "
+        f"It costs {usd(fresh['cost_mean_usd'])} a session, {sessions}. It retains "
+        f"{percent(best['retained_share'])} "
         f"of the history, and its p95 peak is {count(best['peak_p95_tokens'])}."
         + (" It is lossy." if best["lossy"] else "")
     )
@@ -126,10 +134,13 @@ def _checks(checks: list[Facts]) -> Part:
     return table(pd.DataFrame(checks), columns)
 
 
+def _failed(found: Facts) -> str:
+    return series([check["check"] for check in found["checks"] if not check["survives"]])
+
+
 def _robustness(answer: Facts) -> Iterator[Section]:
-    yield Section("Does it hold?", [_checks(answer["checks"])])
-    if not answer["survives"]:
-        failed = series([check["check"] for check in answer["checks"] if not check["survives"]])
+    yield Section("Does it hold?", [_checks(answer["best"]["checks"])])
+    if failed := _failed(answer["best"]):
         if robust := answer["robust"]:
             offer = Answer(f"It does not survive {failed}. This one survives every check:")
             yield Section("", [offer, *_to_paste("robust", robust), _checks(robust["checks"])])
@@ -147,9 +158,12 @@ def _robustness(answer: Facts) -> Iterator[Section]:
 def _server(answer: Facts) -> Section:
     if not (server := answer["server"]):
         return Section("")
-    fresh, failed = server["checks"][0], [c["check"] for c in server["checks"] if not c["survives"]]
-    text = f"It {saving_phrase(fresh)}, and retains {percent(server['retained_share'])} of the history."
-    caveat = f" It does not survive {series(failed)}." if failed else ""
+    fresh, failed = server["checks"][0], _failed(server)
+    text = (
+        f"It {saving_phrase(fresh)}, and retains {percent(server['retained_share'])} of the "
+        "history."
+    )
+    caveat = f" It does not survive {failed}." if failed else ""
     return Section(
         "The best that the API does by itself", [Text(text + caveat), *_to_paste("server", server)]
     )
@@ -184,15 +198,23 @@ def _latitude(answer: Facts, frontier: pd.DataFrame) -> Iterator[Section]:
         "mean cost": ("cost_mean_usd", usd),
         "history retained": ("retained_share", percent),
     }
-    note = f"{answer['tried']:,} strategies were tried, each on {plural(answer['searched_sessions'], 'session')}."
+    note = (
+        f"{answer['tried']:,} strategies were tried, each on "
+        f"{plural(answer['searched_sessions'], 'session')}."
+    )
     yield Section("What more money buys", [table(shown, steps), Text(note, True)])
 
 
 def _doubts(answer: Facts) -> Iterator[str]:
     if aside := answer["set_aside"]:
-        yield f"A strategy at {usd(aside['cost_usd'])} was set aside: it {aside['doubt']}, which our model undercharges."
+        yield (
+            f"A strategy at {usd(aside['cost_usd'])} was set aside: it {aside['doubt']}, which our "
+            "model undercharges."
+        )
     if doubt := answer["best"]["doubt"]:
-        yield f"This strategy {doubt}, so it may cost more than we say. No sounder one does as well."
+        yield (
+            f"This strategy {doubt}, so it may cost more than we say. No sounder one does as well."
+        )
 
 
 def page(study: Study) -> Iterator[Section]:

@@ -15,7 +15,6 @@ from sim.report.document import (
     Part,
     Row,
     Section,
-    Text,
     listed,
     table,
 )
@@ -49,12 +48,18 @@ def _limits_phrase(row: Row, prefix: str) -> str:
 def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
     if fleet["limits"] is None and row["tier"] == "custom":
         if row["rate_tier"] != "custom":
-            yield f"The {row['rate_tier']} tier's rate limits would do, but no published spend cap covers the bill."
+            yield (
+                f"The {row['rate_tier']} tier's rate limits would do, but no published spend cap "
+                "covers the bill."
+            )
         yield f"Ask for {_limits_phrase(row, 'ask')} and a spend cap above the bill."
     else:
         yield f"The tightest limit is {_LIMITS[row['binding_limit']]}."
     if row["stable"]:
-        yield f"The p95 wait is {duration(row['queue_p95_s'])}, against {duration(fleet['max_wait'])} allowed."
+        yield (
+            f"The p95 wait is {duration(row['queue_p95_s'])}, against "
+            f"{duration(fleet['max_wait'])} allowed."
+        )
     if "makespan_s" in row:
         yield f"A run takes {duration(row['makespan_s'])}."
     if row["max_sessions_per_hour"] < float("inf"):
@@ -62,9 +67,15 @@ def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
             row["max_sessions_ci_low_per_hour"], row["max_sessions_ci_high_per_hour"], count
         )
         limits = _limits_phrase(row, "limit").replace("- ", "unlimited ")
-        yield f"The limits simulated ({limits}) sustain {count(row['max_sessions_per_hour'])} sessions an hour{interval}."
+        yield (
+            f"The limits simulated ({limits}) sustain {count(row['max_sessions_per_hour'])} "
+            f"sessions an hour{interval}."
+        )
     if row["spend_cap_usd"] < float("inf"):
-        yield f"A spend cap of {usd(row['spend_cap_usd'])} allows {count(row['spend_sessions_per_hour'])} an hour."
+        yield (
+            f"A spend cap of {usd(row['spend_cap_usd'])} allows "
+            f"{count(row['spend_sessions_per_hour'])} an hour."
+        )
 
 
 def _answer(row: Row, fleet: Facts) -> Iterator[Part]:
@@ -93,8 +104,10 @@ def _collapse(row: Row, with_model: bool) -> str:
         )
         return f"{name}: {expiring}no collapse {tried}."
     return (
-        f"{name}: collapses at {count(row['collapse_per_hour'])} sessions an hour. Waits expire caches, and throughput "
-        f"falls from {count(row['best_served_per_hour'])} to as little as {count(row['collapsed_served_per_hour'])}."
+        f"{name}: collapses at {count(row['collapse_per_hour'])} sessions an hour. Waits expire "
+        "caches, and throughput "
+        f"falls from {count(row['best_served_per_hour'])} to as little as "
+        f"{count(row['collapsed_served_per_hour'])}."
     )
 
 
@@ -105,17 +118,33 @@ def _fleet_assumptions(fleet: Facts) -> Iterator[str]:
         if fleet["on_limit"] == "queue"
         else f"get a 429, and retry up to {fleet['max_retries']} times"
     )
-    yield f"Each bucket holds {duration(burst_s)} of its allowance and starts full. Calls over a limit {policy}."
-    yield "Output counts against its limit when the call is admitted. The API's limits on sudden ramps are not modelled."
-    yield "Tier limits and spend caps are the published ones, for the whole organisation, with no other traffic."
+    yield (
+        f"Each bucket holds {duration(burst_s)} of its allowance and starts full. Calls over a "
+        f"limit {policy}."
+    )
+    yield (
+        "Output counts against its limit when the call is admitted. The API's limits on sudden "
+        "ramps are not modelled."
+    )
+    yield (
+        "Tier limits and spend caps are the published ones, for the whole organisation, with no "
+        "other traffic."
+    )
     if not fleet["arrivals"]["burst"]:
         yield (
             f"Arrivals are random. Each of {plural(fleet['replications'], 'replication')} measures "
-            f"{duration(fleet['duration'])} after a warm-up of {duration(fleet['warmup'])}; intervals are over these."
+            f"{duration(fleet['duration'])} after a warm-up of {duration(fleet['warmup'])}; "
+            "intervals are over these."
         )
-    yield "Higher loads may be simulated at a fraction of both arrivals and limits, which errs toward caution."
+    yield (
+        "Higher loads may be simulated at a fraction of both arrivals and limits, which errs "
+        "toward caution."
+    )
     if fleet["scale"] < 1:
-        yield f"The fleet is simulated at {percent(fleet['scale'])} of its arrivals and limits, which overstates waits and peaks a little."
+        yield (
+            f"The fleet is simulated at {percent(fleet['scale'])} of its arrivals and limits, "
+            "which overstates waits and peaks a little."
+        )
 
 
 def page(study: Study) -> Iterator[Section]:

@@ -25,7 +25,8 @@ def _answer(study: Study) -> Iterator[Part]:
     )
     yield Answer(
         f"{plural(logs['sessions'], 'session')}{agents} cost {cents(logs['cost_usd'])} in "
-        f"{plural(logs['requests'], 'request')}, at the list prices of {series(logs['prices_checked'])}."
+        f"{plural(logs['requests'], 'request')}, at the list prices of "
+        f"{series(logs['prices_checked'])}."
     )
     for each in study.facts["verdicts"]:
         if not each["rivals"]:
@@ -57,7 +58,7 @@ def _explanation(study: Study) -> Iterator[Section]:
     yield Section("The bill", [table(study.table("by_model"), by_model), Chart("bill")])
     if len(misses := study.table("misses")):
         causes: dict[str, Column] = {
-            "cause": lambda row: _CAUSES.get(row["cause"], row["cause"]),
+            "cause": lambda row: _CAUSES.get(row["cause"]) or row["cause"],
             "requests": ("requests", count),
             "tokens lost": ("lost_tokens", count),
         }
@@ -83,15 +84,19 @@ def _explanation(study: Study) -> Iterator[Section]:
 
 def _validation(scores: Facts) -> Section:
     sessions = (
-        f" The median session's input cost is off by {percent(scores['median_session_error'])}, and the "
+        f" The median session's input cost is off by {percent(scores['median_session_error'])}, "
+        "and the "
         f"p90's by {percent(scores['p90_session_error'])}."
         if scores["sessions_scored"]
         else ""
     )
     text = (
-        f"Without seeing them, the engine predicts {100 * scores['within_share']:.1f}% of cache reads to within 1% "
-        f"of their prompt.{sessions} The total is off by {percent(scores['total_error'])}. Misses with no visible "
-        f"cause, in {plural(scores['unexplained_requests'], 'request')}, are {usd(scores['unexplained_usd'])}, or "
+        f"Without seeing them, the engine predicts {100 * scores['within_share']:.1f}% of cache "
+        "reads to within 1% "
+        f"of their prompt.{sessions} The total is off by {percent(scores['total_error'])}. Misses "
+        "with no visible "
+        f"cause, in {plural(scores['unexplained_requests'], 'request')}, are "
+        f"{usd(scores['unexplained_usd'])}, or "
         f"{percent(scores['unexplained_share'])} of the input bill."
     )
     return Section("Blind validation", [Text(text), Chart("validation")])
@@ -100,11 +105,16 @@ def _validation(scores: Facts) -> Section:
 def _omissions(logs: Facts) -> Iterator[str]:
     if logs["inexact_outputs"]:
         yield (
-            f"{plural(logs['inexact_outputs'], 'request')} may have logged only a placeholder for output. "
-            f"Costs use the logged counts; the true ones would add an estimated {usd(logs['understated_output_usd'])}."
+            f"{plural(logs['inexact_outputs'], 'request')} may have logged only a placeholder for "
+            "output. "
+            "Costs use the logged counts; the true ones would add an estimated "
+            f"{usd(logs['understated_output_usd'])}."
         )
     if logs["unlogged_usd"]:
-        yield f"Summarising calls that the logs omit cost an estimated {usd(logs['unlogged_usd'])} more. Savings count them."
+        yield (
+            f"Summarising calls that the logs omit cost an estimated {usd(logs['unlogged_usd'])} "
+            "more. Savings count them."
+        )
 
 
 def page(study: Study) -> Iterator[Section]:

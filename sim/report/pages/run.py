@@ -44,12 +44,19 @@ def fleet_warnings(summary: pd.DataFrame) -> Iterator[str]:
     for row in summary.to_dict("records"):
         name = common.row_name(row, common.has_several_models(summary))
         if not row["stable"]:
-            yield f"{name} overloads its limits: it has no steady wait, and its costs are those of a growing backlog."
+            yield (
+                f"{name} overloads its limits: it has no steady wait, and its costs are those of a "
+                "growing backlog."
+            )
         if row["rate_limited_share"]:
-            yield f"{name}: {percent(row['rate_limited_share'])} of sessions fail after their last 429."
+            yield (
+                f"{name}: {percent(row['rate_limited_share'])} of sessions fail after their last "
+                "429."
+            )
         if row["oversized_calls"]:
             yield (
-                f"{name}: {row['oversized_calls']:,} calls are larger than the input bucket. They are "
+                f"{name}: {row['oversized_calls']:,} calls are larger than the input bucket. They "
+                "are "
                 "assumed to wait for a full one and leave it in debt; the API may refuse them."
             )
 
@@ -79,7 +86,10 @@ def _details(study: Study) -> Iterator[Section]:
         "requests a session": ("requests_mean", count),
     }
     note = Text(
-        "Models answer less reliably from long prompts. This is exposure, not a prediction of accuracy.",
+        (
+            "Models answer less reliably from long prompts. This is exposure, not a prediction of "
+            "accuracy."
+        ),
         True,
     )
     yield Section(

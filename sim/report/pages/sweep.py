@@ -35,7 +35,8 @@ def _answer(study: Study) -> Iterator[Part]:
         )
     else:
         yield Answer(
-            f"The recommendation never flips: {series(list(winners['strategy'].unique()))} at every point."
+            f"The recommendation never flips: {series(list(winners['strategy'].unique()))} at "
+            "every point."
         )
     finished = winners[winners["completed_share"] == winners["completed_share"].max()]
     low, high = (
@@ -44,7 +45,10 @@ def _answer(study: Study) -> Iterator[Part]:
     )
 
     def at(row: Row) -> str:
-        return f"{usd(row['cost_mean_usd'])} a session at {', '.join(f'{key} {row[key]}' for key in keys)}"
+        return (
+            f"{usd(row['cost_mean_usd'])} a session at "
+            f"{', '.join(f'{key} {row[key]}' for key in keys)}"
+        )
 
     if low["cost_mean_usd"] < high["cost_mean_usd"]:
         yield Text(f"Its cost runs from {at(low)} to {at(high)}.")
@@ -70,7 +74,10 @@ def page(study: Study) -> Iterator[Section]:
         if len(winners) > _MOST_ROWS
         else ""
     )
-    note = f"Every point has the same {plural(facts['sessions'], 'session')}.{more} summary.csv has every strategy."
+    note = (
+        f"Every point has the same {plural(facts['sessions'], 'session')}.{more} summary.csv has "
+        "every strategy."
+    )
     yield Section("", list(_answer(study)))
     yield Section(
         "",

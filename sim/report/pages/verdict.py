@@ -59,11 +59,15 @@ def answer(verdict: Facts, summary: pd.DataFrame) -> Iterator[Part]:
         )
     if verdict["ties"] and best["completed_share"]:
         said.append(
-            f"It ties on cost with {series(verdict['ties'])}: within 2%, or within the sampling error."
+            f"It ties on cost with {series(verdict['ties'])}: within 2%, or within the "
+            "sampling "
+            "error."
         )
     if lossy := verdict["cheaper_lossy"]:
         said.append(
-            f"Cheaper, but lossy in ways that we cannot price: {series(lossy)}. Set allow_lossy to accept that."
+            f"Cheaper, but lossy in ways that we cannot price: {series(lossy)}. Set "
+            "allow_lossy to "
+            "accept that."
         )
     if best["lossy"] and verdict["rivals"]:
         said.append("It is lossy: we cannot price what it forgets.")
@@ -108,4 +112,7 @@ def overturns(verdict: Facts, with_model: bool) -> Iterator[str]:
             if search["tools"]
             else "pays at no number of tools"
         )
-        yield f"{place}Tools: {search['strategy']} {pays} of {count(search['each'])} tokens each; this workload has {search['has']:,}."
+        yield (
+            f"{place}Tools: {search['strategy']} {pays} of {count(search['each'])} tokens each; "
+            f"this workload has {search['has']:,}."
+        )

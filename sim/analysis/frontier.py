@@ -1,0 +1,84 @@
+"""What a search shows around its winner: the frontier, the latitude, and what falls short."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from sim.analysis.search import Search
+from sim.analysis.space import SETTING_NAMES, Candidate, Space
+from sim.analysis.study import Facts
+from sim.analysis.summary import NEAR
+from sim.base.documents import inline_yaml
+
+
+def ranges(search: Search, space: Space, best: Candidate) -> Iterator[Facts]:
+    """For each setting of the best, the unbroken run of values that cost at most 2% more."""
+
+    def is_as_good(candidate: Candidate) -> bool:
+        score = search.scores.get(candidate)
+        if score is None or search.standing(candidate) > search.standing(best):
+            return False
+        return score.cost_usd <= NEAR * search.scores[best].cost_usd
+
+    for name, title in SETTING_NAMES.items():
+        if getattr(best, name) is None or (name in ("keep", "at_least") and not best.clear):
+            continue
+        line = [each for each in space.along(best, name) if getattr(each, name) is not None]
+        search.evaluate(space, line)
+        low = high = line.index(best)
+        while low > 0 and is_as_good(line[low - 1]):
+            low -= 1
+        while high + 1 < len(line) and is_as_good(line[high + 1]):
+            high += 1
+        ends = {"best": best, "low": line[low], "high": line[high]}
+        yield {"setting": title} | {key: getattr(each, name) for key, each in ends.items()}
+
+
+def unmet(search: Search, nearest: Candidate) -> list[Facts]:
+    """Each constraint that the nearest strategy misses, and the most that any reaches alone."""
+    goals, score = search.experiment.scenario.optimize, search.scores[nearest]
+    peers = [s for s in search.scores.values() if s.completed_share == score.completed_share]
+    figures = {
+        "min_retained": {
+            "nearest": score.retained_share,
+            "alone": max(each.retained_share for each in peers),
+        },
+        "max_context": {
+            "nearest": score.peak_p95_tokens,
+            "alone": min(each.peak_p95_tokens for each in peers),
+        },
+    }
+    missed = [name for name, shortfall in search.shortfalls(score).items() if shortfall]
+    return [{"constraint": name, "asked": getattr(goals, name), **figures[name]} for name in missed]
+
+
+def set_aside(search: Search, best: Candidate) -> Facts | None:
+    """The cheapest strategy that lost only because its cost cannot be trusted."""
+    top, bound = search.standing(best), search.scores[search.cheapest].cost_usd / NEAR
+    doubted = [
+        score
+        for candidate, score in search.scores.items()
+        if score.cost_usd < bound
+        and search.standing(candidate)._replace(doubt_level=top.doubt_level) == top
+    ]
+    return min(doubted)._asdict() if doubted else None
+
+
+def candidates_table(search: Search, space: Space, best: Candidate) -> pd.DataFrame:
+    """Every strategy tried, cheapest first. The frontier ignores the constraints."""
+    rows, most_retained, top = [], -1.0, search.standing(best)
+    for candidate, score in sorted(
+        search.scores.items(), key=lambda each: (each[1].cost_usd, each[1].edits)
+    ):
+        standing = search.standing(candidate)
+        is_sound = standing._replace(shortfall=top.shortfall) <= top
+        on_frontier = is_sound and score.retained_share > most_retained + 1e-9
+        if on_frontier:
+            most_retained = score.retained_share
+        flags = {
+            "eligible": standing == top and not top.shortfall,
+            "frontier": on_frontier,
+            "best": candidate == best,
+        }
+        rows.append({"strategy": inline_yaml(space.written(candidate)), **score._asdict(), **flags})
+    return pd.DataFrame(rows).rename(columns={"cost_usd": "cost_mean_usd"})
