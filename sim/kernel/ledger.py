@@ -141,7 +141,7 @@ def write_row(rows: Rows, s: Record, start_s: float, duration_s: float, cost: fl
     rows.reals[2, row] = duration_s
     rows.reals[3, row] = cost
     rows.reals[5, row] = np.nan if call["remaining"] == NONE else call["remaining"]
-    logged_summary = call["kind"] == MESSAGE and call["stop"] == SUMMARISED, constant
+    logged_summary = call["kind"] == MESSAGE and call["stop"] == SUMMARISED
     rows.codes[0, row] = COMPACTION if logged_summary else call["kind"]
     rows.codes[1, row] = call["stop"]
     rows.codes[2, row] = call["miss"]

@@ -1,11 +1,13 @@
 """The scenario's JSON Schema, for editors and for the reference in the manual."""
 
 import json
+from inspect import getdoc
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
 from sim.models.catalog import built_in
+from sim.scenario.distributions import Distribution
 from sim.scenario.schema import Scenario
 
 _SHORTHANDS = ("Arrivals", "KeepAlive", "Thinking")  # one value may stand for these groups
@@ -16,9 +18,7 @@ class _Generator(GenerateJsonSchema):
         return False
 
     def normalize_name(self, name: str) -> str:
-        if name.startswith("Distribution["):
-            return "TimeDistribution" if "seconds" in name.lower() else "Distribution"
-        return super().normalize_name(name)
+        return "Distribution" if name.startswith("Distribution[") else super().normalize_name(name)
 
 
 def json_schema() -> dict[str, Any]:
@@ -28,6 +28,7 @@ def json_schema() -> dict[str, Any]:
         del groups[name]["required"]
     for name in _SHORTHANDS:
         groups[name]["type"] = ["object", "string", "number"]
+    groups["Distribution"]["description"] = getdoc(Distribution)
     groups["Strategy"]["type"] = ["object", "null"]
     groups["Strategy"]["properties"].update(
         summary={
