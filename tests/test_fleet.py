@@ -61,8 +61,7 @@ def test_littles_law(busy):
 def test_no_window_of_time_passes_more_than_the_limits_allow(busy):
     calls = busy.requests.sort_values("start_s")
     counted = calls.context_tokens - calls.cache_read_tokens
-    # Only the last call of a window can overdraw: with its output, or by being larger than a
-    # bucket.
+    # Only the last call of a window can overdraw: with its output, or by exceeding a bucket.
     for used, per_minute, overdraft in (
         (0 * counted + 1, 200, 0),
         (counted, 900_000, (counted - 150_000).clip(0)),

@@ -1,4 +1,4 @@
-"""The rules of one session, each against arithmetic done by hand."""
+"""The rules of one session, each against plain arithmetic."""
 
 import pytest
 from support import PLAIN, calls_of, loop, outcome_of, use, written

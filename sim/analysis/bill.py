@@ -64,9 +64,7 @@ class Bill:
         return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
 
     def tools(self) -> pd.DataFrame:
-        """Each result is paid for when first sent, and again in every request until a
-        compaction.
-        """
+        """A result is paid for when first sent, and in every request until a compaction."""
         requests, calls = self.requests, self.script.calls
         resent = np.minimum(requests.prompt, before(requests.prompt)).clip(1)
         read_share = np.minimum(requests["cache_read_tokens"] / resent, 1)

@@ -107,9 +107,7 @@ class Comparison:
         return self.columns["outcome"] == COMPLETED
 
     def compared_cost(self, row: int) -> Array:
-        """With the summarising calls that a log omits, which a what-if would otherwise be
-        spared.
-        """
+        """With the summarising calls that a log omits, so that no what-if is spared them."""
         cost = self.columns["cost_usd"][row]
         return cost + self.columns["unlogged_usd"][row] if "unlogged_usd" in self.columns else cost
 

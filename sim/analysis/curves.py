@@ -69,9 +69,7 @@ def curves_table(
 
 
 def collapses(curves: pd.DataFrame) -> list[Facts]:
-    """For each curve, the first load at which waits expire caches, and at which
-    throughput falls.
-    """
+    """For each curve, the first load at which waits expire caches, and throughput falls."""
     found = []
     for (model, strategy, cache), curve in (
         curves.groupby(["model", "strategy", "cache"], sort=False) if len(curves) else ()
@@ -95,9 +93,7 @@ def collapses(curves: pd.DataFrame) -> list[Facts]:
 
 
 def outlook_table(planner: Planner, variants: Sequence[Variant], load: Load) -> pd.DataFrame:
-    """The tier and the bill at twice and ten times the arrivals; a burst is run that much
-    more often.
-    """
+    """The tier and bill at twice and ten times the arrivals, or the runs of a burst."""
     rows = []
     for times in GROWTH:
         grown = planner.sized(load, load.per_hour * times) if load.per_hour else load

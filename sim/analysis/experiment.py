@@ -148,9 +148,7 @@ class Experiment:
         return self._variant(model, name, strategy, self.workload)
 
     def changed(self, variant: Variant, strategy: Strategy | None = None, **keys: Any) -> Variant:
-        """With another strategy, or with workload keys that no script depends on, such as
-        `rework`.
-        """
+        """With another strategy, or workload keys that no script depends on, like `rework`."""
         workload = self.workload.model_copy(update=keys)
         return self._variant(variant.profile, variant.name, strategy or variant.strategy, workload)
 

@@ -75,9 +75,7 @@ def _errors(data: dict[str, Any], target: Array) -> Array:
 
 
 def _tuned_knobs(described: dict[str, Any], target: Array) -> Array:
-    """Independent draws lose how sizes, lengths and models go together; the knobs make up
-    for it.
-    """
+    """Make up for independent draws, which lose how sizes, lengths and models go together."""
     origin = 10.0  # away from 0, where a relative step would vanish
 
     def residuals(shifted: Array) -> Array:

@@ -47,9 +47,7 @@ class _Probe:
         ).value
 
     def break_even_rework(self, challenger: Variant, baseline: Variant) -> float:
-        """The flat share above which the challenger costs more: 0 if it always does, inf
-        if never.
-        """
+        """The flat share above which the challenger costs more: 0 if always, inf if never."""
 
         def loses(points: int) -> bool:
             flat: dict[str, Any] = {"rework": points / _REWORK_STEPS, "rework_factor": 1}

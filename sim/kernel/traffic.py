@@ -164,9 +164,7 @@ def admit(w: Inputs, m: Memory, rows: Rows, t: Traffic, s: Record, setup: Record
 
 @entry
 def serve(w: Inputs, m: Memory, rows: Rows, t: Traffic, states: Array, until_s: float) -> int:
-    """Serve the calls due by `until_s`. Stop early, with its slot, at a session that
-    needs Python.
-    """
+    """Serve the calls due by `until_s`, or return early the slot of one that needs Python."""
     desk = t.desk[0]
     while desk["queued"] > 0 and t.heap[0]["time_s"] <= until_s:
         slot, number = t.heap[0]["slot"], t.heap[0]["number"]

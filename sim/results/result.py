@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 
 class Plots:
-    """`result.plot()` draws the main chart; `result.plot("cost")` or `result.plot.cost()`
-    another.
-    """
+    """`result.plot()` is the main chart; `.plot("cost")` or `.plot.cost()` is another."""
 
     def __init__(self, study: Study) -> None:
         from sim.report.charts import charts_of

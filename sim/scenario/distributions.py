@@ -21,9 +21,7 @@ def _rank(value: object) -> float:
 
 
 class Distribution(Settings, Generic[Unit]):
-    """A constant, or one of the forms below. `min` and `max` alone are uniform; they clip
-    the rest.
-    """
+    """A constant, or one of these forms. `min` and `max` alone are uniform, or else clip."""
 
     median: Unit | None = None
     """With `p90`: lognormal."""

@@ -36,10 +36,8 @@ class Optimize(Settings):
     """What `optimize` may use, and what its answer must meet."""
 
     edits: Annotated[list[Searchable], BeforeValidator(units.listed)] | None = None
-    """Default: the first four; `keep_alive` and `tool_search` if one of the scenario's strategies
-    has
-    them; `fifo` and `cap_results` with `allow_lossy`, or if nothing else completes every
-    session."""
+    """Default: the first four; `keep_alive` and `tool_search` if the scenario's strategies use
+    them; `fifo` and `cap_results` with `allow_lossy`, or if nothing else completes all sessions."""
     min_retained: Share | None = None
     """The least share of the history to retain."""
     max_context: Count | None = None
