@@ -1,4 +1,4 @@
-"""The two decorators that compile the kernel."""
+"""How the kernel is compiled."""
 
 import hashlib
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import cgutils, event
 from numba.core.dispatcher import Dispatcher
 from numba.extending import intrinsic
@@ -15,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reference counting makes small helpers 25 times slower. Without it, nothing may allocate.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CACHE_LINE_BYTES = 64
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
 
@@ -68,6 +70,25 @@ def _copy_bytes(typing: Any, target: Any, record: Any) -> Any:
 
 # numba's own assignment of a record moves it a byte at a time.
 copy_into = _copy_fields if numba.config.DISABLE_JIT else _copy_bytes
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing: Any, record: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        options = [cgutils.int32_t(value) for value in (0, 3, 1)]  # to read, kept close, as data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        for offset in (*range(0, record.size, _CACHE_LINE_BYTES), record.size - 1):
+            builder.call(
+                hint,
+                [cgutils.pointer_add(builder, arguments[0], offset, cgutils.voidptr_t), *options],
+            )
+
+    return numba.void(record), build
+
+
+# Starts loading a record that will soon be needed.
+prefetch = id if numba.config.DISABLE_JIT else _prefetch
 
 
 def specialised(function: Function, *example: object) -> Function:

@@ -14,7 +14,7 @@ from sim.kernel.codes import (
     RATE_LIMITED,
     WAITING,
 )
-from sim.kernel.jit import copy_into, entry, helper
+from sim.kernel.jit import copy_into, entry, helper, prefetch
 from sim.kernel.records import (
     SHORTEST_WAIT_S,
     WAIT_BINS,
@@ -27,6 +27,8 @@ from sim.kernel.records import (
     Traffic,
 )
 from sim.kernel.session import commit, prepare, start
+
+_FIT_IN_CACHE = 500  # sessions in flight whose memory the processor keeps at hand
 
 
 @helper
@@ -162,6 +164,25 @@ def admit(w: Inputs, m: Memory, rows: Rows, t: Traffic, s: Record, setup: Record
     commit(w, m, rows, s, setup, start_s)
 
 
+@helper
+def prefetch_around(array: Array, index: int) -> None:
+    for near in range(max(index - 1, 0), min(index + 2, len(array))):
+        prefetch(array[near])
+
+
+@helper
+def look_ahead(w: Inputs, m: Memory, heap: Array, states: Array) -> None:
+    """Start loading what the next calls will touch, so that none of them waits on memory."""
+    s = states[heap[0]["slot"]]
+    prefetch_around(w.steps, int(s["step"]))
+    prefetch_around(w.calls, int(s["uses_end"]))
+    prefetch_around(m.units, int(s["end"]))
+    prefetch_around(m.uses, int(s["uses_end"]))
+    prefetch_around(m.entries, s["entries_end"])
+    prefetch(states[heap[1]["slot"]])
+    prefetch(states[heap[2]["slot"]])
+
+
 @entry
 def serve(w: Inputs, m: Memory, rows: Rows, t: Traffic, states: Array, until_s: float) -> int:
     """Serve the calls due by `until_s`, or return early the slot of one that needs Python."""
@@ -169,6 +190,8 @@ def serve(w: Inputs, m: Memory, rows: Rows, t: Traffic, states: Array, until_s: 
     while desk["queued"] > 0 and t.heap[0]["time_s"] <= until_s:
         slot, number = t.heap[0]["slot"], t.heap[0]["number"]
         pop(desk, t.heap)
+        if desk["queued"] > _FIT_IN_CACHE:
+            look_ahead(w, m, t.heap, states)
         s = states[slot]
         if number != s["ticket"]:
             continue
