@@ -47,7 +47,7 @@ def test_a_report_is_offline_and_fits_a_phone_and_a_page(browser, tmp_path, kind
     page, requests, errors = browser.new_page(viewport={"width": 375, "height": 700}), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: errors.append(message.text))
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error.message))
     page.goto(address)
     assert ([url for url in requests if not url.startswith("data:")], errors) == ([address], [])
     assert page.title() == result.facts["name"]

@@ -155,7 +155,7 @@ def test_an_edit_to_any_kernel_file_is_compiled_and_no_cache_folder_is_needed(tm
         done = subprocess.run(
             [sys.executable, "-c", code],
             cwd=tmp_path,
-            env=os.environ | environment,
+            env=os.environ | {"NUMBA_CACHE_DIR": ""} | environment,
             capture_output=True,
             text=True,
             check=True,

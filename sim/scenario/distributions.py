@@ -20,7 +20,7 @@ def _rank(value: object) -> float:
     return rank
 
 
-class Distribution(Settings, Generic[Unit]):
+class Distribution(Settings, Generic[Unit], title="Distribution"):
     """A constant, or one of these forms. `min` and `max` alone are uniform, or else clip."""
 
     median: Unit | None = None
@@ -91,8 +91,16 @@ def _or_constant(parse: Callable[[object], float], least: float, full: Any) -> B
     return BeforeValidator(expand, float | str | full)
 
 
-_Size = Annotated[float, BeforeValidator(units.size, float | str)]
-Sizes = Annotated[Distribution[_Size], _or_constant(units.tokens, 0, Distribution[_Size])]
-Messages = Annotated[Distribution[_Size], _or_constant(units.tokens, 1, Distribution[_Size])]
-Counts = Annotated[Distribution[_Size], _or_constant(units.size, 1, Distribution[_Size])]
-Times = Annotated[Distribution[Seconds], _or_constant(units.seconds, 0, Distribution[Seconds])]
+# Named classes, so that they reach other processes by name.
+class SizeDistribution(Distribution[Annotated[float, BeforeValidator(units.size, float | str)]]):
+    pass
+
+
+class TimeDistribution(Distribution[Seconds]):
+    pass
+
+
+Sizes = Annotated[SizeDistribution, _or_constant(units.tokens, 0, SizeDistribution)]
+Messages = Annotated[SizeDistribution, _or_constant(units.tokens, 1, SizeDistribution)]
+Counts = Annotated[SizeDistribution, _or_constant(units.size, 1, SizeDistribution)]
+Times = Annotated[TimeDistribution, _or_constant(units.seconds, 0, TimeDistribution)]

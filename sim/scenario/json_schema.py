@@ -18,7 +18,7 @@ class _Generator(GenerateJsonSchema):
         return False
 
     def normalize_name(self, name: str) -> str:
-        return "Distribution" if name.startswith("Distribution[") else super().normalize_name(name)
+        return "Distribution" if "Distribution" in name else super().normalize_name(name)
 
 
 def json_schema() -> dict[str, Any]:
