@@ -77,6 +77,17 @@ def test_a_logged_compaction_stays_or_is_undone_and_its_omitted_call_biases_noth
     assert by_strategy(replayed, "saving_share").again == pytest.approx(0, abs=0.01)
 
 
+def test_undoing_compactions_gives_the_cost_of_never_compacting(tmp_path):
+    strategies = {"it": {"compact": {"trigger": "100k"}}, "none": {}}
+    truth = sim.run(sampled(150, strategies, requests=120, rework=0))
+    path = as_log(truth.requests.query("strategy == 'it'"), tmp_path / "log.csv")
+    never = {"never": {"compact": {"trigger": "990k"}}}
+    replayed = sim.replay(path, strategies=never, set={"workload.rework": 0})
+    assert by_strategy(replayed, "cost_mean_usd").never == pytest.approx(
+        by_strategy(truth, "cost_mean_usd").none, rel=0.01
+    )
+
+
 def session_lines(reads, gap=20):
     """Each request adds 10,000 tokens: 100 of output, and the result of one call."""
     lines = [user()]

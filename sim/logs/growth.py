@@ -15,6 +15,7 @@ from sim.workload.script import owners, rescaled
 # What an agent reads again after a compaction in public logs, and how much projects may differ.
 USUAL_REREAD_TOKENS, _REREAD_SPREAD = 8000, 4000
 _REREAD_STEPS = 10
+_LARGEST_GUESS = 0.1  # of the prompt before
 
 
 def before(values: Array) -> Array:
@@ -114,14 +115,21 @@ class Requests:
         trust = _REREAD_SPREAD**2 / (_REREAD_SPREAD**2 + noise)
         return max(round(trust * extra.mean() + (1 - trust) * USUAL_REREAD_TOKENS), 0)
 
+    def _crossing_growth(self, growth: Array) -> Array:
+        """A guess at a step that set off a compaction: the larger it is, the likelier to have."""
+        squares, totals = (np.bincount(self.session, growth**power) for power in (2.0, 1.0))
+        by_size = np.rint(squares / totals.clip(1))[self.session]
+        median = pd.Series(np.where(growth > 0, growth, np.nan)).groupby(self.session).median()
+        most = before(self.prompt) * _LARGEST_GUESS  # one huge result must not be counted twice
+        return np.maximum(median.fillna(0).to_numpy()[self.session], np.minimum(by_size, most))
+
     def growth(self, undo_compactions: bool) -> Array:
-        """What each step added. A compaction hides its own step's, so that gets the median."""
+        """What each step added. A compaction hides its own step's."""
         growth = np.maximum(self.change, 0)
         if not self.compacted.any():
             return growth
-        grown = pd.Series(np.where(growth > 0, growth, np.nan)).groupby(self.session).median()
         hidden = self.compacted & ~before(self["summarising"])
-        growth[hidden] = grown.fillna(0).to_numpy()[self.session[hidden]]
+        growth[hidden] = self._crossing_growth(growth)[hidden]
         if undo_compactions:
             after_one = running(self.compacted.astype(np.int64), self.is_first) > 0
             half = np.where(after_one & ~self.compacted, growth // 2, 0)
