@@ -132,6 +132,8 @@ def test_ctrl_c_stops_everything_and_saves_nothing(tmp_path, job):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # A shell starts its background jobs with Ctrl-C ignored, and children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         while "%" not in (line := run.stderr.readline()):
             assert line

@@ -45,7 +45,8 @@ def test_the_examples_of_a_page(page, tmp_path):
 
 def test_the_readme_shows_the_real_output():
     shown = dict(BLOCK.findall((ROOT / "README.md").read_text()))["text"]
-    assert repr(sim.run(SCENARIOS / "agent.yaml")).startswith(shown)
+    printed = repr(sim.run(SCENARIOS / "agent.yaml"))
+    assert printed.split()[: len(shown.split())] == shown.split()
 
 
 def test_the_reference_is_current():

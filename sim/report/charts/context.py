@@ -56,9 +56,9 @@ def trajectories(study: Study) -> Plot:
     series, windows = series_of(summary), {v["model"]: v["window"] for v in study.facts["verdicts"]}
     table = table[table["sessions"] >= _LEAST_RUNNING * table.attrs["sessions_held"]]
     first, best = series[0], next((each for each in series[1:] if each["recommended"]), None)
+    subject = "The p95 session" if first["sessions"] > 1 else "The session"
     claim = (
-        f"The p95 session peaks at {count(first['peak_context_p95_tokens'])} tokens with "
-        f"{first['label']}"
+        f"{subject} peaks at {count(first['peak_context_p95_tokens'])} tokens with {first['label']}"
     )
     claim += (
         f", and at {count(best['peak_context_p95_tokens'])} with {best['label']}" if best else ""
@@ -121,12 +121,13 @@ def prompt(study: Study) -> Plot:
         return new_plot("This session was refused before its first call")[0]
     largest = max(sizes, key=lambda kind: sizes[kind].sum())
     share = sizes[largest].sum() / sum(values.sum() for values in sizes.values())
+    which = ", at the p90 of length" if series["sessions"] > 1 else ""
     plot, (axes,) = new_plot(
         (
             f"In one session with {series['label']}, {share:.0%} of all that is sent is "
             f"{_BLOCKS[largest][0]}"
         ),
-        f"Session {calls['session'].iloc[0]}, at the p90 of length: "
+        f"Session {calls['session'].iloc[0]}{which}: "
         f"{plural(int(edited.sum()), 'edit')} and "
         f"{plural(int(missed.sum()), 'cache miss', 'cache misses')}.",
         3.9,

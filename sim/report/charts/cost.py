@@ -40,9 +40,8 @@ def cumulative(study: Study) -> Plot:
     low, high = (pick(series, key=lambda each: each["cost_mean_usd"]) for pick in (min, max))
     claim = f"A session comes to {usd(low['cost_mean_usd'])} with {low['label']}"
     claim += f", and {usd(high['cost_mean_usd'])} with {high['label']}" if high is not low else ""
-    note = "The mean over sessions, finished ones included." + (
-        " Sub-agents are left out." if "parent" in study.table("example") else ""
-    )
+    note = "The mean over sessions, finished ones included. " if low["sessions"] > 1 else ""
+    note += "Sub-agents are left out." if "parent" in study.table("example") else ""
     plot, (axes,) = new_plot(
         claim,
         note + _unfinished_note(summary) + sample_note(table) + cut_note(summary),
