@@ -330,3 +330,18 @@ def test_a_scenario_file_cannot_name_code(tmp_path):
         )
         with pytest.raises(sim.InputError, match=r"only Python|not valid YAML"):
             sim.run(path)
+
+
+def test_a_python_strategy_sees_turns_and_whether_the_cache_has_expired():
+    seen = {}
+
+    def watch(history):
+        seen[history.step] = (history.turn, history.new_turn, history.cache_cold)
+
+    script = [*loop(1), {"user": 9, "text": 1, "wait": 200}, {"user": 9, "text": 1, "wait": 301}]
+    sim.run(written(script), strategies={"mine": watch})
+    assert [seen[step] for step in (1, 2, 3)] == [
+        (0, False, False),
+        (1, True, False),
+        (2, True, True),
+    ]
