@@ -108,13 +108,17 @@ def _read(paths: "PathsLike", options: LogOptions) -> "Logs":
         return read(paths, Reading(prices=prices, **given), workers)
 
 
+def _warn(problems: Iterable[str]) -> None:
+    for problem in problems:
+        warnings.warn(problem, stacklevel=3)
+
+
 def read_logs(paths: "PathsLike", **options: Unpack[LogOptions]) -> pd.DataFrame:
     """A row for each billed request. What was left out is a warning, and is counted in `.attrs`."""
     from sim.logs.reading import COLUMNS
 
     logs = _read(paths, options)
-    for problem in logs.problems:
-        warnings.warn(problem, stacklevel=2)
+    _warn(logs.problems)
     kinds = dict.fromkeys(("session", "model", "tools"), str) | dict.fromkeys(
         ("new_turn", "compacted", "output_exact"), "int64"
     )
@@ -130,8 +134,7 @@ def validate(paths: "PathsLike", **options: Unpack[LogOptions]) -> pd.DataFrame:
     from sim.logs.sessions import LoggedSessions
 
     logs = _read(paths, options)
-    for problem in logs.problems:
-        warnings.warn(problem, stacklevel=2)
+    _warn(logs.problems)
     table = validation_table(LoggedSessions(logs))
     table.attrs = plain(scores(table))
     return table
@@ -175,8 +178,7 @@ def fit(paths: "PathsLike", **options: Unpack[LogOptions]) -> Scenario:
     from sim.report.pages.fit import misses
 
     fitted = fit_with_facts(paths, **options)
-    for problem in (*misses(fitted.facts), *fitted.facts["warnings"]):
-        warnings.warn(problem, stacklevel=2)
+    _warn([*misses(fitted.facts), *fitted.facts["warnings"]])
     return load_scenario(fitted.data)
 
 

@@ -95,7 +95,7 @@ class Bill:
                 "requests": np.bincount(requests.session),
                 "peak_context_tokens": np.maximum.reduceat(requests.prompt, firsts),
                 "compactions": np.bincount(requests.session, requests.compacted).astype(int),
-                "cost_usd": np.add.reduceat(requests["cost_usd"], firsts),
+                "cost_usd": requests.session_costs_usd,
             }
         )
         return table.nlargest(_DEAREST, "cost_usd").reset_index(drop=True)

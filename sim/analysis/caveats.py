@@ -191,8 +191,7 @@ def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str
         + (
             (
                 "all of an unseen one, 53% after 6 steps and 15% after 50. This is good to a "
-                "factor "
-                "of two."
+                "factor of two."
             )
             if isinstance(rework, str)
             else f"{percent(rework)}, as the scenario says."
@@ -200,8 +199,7 @@ def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str
         "After a compaction, that rework is cut to half the room left under the trigger.",
         (
             "Every strategy does the same work equally well. Worse answers after forgetting are "
-            "not "
-            "priced."
+            "not priced."
         ),
         (
             "Intervals are 95%, and cover the sampling of sessions, not errors in the workload's "
@@ -209,8 +207,7 @@ def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str
         ),
         (
             "The speed of a model is an estimate, unless its profile gives one. It matters only "
-            "where "
-            "a cache is about to expire."
+            "where a cache is about to expire."
         ),
         *(
             text

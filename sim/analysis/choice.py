@@ -1,6 +1,7 @@
 """Choosing the strategy to ship on one model, and the alternatives to offer beside it."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -56,6 +57,7 @@ class Choice:
             v for v in experiment.variants if v.profile is model or experiment.logged
         )
         ids, self._held_out = _split(experiment)
+        self._checks = cache(self._run_checks)  # one candidate can fill several places
         self._largest = _largest_prompt(experiment, model, ids)
         self.search = search = Search(experiment, model, ids, workers)
 
@@ -90,7 +92,7 @@ class Choice:
         strategy = Strategy.model_validate(self.space.written(candidate))
         return self.experiment.variant(self.model, name, strategy)
 
-    def _checks(self, candidate: Candidate) -> list[Facts]:
+    def _run_checks(self, candidate: Candidate) -> list[Facts]:
         ids = self._held_out if len(self._held_out) else self.search.ids
         return checks(
             self.experiment, self.baseline, self._variant(candidate, "best"), ids, self.workers

@@ -70,8 +70,8 @@ def _simulated(data: dict[str, Any]) -> Array:
     return _figures(Comparison(experiment, experiment.variants).run().columns["cost_usd"][0])
 
 
-def _errors(data: dict[str, Any], target: Array) -> Array:
-    return np.log(_simulated(data).clip(1e-12) / target) / _TOLERANCES
+def _errors(figures: Array, target: Array) -> Array:
+    return np.log(figures.clip(1e-12) / target) / _TOLERANCES
 
 
 def _tuned_knobs(described: dict[str, Any], target: Array) -> Array:
@@ -80,7 +80,8 @@ def _tuned_knobs(described: dict[str, Any], target: Array) -> Array:
 
     def residuals(shifted: Array) -> Array:
         knobs = shifted - origin
-        return np.concatenate([_errors(_adjusted(described, knobs), target), knobs * _STIFFNESS])
+        figures = _simulated(_adjusted(described, knobs))
+        return np.concatenate([_errors(figures, target), knobs * _STIFFNESS])
 
     start, bounds = np.full(len(_STIFFNESS), origin), (origin - 5, origin + 2)
     return (
@@ -92,17 +93,19 @@ def _tuned_knobs(described: dict[str, Any], target: Array) -> Array:
 def fit(logs: Logs, name: str) -> Fit:
     """On the model with the most spend; if that cannot match the logs, on the next."""
     logged = LoggedSessions(logs)
-    costs = np.add.reduceat(logged.requests["cost_usd"], logged.requests.firsts)
+    costs = logged.requests.session_costs_usd
     target, models, attempts = _figures(costs).clip(1e-12), models_by_spend(logged), []
     for model in models[:_MOST_MODELS]:
         described = Description(logged, model).scenario(name)
         described["sessions"] = int(np.clip(_STEPS / logged.mean_steps // 1000 * 1000, 1000, 5000))
         knobs = _tuned_knobs(described, target)
         data = _adjusted(described, knobs)
-        attempts.append((np.abs(_errors(data, target)).max(), model.name, data, np.exp(knobs)))
-        if attempts[-1][0] <= _CLOSE_ENOUGH:
+        figures = _simulated(data)
+        worst = np.abs(_errors(figures, target)).max()
+        attempts.append((worst, model.name, data, figures, np.exp(knobs)))
+        if worst <= _CLOSE_ENOUGH:
             break
-    _, model_name, data, factors = min(attempts, key=lambda attempt: attempt[0])
+    _, model_name, data, figures, factors = min(attempts, key=lambda attempt: attempt[0])
     mean = statistics.mean(costs)
     facts = {
         "sessions": logged.size,
@@ -110,7 +113,7 @@ def fit(logs: Logs, name: str) -> Fit:
         "model": model_name,
         "other_models": [model.name for model in models if model.name != model_name],
         "logged_usd": dict(zip(STATISTICS, target, strict=True)),
-        "fitted_usd": dict(zip(STATISTICS, _simulated(data), strict=True)),
+        "fitted_usd": dict(zip(STATISTICS, figures, strict=True)),
         "mean_uncertainty_share": mean.high / target[0] - 1,
         "result_factor": factors[0],
         "prompt_factor": factors[1],

@@ -24,19 +24,9 @@ _MOST_TOOLS = 4
 _COMPACTS_AT = 0.8  # of the window, where the logs show no compaction
 # Any other tool's name could say something about its owner.
 _PUBLIC_TOOLS = {
-    *(
-        "agent",
-        "apply_patch",
-        "bash",
-        "edit",
-        "exec_command",
-        "glob",
-        "grep",
-        "ls",
-        "multiedit",
-        "read",
-    ),
-    *("shell", "skill", "task", "todowrite", "webfetch", "websearch", "write", "write_stdin"),
+    *("agent", "apply_patch", "bash", "edit", "exec_command", "glob", "grep", "ls", "multiedit"),
+    *("read", "shell", "skill", "task", "todowrite", "webfetch", "websearch", "write"),
+    "write_stdin",
 }
 
 
@@ -54,13 +44,10 @@ def percentiles(values: Array, ranks: Any = SIZE_RANKS, keep_mean: bool = True) 
     if keep_mean:  # a straight line up to the largest value would overstate a heavy tail
         widths = np.diff(ranks) / 100
         excess = (widths * (points[1:] + points[:-1]) / 2).sum() - values.mean()
-        for place in (-1, -2):
-            weight = widths[-1] if place == -1 else widths[-2] / 2 + widths[-1]
-            shift = min(
-                excess / (weight / 2 if place == -1 else weight), points[place] - points[place - 1]
-            )
+        for place, weight in ((-1, widths[-1] / 2), (-2, widths[-2] / 2 + widths[-1])):
+            shift = min(excess / weight, points[place] - points[place - 1])
             points[place:] -= shift
-            excess -= shift * (weight / 2 if place == -1 else weight)
+            excess -= shift * weight
     table = {
         int(rank) if rank.is_integer() else rank: tidy(point)
         for rank, point in zip(ranks.tolist(), points, strict=True)

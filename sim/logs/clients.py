@@ -1,14 +1,12 @@
 """The what-ifs that a log's owner could really act on."""
 
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
-from sim.base.documents import parse_yaml
 from sim.base.formats import exact
 from sim.logs.sessions import LoggedSessions
+from sim.models import data
 from sim.scenario.strategy import Strategy
 
 _TRIGGERS = (70_000, 100_000, 150_000, 200_000, 300_000, 500_000)
@@ -16,18 +14,14 @@ _MOST_TRIGGERS = 4
 _ROOM_TO_WORK = 20_000  # between what a compaction leaves and its trigger
 
 
-@cache
-def _clients() -> dict[str, dict[str, Any]]:
-    return parse_yaml(files(__package__).joinpath("clients.yaml").read_bytes(), "clients.yaml")
-
-
 def clients_of(logged: LoggedSessions) -> list[dict[str, Any]]:
     """The dearest first."""
+    known = data.facts("clients", "sim.logs")
     spend = logged.requests.table.groupby("client", observed=True)["cost_usd"].sum()
     names = [
-        name if name in _clients() else "other" for name in spend.sort_values(ascending=False).index
+        name if name in known else "other" for name in spend.sort_values(ascending=False).index
     ]
-    return [_clients()[name] for name in dict.fromkeys(names)]
+    return [known[name] for name in dict.fromkeys(names)]
 
 
 def compaction_facts(logged: LoggedSessions) -> dict[str, Any]:

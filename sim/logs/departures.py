@@ -16,9 +16,8 @@ from sim.models.profile import Profile
 
 DEPARTURES = ("read_ceiling", "read_floor", "read_offset", "revived", "loss_rate", "cause")
 _LARGE_SHRINK = 0.1
-_GRACE_S = (
-    15  # logged starts are inferred, and most entries are still there this long past their time
-)
+# Logged starts are inferred, and most entries are still there this long past their time.
+_GRACE_S = 15
 
 
 def static_prefixes(requests: Requests) -> Array:

@@ -64,6 +64,10 @@ class Requests:
     def session(self) -> Array:
         return np.cumsum(self.is_first) - 1
 
+    @property
+    def session_costs_usd(self) -> Array:
+        return np.add.reduceat(self["cost_usd"], self.firsts)
+
     @cached_property
     def prompt(self) -> Array:
         return rescaled(prompt_tokens(self.table), self.ratio)

@@ -77,14 +77,12 @@ class Logs:
             found.append(f"Skipped {plural(len(skipped), 'file')}. {' '.join(skipped[:3])}")
         if counts["undated_left_out"]:
             found.append(
-                f"The date filter left out {plural(counts['undated_left_out'], 'request')} "
-                "with no "
+                f"The date filter left out {plural(counts['undated_left_out'], 'request')} with no "
                 "date."
             )
         if counts["untimed"]:
             found.append(
-                f"{plural(counts['untimed'], 'request')} have no time, so no cache expires "
-                "before "
+                f"{plural(counts['untimed'], 'request')} have no time, so no cache expires before "
                 "them."
             )
         return found

@@ -1,4 +1,4 @@
-"""The YAML files beside this one."""
+"""The YAML files of facts that ship with the code."""
 
 from functools import cache
 from importlib.resources import files
@@ -8,5 +8,5 @@ from sim.base.documents import parse_yaml
 
 
 @cache
-def facts(name: str) -> Any:
-    return parse_yaml(files(__package__).joinpath(f"{name}.yaml").read_bytes(), name)
+def facts(name: str, package: str = "sim.models") -> Any:
+    return parse_yaml(files(package).joinpath(f"{name}.yaml").read_bytes(), name)

@@ -127,8 +127,7 @@ def prompt(study: Study) -> Plot:
             f"In one session with {series['label']}, {share:.0%} of all that is sent is "
             f"{_BLOCKS[largest][0]}"
         ),
-        f"Session {calls['session'].iloc[0]}{which}: "
-        f"{plural(int(edited.sum()), 'edit')} and "
+        f"Session {calls['session'].iloc[0]}{which}: {plural(int(edited.sum()), 'edit')} and "
         f"{plural(int(missed.sum()), 'cache miss', 'cache misses')}.",
         3.9,
     )

@@ -163,11 +163,11 @@ def marker(number: int) -> str:
 
 def series_of(summary: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows to draw, each with its label and the style that it has in every chart."""
-    rows = summary.to_dict("records")
+    rows, with_model = summary.to_dict("records"), has_several_models(summary)
     for number, row in enumerate(rows):
         row.update(
             number=number,
-            label=short(row_name(row, has_several_models(summary))),
+            label=short(row_name(row, with_model)),
             style=line_style(number),
         )
     chosen = sorted(rows, key=lambda row: (row["number"] > 0, not row["recommended"]))[:MOST_SERIES]

@@ -30,8 +30,7 @@ def trust(facts: Facts) -> str:
         return "One session cannot say what others will cost."
     return (
         f"With {sessions}, the true mean cost is known only to about {percent(share)} either way "
-        "(95%). "
-        "A fit does not carry over to another project."
+        "(95%). A fit does not carry over to another project."
     )
 
 
@@ -75,13 +74,11 @@ def scenario_text(data: dict[str, Any], facts: Facts) -> str:
     header = [
         (
             f"Fitted to {plural(facts['sessions'], 'logged session')}. It holds numbers only, and "
-            "no "
-            "text from the logs."
+            "no text from the logs."
         ),
         trust(facts),
         f"To match their costs, results were scaled by {facts['result_factor']:.2f}, first prompts "
-        "by "
-        f"{facts['prompt_factor']:.2f} and session lengths by {low:.2f} to {high:.2f}.",
+        f"by {facts['prompt_factor']:.2f} and session lengths by {low:.2f} to {high:.2f}.",
         *caveats(facts),
     ]
     comments = [

@@ -54,8 +54,7 @@ def _to_paste(name: str, found: Facts) -> Iterator[Part]:
             yield Text(
                 (
                     f"The JSON does not hold {keys}. In a scenario, write that beside `edits`; on "
-                    "the "
-                    "API, a lifetime is the ttl of cache_control."
+                    "the API, a lifetime is the ttl of cache_control."
                 ),
                 True,
             )

@@ -105,8 +105,7 @@ def _collapse(row: Row, with_model: bool) -> str:
         return f"{name}: {expiring}no collapse {tried}."
     return (
         f"{name}: collapses at {count(row['collapse_per_hour'])} sessions an hour. Waits expire "
-        "caches, and throughput "
-        f"falls from {count(row['best_served_per_hour'])} to as little as "
+        f"caches, and throughput falls from {count(row['best_served_per_hour'])} to as little as "
         f"{count(row['collapsed_served_per_hour'])}."
     )
 

@@ -85,8 +85,7 @@ def _explanation(study: Study) -> Iterator[Section]:
 def _validation(scores: Facts) -> Section:
     sessions = (
         f" The median session's input cost is off by {percent(scores['median_session_error'])}, "
-        "and the "
-        f"p90's by {percent(scores['p90_session_error'])}."
+        f"and the p90's by {percent(scores['p90_session_error'])}."
         if scores["sessions_scored"]
         else ""
     )
@@ -94,8 +93,7 @@ def _validation(scores: Facts) -> Section:
         f"Without seeing them, the engine predicts {100 * scores['within_share']:.1f}% of cache "
         "reads to within 1% "
         f"of their prompt.{sessions} The total is off by {percent(scores['total_error'])}. Misses "
-        "with no visible "
-        f"cause, in {plural(scores['unexplained_requests'], 'request')}, are "
+        f"with no visible cause, in {plural(scores['unexplained_requests'], 'request')}, are "
         f"{usd(scores['unexplained_usd'])}, or "
         f"{percent(scores['unexplained_share'])} of the input bill."
     )
@@ -106,8 +104,7 @@ def _omissions(logs: Facts) -> Iterator[str]:
     if logs["inexact_outputs"]:
         yield (
             f"{plural(logs['inexact_outputs'], 'request')} may have logged only a placeholder for "
-            "output. "
-            "Costs use the logged counts; the true ones would add an estimated "
+            "output. Costs use the logged counts; the true ones would add an estimated "
             f"{usd(logs['understated_output_usd'])}."
         )
     if logs["unlogged_usd"]:

@@ -41,8 +41,9 @@ def fleet_table(summary: pd.DataFrame) -> list[Part]:
 
 
 def fleet_warnings(summary: pd.DataFrame) -> Iterator[str]:
+    with_model = common.has_several_models(summary)
     for row in summary.to_dict("records"):
-        name = common.row_name(row, common.has_several_models(summary))
+        name = common.row_name(row, with_model)
         if not row["stable"]:
             yield (
                 f"{name} overloads its limits: it has no steady wait, and its costs are those of a "
@@ -56,8 +57,7 @@ def fleet_warnings(summary: pd.DataFrame) -> Iterator[str]:
         if row["oversized_calls"]:
             yield (
                 f"{name}: {row['oversized_calls']:,} calls are larger than the input bucket. They "
-                "are "
-                "assumed to wait for a full one and leave it in debt; the API may refuse them."
+                "are assumed to wait for a full one and leave it in debt; the API may refuse them."
             )
 
 

@@ -59,14 +59,12 @@ def answer(verdict: Facts, summary: pd.DataFrame) -> Iterator[Part]:
         )
     if verdict["ties"] and best["completed_share"]:
         said.append(
-            f"It ties on cost with {series(verdict['ties'])}: within 2%, or within the "
-            "sampling "
+            f"It ties on cost with {series(verdict['ties'])}: within 2%, or within the sampling "
             "error."
         )
     if lossy := verdict["cheaper_lossy"]:
         said.append(
-            f"Cheaper, but lossy in ways that we cannot price: {series(lossy)}. Set "
-            "allow_lossy to "
+            f"Cheaper, but lossy in ways that we cannot price: {series(lossy)}. Set allow_lossy to "
             "accept that."
         )
     if best["lossy"] and verdict["rivals"]:
