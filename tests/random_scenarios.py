@@ -147,6 +147,7 @@ def random_scenario(seed):
     workload |= _some(
         rng,
         0.2,
+        rework_factor=[0.5, 3],
         max_tokens=[70, 950, 3000],
         retrieved=retrieved,
         task_budget=[150_000],

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import count, groupby
 from math import ceil, inf
 
+MILLION = 1_000_000
+
 
 @dataclass(eq=False)
 class Block:
@@ -55,7 +57,8 @@ class Session:
         self.history, self.entries, self.rows, self.retained = [], [], [], []
         self.units = count()
         self.prefix_expires = self.last_start = self.last_cached = -inf
-        self.clock = self.debt = self.passages = self.spent = self.unedited = self.calls = 0
+        self.clock = self.passages = self.spent = self.unedited = self.calls = 0
+        self.owed_tokens = self.owed_steps = 0
         self.turn = -1
         self.pinned = self.last_request = None
 
@@ -80,24 +83,23 @@ class Session:
         images = holder.get("images", 0) + holder.get("pages", 0)
         return images, images * self.image + holder.get("pages", 0) * 2250
 
-    def owed(self, block, lost):
-        if block.kind != "result":
-            return 0
+    def lose(self, result, lost, weight, pieces=1):
         rework = self.workload.get("rework", "by_age")
-        return (
-            lost * (120 + block.sent) // (120 + 20 * block.sent)
-            if rework == "by_age"
-            else int(lost * rework)
-        )
+        by_age = weight * (120 + result.sent) // (120 + 20 * result.sent)
+        redo = by_age if rework == "by_age" else round(rework * MILLION)
+        redo = int(redo * self.workload.get("rework_factor", 1))
+        if result.kind == "result":
+            self.owed_tokens += redo * lost // MILLION
+            self.owed_steps += redo * pieces
 
-    def gate(self, edit, step):
+    def gate(self, edit, new_turn):
         when = edit.get("when", "always")
         if when == "cache_cold":
             return self.calls > 0 and (
                 self.cache["history"] == "off"
                 or self.clock - self.last_start > self.lifetime("history") + 1e-6
             )
-        return when == "always" or step.get("user", 0) > 0
+        return when == "always" or new_turn
 
     def unbind(self, position):
         if self.model["binds_thinking"]:
@@ -126,13 +128,11 @@ class Session:
             fires = self.prompt() + hidden > trigger
         eligible = [b for b in results if b.tool not in edit.get("exclude_tools", []) and frees(b)]
         chosen = eligible[: max(len(eligible) - edit.get("keep", 3), 0)]
-        if not (fires and chosen) or sum(map(frees, chosen)) + hidden < edit.get(
-            "clear_at_least", 0
-        ):
+        if not (fires and chosen) or sum(map(frees, chosen)) < edit.get("clear_at_least", 0):
             return
         changed = [part for result in chosen for part in parts(result) if part.size > 10]
         for part in changed:
-            self.debt += self.owed(part, part.size - 10)
+            self.lose(part, part.size - 10, 400_000)
             part.size, part.original, part.images = 10, 0, 0
         for result in chosen:
             result.cleared = True
@@ -150,7 +150,8 @@ class Session:
             if not (too_old or (triggered and self.prompt() > edit.get("target", trigger))):
                 break
             first_dropped = min(first_dropped, self.history.index(blocks[0]))
-            self.debt += sum(self.owed(block, block.size) for block in blocks)
+            for block in blocks:
+                self.lose(block, block.size, 1_400_000)
             self.history = [block for block in self.history if block.unit != unit]
         if first_dropped < inf:
             self.unbind(first_dropped)
@@ -178,19 +179,13 @@ class Session:
             if (room := room - sum(block.size for block in blocks)) < 0:
                 break
             tail = blocks + tail
-        owed = sum(self.owed(block, block.size) for block in self.history if block not in tail)
+        for block in self.history[: len(self.history) - len(tail)]:
+            self.lose(block, block.size, 400_000)
         self.history = []
         self.add("summary", summary + reattach, next(self.units), 0).turn = (
             tail[0].turn if tail else self.turn
         )
         self.history += tail
-        always = [
-            e.get("trigger", 150_000)
-            for e in as_list(self.strategy["compact"])
-            if e.get("when", "always") == "always"
-        ]
-        left = max(min(always, default=self.model["window"]) - self.prompt(), 0)
-        self.debt = min(self.debt + max(owed - reattach, 0), left // 2)
         in_client = (
             edit.get("client")
             or edit.get("keep")
@@ -327,6 +322,7 @@ class Session:
         self.clock += self.rows[-1]["duration_s"]
         if kind == "message":
             self.retained.append(sum(block.original for block in self.history) / self.unedited)
+        if kind in ("message", "rework"):
             for block in self.history:
                 block.sent += 1
         if stop == "model_context_window_exceeded":
@@ -412,28 +408,50 @@ class Session:
             if size
         ]
         self.spent, self.unedited = self.spent + output, self.unedited + output
-        cap, rework, new_debt = (
-            self.strategy.get("cap_results", {"max": inf})["max"],
-            self.workload.get("rework", "by_age"),
-            0,
-        )
+        cap = self.strategy.get("cap_results", {"max": inf})["max"]
         for call, block in made:
             images, media = self.media(call)
             size = min(call["result"], cap) + media
-            new_debt += int(max(call["result"] - cap, 0) * (0.2 if rework == "by_age" else rework))
-            paid = self.debt if block is made[-1][1] else 0
-            self.media_of[
-                self.add(
-                    "result", size + paid, unit, size, tool=call["tool"], call=block, images=images
-                )
-            ] = media
-            self.spent, self.unedited = (
-                self.spent + size + paid,
-                self.unedited + call["result"] + media,
-            )
+            result = self.add("result", size, unit, tool=call["tool"], call=block, images=images)
+            self.media_of[result] = media
+            if call["result"] > cap:
+                lost = call["result"] - cap
+                self.lose(result, lost, 400_000, ceil(lost / cap))
+            self.spent += size
+            self.unedited += call["result"] + media
             self.rows[-1]["cost_usd"] += call.get("fee", 0)
-        if made:
-            self.debt = new_debt
+
+    def extra_step(self, leaves_entry):
+        kinds = [row["kind"] for row in self.rows]
+        if kinds.count("rework") + kinds.count("compaction") >= max(
+            len(self.workload["script"]), 20
+        ):
+            raise Refused("thrashing")
+        outputs = [row["output_tokens"] for row in self.rows if row["kind"] == "message"]
+        output = max(sum(outputs) // len(outputs), 1)
+        self.call("rework", output, self.max_tokens, "tool_use", leaves_entry=leaves_entry)
+        fetched = self.owed_tokens * MILLION // self.owed_steps
+        self.owed_tokens -= fetched
+        self.owed_steps -= MILLION
+        unit = next(self.units)
+        call = self.add("call", output, unit, 0)
+        result = self.add("result", max(fetched, 1), unit, 0, call=call)
+        self.spent += output + result.size
+
+    def apply_edits(self, new_turn):
+        """Return whether the server compacted."""
+        default = [{"keep": "all" if self.model["keeps_thinking"] else 1}]
+        for edit in as_list(self.strategy.get("clear_thinking")) or default:
+            self.clear_thinking(edit["keep"])
+        for kind in ("clear_tool_uses", "fifo"):
+            for edit in as_list(self.strategy.get(kind)):
+                if self.gate(edit, new_turn):
+                    getattr(self, kind)(edit)
+        on_server = False
+        for edit in as_list(self.strategy.get("compact")):
+            if self.gate(edit, new_turn) and self.prompt() >= edit.get("trigger", 150_000):
+                on_server |= bool(self.compact(edit))
+        return on_server
 
     def begin_turn(self, step):
         self.turn += 1
@@ -446,23 +464,17 @@ class Session:
         self.pinned = block.unit if self.turn == 0 else self.pinned
 
     def run(self):
-        script, strategy, self.media_of = self.workload["script"], self.strategy, {}
-        default = [{"keep": "all" if self.model["keeps_thinking"] else 1}]
+        script, self.media_of = self.workload["script"], {}
         try:
             for self.step, step in enumerate(script):
                 self.wait(step.get("wait", 0))
-                self.warm, on_server = step.get("prefix_warm", False), False
+                self.warm = step.get("prefix_warm", False)
                 if step.get("user"):
                     self.begin_turn(step)
-                for edit in as_list(strategy.get("clear_thinking")) or default:
-                    self.clear_thinking(edit["keep"])
-                for kind in ("clear_tool_uses", "fifo"):
-                    for edit in as_list(strategy.get(kind)):
-                        if self.gate(edit, step):
-                            getattr(self, kind)(edit)
-                for edit in as_list(strategy.get("compact")):
-                    if self.gate(edit, step) and self.prompt() >= edit.get("trigger", 150_000):
-                        on_server |= bool(self.compact(edit))
+                on_server = self.apply_edits(new_turn=bool(step.get("user")))
+                while self.owed_steps >= MILLION:
+                    self.extra_step(not on_server)
+                    on_server = self.apply_edits(new_turn=False)
                 self.respond(step, script[self.step + 1 :], not on_server)
         except Refused as refusal:
             return str(refusal)

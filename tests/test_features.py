@@ -296,12 +296,9 @@ def compacts(history):
     ],
 )
 def test_a_python_strategy_is_billed_like_its_built_in_twin(function, built_in):
-    rework = 0 if function is compacts else "by_age"  # a function has no trigger to cap its debt at
-    calls = sim.run(
-        sampled(15, {"built_in": built_in, "python": function}, thinking=300, rework=rework)
-    ).requests
+    calls = sim.run(sampled(15, {"built_in": built_in, "python": function}, thinking=300)).requests
     same = calls.drop(columns=["strategy", "cache_miss", "edit"])
-    assert calls.edit.notna().any()
+    assert (calls.kind == "rework").any()
     pd.testing.assert_frame_equal(
         *(same[calls.strategy == name].reset_index(drop=True) for name in ("built_in", "python"))
     )

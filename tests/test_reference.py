@@ -45,9 +45,9 @@ def test_every_row_matches_and_every_rule_is_reached():
     outcomes = set(pd.concat(result.sessions for result in results).outcome)
     assert outcomes >= {
         *("completed", "prompt_too_long", "max_tokens_rejected", "model_context_window_exceeded"),
-        *("too_many_images", "request_too_large", "wrapped_up"),
+        *("too_many_images", "request_too_large", "wrapped_up", "thrashing"),
     }
-    assert set(requests.kind) == {"message", "compaction", "tool_search", "keep_alive"}
+    assert set(requests.kind) == {"message", "compaction", "tool_search", "keep_alive", "rework"}
     assert set(requests.stop_reason) >= {"end_turn", "tool_use", "max_tokens", "compaction"}
     assert set(requests.cache_miss) >= {
         "expired",

@@ -91,14 +91,6 @@ def test_a_compaction_that_cannot_get_under_its_trigger_ends_and_warns():
     assert "can never get under its trigger" in " ".join(result.facts["warnings"])
 
 
-def test_rework_by_age_comes_back_in_the_next_result():
-    script = [*loop(1, 5010)[:1], {"text": 10}, {"user": 10, "calls": [use(1000)]}, {"text": 1}]
-    calls = calls_of(
-        script, {"clear_tool_uses": {"trigger": 1, "keep": 0, "when": "new_turn"}}, rework="by_age"
-    )
-    assert calls.prompt_result_tokens[3] == 10 + 1000 + 5000 * 121 // 140
-
-
 def test_a_client_edit_costs_the_later_thinking_on_a_binding_model():
     binding, script = PLAIN | {"binds_thinking": True}, loop(3, thinking=500)
     kept = {

@@ -67,7 +67,13 @@ def described_cast(
         billing = [each for each in strategy.billing or () if each != "fast" or own_model.fast_mode]
         own = filled(agent.strategy, cache=scenario.cache, billing=billing)
         roles.append(
-            role(agent.workload, own_model, own, (*place, "workload"), (*place, "strategy"))
+            role(
+                agent.workload.with_rework_of(workload),
+                own_model,
+                own,
+                (*place, "workload"),
+                (*place, "strategy"),
+            )
         )
     return roles, Shape(tuple(each.ratio for each in roles), inline=not strategy.delegate)
 

@@ -22,7 +22,7 @@ MAX_FLEET_WORK = 8e6  # requests in one replication; about 4 GB
 _BYTES_PER_SESSION = 200
 
 _KEPT = {
-    **dict.fromkeys(("requests", "peak_context_tokens", "compactions"), np.int64),
+    **dict.fromkeys(("requests", "peak_context_tokens", "compactions", "extra_steps"), np.int64),
     **dict.fromkeys((f"{kind}_tokens" for kind in TOKEN_KINDS), np.int64),
     **dict.fromkeys(("cost_usd", "duration_s"), np.float64),
 }

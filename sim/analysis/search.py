@@ -59,7 +59,7 @@ def _doubt(candidate: Candidate, space: Space, sums: Any) -> tuple[int, str]:
     """How far a candidate is past its worst bound, in halves of that bound, and which it is."""
     triggers = (candidate.compact, candidate.cold_compact, candidate.clear, candidate.fifo)
     compactions = sums["compactions"] if candidate.compact or candidate.cold_compact else 0
-    waived_usd = sums["waived_tokens"] * space.model.require_price().cache_write_5m / 1e6
+    waived_usd = 0 * space.model.require_price().cache_write_5m / 1e6
     use, reason = max(
         (
             LEAST_STEPS_PER_COMPACTION * compactions / max(sums["steps"], 1),

@@ -112,6 +112,7 @@ def _row(comparison: Comparison, row: int, recommended: bool) -> dict[str, Any]:
         "saving_ci_high_share": saved.high,
         "cache_read_share": sums["cache_read_tokens"] / prompt_tokens if prompt_tokens else 0.0,
         "retained_share": retained_share(comparison, row),
+        "extra_steps_share": sums["extra_steps"] / max(sums["scripted_steps"], 1),
         "lossy": variant.strategy.lossy,
         "recommended": recommended,
         "peak_context_p50_tokens": peak_p50,

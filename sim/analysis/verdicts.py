@@ -91,12 +91,6 @@ def _failures(comparison: Comparison, row: int) -> dict[str, float]:
     return {name: n / counts.sum() for name, n in zip(OUTCOMES[1:], counts[1:], strict=True) if n}
 
 
-def _removes_results(comparison: Comparison, row: int) -> bool:
-    strategy = comparison.variants[row].strategy
-    edits = strategy.clear_tool_uses or strategy.fifo or strategy.compact or strategy.custom
-    return bool((edits or strategy.cap_results) and comparison.sums["fetched_tokens"][row])
-
-
 def _rework_test(
     comparison: Comparison, probe: _Probe, costs: dict[int, float], best: int, baseline: int
 ) -> Facts | None:
@@ -104,7 +98,7 @@ def _rework_test(
     rivals = [(row, best) for row in sorted(costs.keys() - {best}, key=costs.__getitem__)]
     completed = comparison.completed.sum(axis=1)
     for row, against in [(best, baseline), *rivals]:
-        if row != against and completed[against] and _removes_results(comparison, row):
+        if row != against and completed[against] and comparison.sums["lost_results"][row]:
             pair = comparison.variants[row], comparison.variants[against]
             share = probe.break_even_rework(*pair)
             if share == 0 and completed[row] > completed[against]:  # it never was about cost

@@ -26,7 +26,8 @@ _NO_ACTIONS = np.zeros(0, ACTION)
 
 class Block(NamedTuple):
     """A piece of the history: `user`, `thinking`, `text`, `call`, `result`, `summary` or
-    `definitions`. `age` is the number of steps since it was added."""
+    `definitions`. `age` is the number of steps since it was added. `tool` is None for the call
+    and result of an extra step."""
 
     kind: str
     tokens: int
@@ -86,7 +87,7 @@ class History:
 
     @property
     def new_turn(self) -> bool:
-        return bool(self._inputs.steps["starts_turn"][self._state["step"]])
+        return bool(self._state["opens_turn"])
 
     @property
     def cache_cold(self) -> bool:

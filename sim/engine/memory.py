@@ -5,6 +5,7 @@ import numpy as np
 from sim.engine.rules import Rules
 from sim.kernel import records
 from sim.kernel.records import Array, Inputs, Memory, Rows
+from sim.kernel.rework import LEAST_THRASHING_CALLS
 from sim.workload.script import Script
 
 
@@ -23,6 +24,9 @@ def inputs(rules: Rules, script: Script) -> Inputs:
 def allocate(rules: Rules, steps: Array, calls: Array) -> tuple[Memory, Array]:
     """Memory for sessions of these sizes to be in flight together, and each one's place in it."""
     searches = bool(rules.setups["deferred_tokens"].any())
+    if rules.makes_extra_steps:
+        most_extra = np.maximum(steps, LEAST_THRASHING_CALLS)
+        steps, calls = steps + most_extra, calls + most_extra
     headroom = 1 + steps * rules.summaries_per_step
     units = steps * (3 if searches else 2) + 1
     tools = int(rules.setups["tool_count"].max()) if searches else 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.kernel import codes
+from sim.kernel import codes, rework
 from sim.kernel.codes import NONE, UNLIMITED
 from sim.kernel.records import EDIT, MODEL, PRICE, SETUP, TOOL, Array, record, stack
 from sim.models.images import image_tokens, most_images
@@ -110,15 +110,15 @@ def _fifo(edit: Fifo, role: Role) -> Array:
 
 
 def _tool_flags(role: Role) -> Array:
-    strategy, flags = role.strategy, np.zeros(len(role.tools), TOOL)
+    """For each tool, and last for the calls of extra steps, which no list of tools names."""
+    strategy, names = role.strategy, [*role.tools, None]
+    flags = np.zeros(len(names), TOOL)
     for edit in strategy.clear_tool_uses[:1]:
         inputs = edit.clear_tool_inputs
-        flags["clearable"] = [name not in edit.exclude_tools for name in role.tools]
-        flags["clears_input"] = (
-            [n in inputs for n in role.tools] if isinstance(inputs, list) else inputs
-        )
+        flags["clearable"] = [name not in edit.exclude_tools for name in names]
+        flags["clears_input"] = [n in inputs for n in names] if isinstance(inputs, list) else inputs
     if strategy.tool_search:
-        flags["deferred"] = [name not in strategy.tool_search.always_loaded for name in role.tools]
+        flags["deferred"] = [name not in strategy.tool_search.always_loaded for name in names]
     return flags
 
 
@@ -155,13 +155,14 @@ class Rules:
         self.model_names: list[str] = []
         self.pools: list[str] = []
         self.functions: list[Callable[..., Any] | None] = [role.strategy.custom for role in roles]
-        self.tool_names = [role.tools for role in roles]
+        self.tool_names = [[*role.tools, None] for role in roles]
         self._models: list[Array] = []
         self._edits: list[Array] = []
         self._tools: list[Array] = []
         self.setups = stack(SETUP, [self._setup(role, sorted(exposure)) for role in roles])
         self.models, self.edits = stack(MODEL, self._models), stack(EDIT, self._edits)
         self.tools = stack(TOOL, self._tools)
+        self.makes_extra_steps = any(role.strategy.removes_results for role in roles)
         # Each summary that keeps a tail may need a place in front of the history.
         self.summaries_per_step = max(
             sum(edit.keep > 0 for edit in role.strategy.compact) + bool(role.strategy.custom)
@@ -229,7 +230,6 @@ class Rules:
         first_compact = len(self._edits)
         self._edits += [self._compaction(edit, role) for edit in strategy.compact]
         self._tools.append(_tool_flags(role))
-        triggers = [edit.trigger for edit in strategy.compact if edit.when == "always"]
         wrap_up_below = strategy.wrap_up_below
         return record(
             SETUP,
@@ -248,9 +248,10 @@ class Rules:
             clears=bool(strategy.clear_tool_uses),
             custom=strategy.custom is not None,
             result_cap=strategy.cap_results.max if strategy.cap_results else UNLIMITED,
-            rework=codes.BY_AGE if workload.rework == "by_age" else workload.rework,
-            rework_factor=workload.rework_factor,
-            rework_ceiling=min(triggers, default=max(model.window for model in role.models)),
+            flat_redo=rework.BY_AGE
+            if isinstance(workload.rework, str)
+            else round(workload.rework * rework.ONE),
+            rework_factor=round(workload.rework_factor * rework.ONE),
             first_tool=first_tool,
             tool_count=len(role.tools),
             keeps_retrieved=bool(workload.retrieved and workload.retrieved.keep),

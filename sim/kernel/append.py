@@ -1,17 +1,11 @@
-"""What a step adds to the history: a user message, loaded tools, and the response."""
+"""What a step adds to the history: a user message, loaded tools, a response and results."""
 
-from sim.kernel.codes import (
-    BY_AGE,
-    CAP_REWORK_BY_AGE,
-    DEFINITIONS,
-    NONE,
-    RESPONSE,
-    USER,
-)
+from sim.kernel.codes import DEFINITIONS, NONE, RESPONSE, USER, ZERO
 from sim.kernel.edits import offer_for_clearing
 from sim.kernel.history import count_unit, count_use, reset_unit
 from sim.kernel.jit import helper
 from sim.kernel.records import Inputs, Memory, Record
+from sim.kernel.rework import WITH_TRACE, owe
 
 
 @helper
@@ -73,39 +67,55 @@ def append_definitions(m: Memory, s: Record, setup: Record) -> None:
 
 
 @helper
+def hold_use(w: Inputs, m: Memory, s: Record, setup: Record, use: Record) -> None:
+    """Add the next tool use, whose tool and sizes are filled in, to the newest unit."""
+    use["unit"], use["hidden"], use["cleared"] = s["end"], 0, False
+    count_use(s, use, 1)
+    s["spent"] += use["result"] + use["media"]
+    if setup["clears"]:
+        offer_for_clearing(m, s, w.tools[setup["first_tool"] + use["tool"]], s["uses_end"])
+    s["uses_end"] += 1
+
+
+@helper
 def append_uses(w: Inputs, m: Memory, s: Record, setup: Record, step: Record, room: int) -> None:
     """Append the calls that fit in `room` tokens of output, with their results."""
-    new_debt = 0
     for position in range(step["first_call"], step["end_call"]):
         call = w.calls[position]
         use = m.uses[s["uses_end"]]
+        use["tool"] = call["tool"]
         use["call"] = use["verbatim_call"] = min(call["input"], room)
-        room -= use["call"]
-        last = position == step["end_call"] - 1 or (room == 0 and not setup["logged"])
-
         text, media = min(call["result"], setup["result_cap"]), media_tokens(setup, call)
         if text < call["result"]:
-            share = CAP_REWORK_BY_AGE if setup["rework"] == BY_AGE else setup["rework"]
-            new_debt += int((call["result"] - text) * min(share * setup["rework_factor"], 1.0))
-        use["verbatim_result"] = text + media
-        if last:
-            text += s["debt"]
-        use["unit"], use["tool"] = s["end"], call["tool"]
-        use["result"], use["media"] = text, media
+            lost = call["result"] - text
+            owe(s, setup, WITH_TRACE, ZERO, lost, (lost + text - 1) // text)
+        use["result"], use["media"], use["verbatim_result"] = text, media, text + media
         use["images"] = call["images"] + call["pages"]
-        use["hidden"], use["cleared"] = 0, False
-        count_use(s, use, 1)
-        s["unedited"] += use["verbatim_call"] + call["result"] + media
-        s["spent"] += text + media
-        s["total"]["fetched_tokens"] += text + media
+        hold_use(w, m, s, setup, use)
+        s["unedited"] += use["call"] + call["result"] + media
         s["pending"]["fee_usd"] += call["fee_usd"]
         s["held"] |= call["child"] != NONE
-        if setup["clears"]:
-            offer_for_clearing(m, s, w.tools[setup["first_tool"] + call["tool"]], s["uses_end"])
-        s["uses_end"] += 1
-        if last:
+        room -= use["call"]
+        if room == 0 and not setup["logged"]:
             break
-    s["debt"] = new_debt
+
+
+@helper
+def append_unnamed_use(
+    w: Inputs, m: Memory, s: Record, setup: Record, call: int, result: int
+) -> None:
+    """Append a response that is not in the script: one call, of no tool that has a name."""
+    unit = m.units[s["end"]]
+    reset_unit(unit, s, RESPONSE)
+    unit["positions"] = 2
+    count_unit(s, unit, 1)
+    use = m.uses[s["uses_end"]]
+    use["tool"], use["call"], use["result"] = setup["tool_count"], call, result
+    use["media"] = use["images"] = use["verbatim_call"] = use["verbatim_result"] = 0
+    hold_use(w, m, s, setup, use)
+    s["spent"] += call
+    unit["end_use"] = s["uses_end"]
+    s["end"] += 1
 
 
 @helper
@@ -124,6 +134,7 @@ def append_response(w: Inputs, m: Memory, s: Record, setup: Record, step: Record
         s["last_thought"] = s["end"]
     s["unedited"] += thinking + text
     s["spent"] += pending["output"]
+    s["scripted_output"] += pending["output"]
     if has_calls:
         append_uses(w, m, s, setup, step, pending["inputs"])
         unit["end_use"] = s["uses_end"]

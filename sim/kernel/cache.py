@@ -9,6 +9,7 @@ from sim.kernel.codes import (
     NONE,
     OFF,
     PING,
+    REWORK,
     SUMMARISER,
     UNEXPLAINED,
 )
@@ -113,7 +114,7 @@ def leave_history_entry(entries: Array, s: Record, model: Record, expires_s: flo
         found["expires_s"] = max(found["expires_s"], expires_s)
     elif not model["automatic_cache"] and call["miss"] == EXPIRED:
         s["entries_end"] = s["entries_base"]
-    if s["leaves_no_entry"] and call["kind"] == MESSAGE:
+    if s["leaves_no_entry"] and call["kind"] in (MESSAGE, REWORK):
         s["broken_by"] = COMPACT
         return
     top = s["entries_end"] - 1

@@ -13,6 +13,7 @@ from sim.kernel.codes import (
     PING,
     PROMPT_TOO_LONG,
     REQUEST_TOO_LARGE,
+    REWORK,
     SEARCH,
     SUMMARISED,
     SUMMARY_INSTRUCTION_TOKENS,
@@ -24,6 +25,7 @@ from sim.kernel.codes import (
 from sim.kernel.history import prompt_tokens
 from sim.kernel.jit import helper
 from sim.kernel.records import Inputs, Record
+from sim.kernel.rework import extra_step_output
 
 
 @helper
@@ -82,6 +84,14 @@ def remaining_tokens(s: Record, setup: Record, model: Record) -> int:
     if setup["task_budget"] > 0:
         return max(setup["task_budget"] - s["spent"], 0)
     return max(model["window"] - prompt_tokens(s), 0) if model["context_aware"] else NONE
+
+
+@helper
+def draft_extra_step(s: Record, setup: Record, model: Record) -> None:
+    output = extra_step_output(s)
+    # A log does not say what `max_tokens` was.
+    draft(s, REWORK, output, output if setup["logged"] else setup["max_tokens"], TOOL_USE)
+    s["pending"]["remaining"] = remaining_tokens(s, setup, model)
 
 
 @helper

@@ -14,13 +14,13 @@ def _codes(count: int) -> list[int]:
     return [constant(code) for code in range(count)]
 
 
-NONE, ZERO = constant(-1), constant(0)
+NONE, ZERO, ONCE = constant(-1), constant(0), constant(1)
 UNLIMITED = 2**60
 
 USER, RESPONSE, SUMMARY, DEFINITIONS, GONE = _codes(5)
 
-CALL_KINDS = ("message", "compaction", "tool_search", "keep_alive")
-MESSAGE, COMPACTION, SEARCH, PING = _codes(len(CALL_KINDS))
+CALL_KINDS = ("message", "compaction", "tool_search", "keep_alive", "rework")
+MESSAGE, COMPACTION, SEARCH, PING, REWORK = _codes(len(CALL_KINDS))
 
 STOP_REASONS = (
     "end_turn",
@@ -41,6 +41,7 @@ OUTCOMES = (
     "wrapped_up",
     "rate_limited",
     "agent_failed",
+    "thrashing",
 )
 (
     COMPLETED,
@@ -52,6 +53,7 @@ OUTCOMES = (
     WRAPPED_UP,
     RATE_LIMITED,
     AGENT_FAILED,
+    THRASHING,
 ) = _codes(len(OUTCOMES))
 
 # Why a call missed the cache. The first six also name what changed the history.
@@ -99,6 +101,4 @@ DROP_UNIT, DROP_THINKING, SHRINK_TEXT, SHRINK_CALL, SHRINK_RESULT, SUMMARISE = _
 PLACEHOLDER_TOKENS = 10
 SUMMARY_INSTRUCTION_TOKENS = 100
 TEXT_BYTES_PER_TOKEN = 4
-BY_AGE = -1.0
-CAP_REWORK_BY_AGE = 0.2
 MAX_EXPOSURES = 6

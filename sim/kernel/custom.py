@@ -59,7 +59,7 @@ def act(m: Memory, s: Record, setup: Record, action: Record) -> int:
         return UNLIMITED
     invalidate(m.entries, s, unit, CUSTOM)
     if kind == DROP_UNIT:
-        s["debt"] += drop_unit(m, s, setup, unit, CUSTOM)
+        drop_unit(m, s, setup, unit, CUSTOM)
     elif kind == SHRINK_TEXT:
         shrink_text(s, m.units[unit], action["tokens"])
     elif kind == SHRINK_CALL:

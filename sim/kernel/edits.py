@@ -25,11 +25,11 @@ from sim.kernel.records import Array, Memory, Record
 
 
 @helper
-def gate_is_open(s: Record, edit: Record, step: Record) -> bool:
+def gate_is_open(s: Record, edit: Record) -> bool:
     if edit["when"] == ALWAYS:
         return True
     if edit["when"] == NEW_TURN:
-        return step["starts_turn"]
+        return s["opens_turn"]
     return s["calls"] > 0 and s["clock_s"] > s["cold_s"]
 
 
@@ -83,16 +83,15 @@ def requeue_clearable(m: Memory, s: Record, setup: Record, tools: Array) -> None
 @helper
 def clear_tool_uses(m: Memory, s: Record, setup: Record, edit: Record, tools: Array) -> int:
     """Return the first unit changed, or NONE."""
-    hidden = s["hidden"] if edit["sliding"] else 0
     if edit["counts_uses"]:
         measure = s["uses_held"] - (0 if edit["sliding"] else s["uses_cleared"])
     else:
-        measure = prompt_tokens(s) + hidden
+        measure = prompt_tokens(s) + (s["hidden"] if edit["sliding"] else 0)
     head, stop = s["clearable_head"], s["clearable_end"] - edit["keep"]
     if measure <= edit["trigger"] or stop <= head:
         return NONE
     freeable = m.clearable[stop]["freeable_before"] if edit["keep"] > 0 else s["freeable"]
-    if freeable - m.clearable[head]["freeable_before"] + hidden < edit["at_least"]:
+    if freeable - m.clearable[head]["freeable_before"] < edit["at_least"]:
         return NONE
 
     changed = m.uses[m.clearable[head]["use"]]["unit"]
@@ -123,7 +122,7 @@ def fifo(m: Memory, s: Record, setup: Record, edit: Record) -> int:
         if not (too_large or too_old):
             break
         if m.units[index]["kind"] != GONE:
-            s["debt"] += drop_unit(m, s, setup, index, FIFO)
+            drop_unit(m, s, setup, index, FIFO)
             changed = index
         if pinned:  # moving it up keeps the live units in one run
             copy_into(m.units[index], m.units[s["first"]])

@@ -4,9 +4,10 @@ Live units are `units[first:end]`. Because a cache entry always ends between uni
 always opens one, the index of a unit is all that invalidation and binding need.
 """
 
-from sim.kernel.codes import BY_AGE, COMPACT, DEFINITIONS, GONE, NONE, SUMMARY, USER
+from sim.kernel.codes import COMPACT, DEFINITIONS, GONE, NONE, ONCE, SUMMARY, USER
 from sim.kernel.jit import helper
 from sim.kernel.records import Array, Memory, Record
+from sim.kernel.rework import WITH_TRACE, WITHOUT_TRACE, owe
 
 
 @helper
@@ -19,6 +20,7 @@ def reset_unit(unit: Record, s: Record, kind: Record) -> None:
     unit["kind"] = kind
     unit["step"] = s["step"]
     unit["turn"] = s["turn"]
+    unit["sendings_before"] = s["sendings"]
     unit["text"] = unit["extra"] = unit["media"] = unit["images"] = 0
     unit["thinking"] = unit["verbatim"] = unit["positions"] = 0
     unit["first_use"] = unit["end_use"] = s["uses_end"]
@@ -74,21 +76,15 @@ def invalidate(entries: Array, s: Record, index: int, cause: Record) -> None:
 
 
 @helper
-def rework(s: Record, setup: Record, unit: Record, lost: int) -> int:
-    """How much of `lost`, taken from one of the unit's results, the agent fetches again."""
-    age = s["step"] - unit["step"] - 1
-    if setup["rework"] == BY_AGE:
-        owed = lost * (120 + age) // (120 + 20 * age)
-    else:
-        owed = int(lost * setup["rework"])
-    return owed if setup["rework_factor"] == 1 else min(int(owed * setup["rework_factor"]), lost)
+def lose_result(s: Record, setup: Record, unit: Record, lost: int, weight: int) -> None:
+    owe(s, setup, weight, s["sendings"] - unit["sendings_before"], lost, ONCE)
 
 
 @helper
 def shrink_result(m: Memory, s: Record, setup: Record, use: Record, size: int) -> None:
     lost = use["result"] + use["media"] - size
     if lost > 0:
-        s["debt"] += rework(s, setup, m.units[use["unit"]], lost)
+        lose_result(s, setup, m.units[use["unit"]], lost, WITH_TRACE)
         count_use(s, use, -1)
         use["result"] = size
         use["media"] = use["images"] = use["verbatim_result"] = 0
@@ -130,14 +126,13 @@ def unbind_thinking(m: Memory, s: Record, changed: int, cause: Record) -> None:
 
 
 @helper
-def drop_unit(m: Memory, s: Record, setup: Record, index: int, cause: Record) -> int:
-    """Remove a unit, and return the rework that this causes."""
+def drop_unit(m: Memory, s: Record, setup: Record, index: int, cause: Record) -> None:
     unit = m.units[index]
     invalidate(m.entries, s, index, cause)
-    owed = 0
+    weight = WITH_TRACE if cause == COMPACT else WITHOUT_TRACE
     for position in range(unit["first_use"], unit["end_use"]):
         use = m.uses[position]
-        owed += rework(s, setup, unit, use["result"] + use["media"])
+        lose_result(s, setup, unit, use["result"] + use["media"], weight)
         count_use(s, use, -1)
         head = s["clearable_head"]
         if head < s["clearable_end"] and m.clearable[head]["use"] == position:
@@ -147,22 +142,6 @@ def drop_unit(m: Memory, s: Record, setup: Record, index: int, cause: Record) ->
     unit["text"] = unit["extra"] = unit["media"] = unit["images"] = 0
     unit["thinking"] = unit["verbatim"] = unit["positions"] = 0
     unit["end_use"] = unit["first_use"]
-    return owed
-
-
-@helper
-def drop_all(m: Memory, s: Record, setup: Record) -> int:
-    """As `drop_unit` on every unit, but with no need to count each out of the totals."""
-    owed = 0
-    for index in range(s["first"], s["end"]):
-        unit = m.units[index]
-        for position in range(unit["first_use"], unit["end_use"]):
-            owed += rework(s, setup, unit, m.uses[position]["result"] + m.uses[position]["media"])
-    s["history"] = s["verbatim"] = s["positions"] = s["images"] = s["hidden"] = 0
-    s["definitions"] = s["summary"] = s["user"] = s["retrieved"] = s["thinking"] = 0
-    s["text"] = s["call"] = s["result"] = s["image"] = s["uses_held"] = s["uses_cleared"] = 0
-    s["clearable_head"] = s["clearable_end"]
-    return owed
 
 
 @helper
@@ -197,12 +176,9 @@ def summarise(m: Memory, s: Record, setup: Record) -> None:
     order = s["order"]
     tail = start_of_tail(m, s, order["keep"])
     invalidate(m.entries, s, s["first"], COMPACT)
-    owed = 0
-    if tail == s["end"]:
-        owed = drop_all(m, s, setup)
-    else:
-        for index in range(s["first"], tail):
-            owed += drop_unit(m, s, setup, index, COMPACT)
+    owed_before = s["owed_tokens"], s["owed_steps"]
+    for index in range(s["first"], tail):
+        drop_unit(m, s, setup, index, COMPACT)
 
     s["first"] = tail - 1
     summary = m.units[tail - 1]
@@ -214,9 +190,7 @@ def summarise(m: Memory, s: Record, setup: Record) -> None:
     count_unit(s, summary, 1)
     find_oldest(m.units, s)
 
-    if not order["free"]:
-        debt = s["debt"] + max(owed - order["reattach"], 0)
-        s["debt"] = min(debt, max(setup["rework_ceiling"] - prompt_tokens(s), 0) // 2)
-        s["total"]["waived_tokens"] += debt - s["debt"]
+    if order["free"]:  # the log already holds what the agent fetched again
+        s["owed_tokens"], s["owed_steps"] = owed_before
     s["leaves_no_entry"] |= order["server"]
     s["total"]["compactions"] += 1

@@ -76,6 +76,7 @@ def note_what_was_seen(s: Record, setup: Record) -> None:
     """Retention and exposure, counted once a step."""
     total = s["total"]
     total["steps"] += 1
+    total["scripted_steps"] += 1
     whole = s["verbatim"] >= s["unedited"]
     total["retained"] += 1.0 if whole else s["verbatim"] / s["unedited"]
     total["oldest_age"] += s["step"] - s["oldest_step"]

@@ -77,10 +77,10 @@ EDIT = layout(
 TOOL = layout(flags="clearable clears_input deferred")
 SETUP = layout(
     "model prefix max_tokens thinking_turns prefix_lifetime history_lifetime result_cap"
-    " first_edit first_compact end_edit rework_ceiling first_tool tool_count"
+    " first_edit first_compact end_edit flat_redo rework_factor first_tool tool_count"
     " image_tokens page_tokens image_bytes task_budget wrap_up_below"
     " deferred_tokens search_query search_result",
-    "rework rework_factor ping_every_s ping_share ping_limit_s",
+    "ping_every_s ping_share ping_limit_s",
     "thinks interleaves keeps_retrieved clears pings_after_end custom logged",
     exposure=(np.int64, MAX_EXPOSURES),
 )
@@ -89,7 +89,7 @@ SETUP = layout(
 
 UNIT = layout(
     "kind step turn text extra media images thinking verbatim positions"
-    " first_use end_use previous_thought",
+    " first_use end_use previous_thought sendings_before",
     flags="first_message",
 )
 USE = layout(
@@ -112,13 +112,12 @@ BLOCK_KINDS = (
     "image",
 )
 TOTALS = layout(
-    reals="requests compactions queue_s"
+    reals="requests scripted_steps extra_steps lost_results compactions queue_s"
     " input_tokens cache_read_tokens cache_write_5m_tokens cache_write_1h_tokens output_tokens"
     " cost_usd input_usd cache_read_usd cache_write_5m_usd cache_write_1h_usd output_usd fee_usd"
     " thinking_output_usd thinking_input_usd unlogged_usd"
     # From here on, a sub-agent's figures do not add to its parent's.
-    " steps peak_context_tokens duration_s retained oldest_age"
-    " fetched_tokens waived_tokens",
+    " steps peak_context_tokens duration_s retained oldest_age",
     above=(np.float64, MAX_EXPOSURES),
 )
 PENDING = layout(
@@ -130,20 +129,19 @@ PENDING = layout(
     "estimated wraps_up bypasses_cache",
     "model",
 )
-SUMMARY_ORDER = layout(
-    "output size reattach keep model", "model_scale", "open server reads_cache free"
-)
+SUMMARY_ORDER = layout("output size keep model", "model_scale", "open server reads_cache free")
 STATE = layout(
     "id setup phase outcome first_step end_step turn next_edit edited"
-    " prefix static_prefix passages history positions images verbatim unedited spent debt"
+    " prefix static_prefix passages history positions images verbatim unedited spent"
+    " sendings scripted_output owed_tokens owed_steps"
     " definitions summary user retrieved thinking text call result image"  # the history by kind
     " first oldest_step last_thought uses_held uses_cleared hidden"
     " clearable_base clearable_head clearable_end freeable first_loaded"
     " prefix_lifetime history_lifetime entries_base entries_end left broken_by"
     " calls calls_before_step last_row ticket retries",
     "arrival_s clock_s due_s ended_s last_start_s left_expires_s cold_s ping_until_s",
-    "has_call leaves_no_entry shares_prefix held watched unrecorded",
-    "step model end uses_end prefix_entry",
+    "has_call opens_turn leaves_no_entry shares_prefix held watched unrecorded",
+    "step model end uses_end next_call prefix_entry",
     pending=PENDING,
     order=SUMMARY_ORDER,
     total=TOTALS,

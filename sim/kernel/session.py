@@ -2,9 +2,23 @@
 
 import numpy as np
 
-from sim.kernel.append import append_definitions, append_response, append_user, claim_missing_tools
+from sim.kernel.append import (
+    append_definitions,
+    append_response,
+    append_unnamed_use,
+    append_user,
+    claim_missing_tools,
+)
 from sim.kernel.cache import leave_entries, lifetime_s, quote
-from sim.kernel.calls import draft_message, draft_ping, draft_search, draft_summary, finish, submit
+from sim.kernel.calls import (
+    draft_extra_step,
+    draft_message,
+    draft_ping,
+    draft_search,
+    draft_summary,
+    finish,
+    submit,
+)
 from sim.kernel.codes import (
     ASKING,
     CALLING,
@@ -15,7 +29,9 @@ from sim.kernel.codes import (
     NONE,
     OFF,
     PING,
+    REWORK,
     SEARCH,
+    THRASHING,
     TRIMMING,
     UNLIMITED,
     WAITING,
@@ -30,6 +46,7 @@ from sim.kernel.jit import entry, helper
 from sim.kernel.ledger import add_fees, bill, note_what_was_seen, write_row
 from sim.kernel.records import Array, Inputs, Memory, Record, Rows
 from sim.kernel.replay import begin_logged_step
+from sim.kernel.rework import is_thrashing, owes_a_step, repay_step
 
 
 @helper
@@ -78,7 +95,7 @@ def order_summary(s: Record, output: int, size: int, keep: int) -> None:
     """Ask for a client's compaction, with rework; the caller amends what differs."""
     order = s["order"]
     order["output"], order["size"], order["keep"] = output, size, keep
-    order["reattach"], order["model"] = 0, NONE
+    order["model"] = NONE
     order["reads_cache"], order["server"], order["free"] = True, False, False
     order["open"] = True
 
@@ -88,6 +105,7 @@ def begin(w: Inputs, m: Memory, s: Record, setup: Record, step: Record) -> None:
     s["clock_s"] = max(s["due_s"], s["last_start_s"]) if s["calls"] > 0 else s["due_s"]
     s["calls_before_step"] = s["calls"]
     s["turn"] += step["starts_turn"]
+    s["opens_turn"] = step["starts_turn"]
     if step["user"] > 0:
         append_user(m, s, setup, step)
     if setup["logged"]:
@@ -100,25 +118,25 @@ def begin(w: Inputs, m: Memory, s: Record, setup: Record, step: Record) -> None:
 
 
 @helper
-def edit(w: Inputs, m: Memory, s: Record, setup: Record, step: Record) -> None:
-    if step["starts_turn"] and setup["thinking_turns"] != UNLIMITED:
+def edit(w: Inputs, m: Memory, s: Record, setup: Record) -> None:
+    if s["opens_turn"] and setup["thinking_turns"] != UNLIMITED:
         clear_thinking(m, s, setup["thinking_turns"])
     for position in range(setup["first_edit"], setup["first_compact"]):
-        if gate_is_open(s, w.edits[position], step):
+        if gate_is_open(s, w.edits[position]):
             trim(m, s, setup, w.edits[position], w.models[s["model"]], w.tools)
     s["next_edit"] = setup["first_compact"]
     s["phase"] = ASKING if setup["custom"] else COMPACTING
 
 
 @helper
-def next_compaction(edits: Array, s: Record, setup: Record, step: Record) -> None:
+def next_compaction(edits: Array, s: Record, setup: Record) -> None:
     while s["next_edit"] < setup["end_edit"]:
         rule = edits[s["next_edit"]]
         s["next_edit"] += 1
-        if prompt_tokens(s) >= rule["trigger"] and gate_is_open(s, rule, step):
+        if prompt_tokens(s) >= rule["trigger"] and gate_is_open(s, rule):
             order_summary(s, rule["summary"], rule["summary"] + rule["reattach"], rule["keep"])
             order = s["order"]
-            order["reattach"], order["server"] = rule["reattach"], not rule["client"]
+            order["server"] = not rule["client"]
             order["model"], order["model_scale"] = rule["model"], rule["model_scale"]
             order["reads_cache"] = rule["reads_cache"]
             return
@@ -144,13 +162,18 @@ def prepare(w: Inputs, m: Memory, s: Record, setup: Record) -> bool:
 
     step = w.steps[s["step"]]
     if s["phase"] == TRIMMING and not s["order"]["open"]:
-        edit(w, m, s, setup, step)
+        edit(w, m, s, setup)
     if s["phase"] == ASKING:
         return False
     if s["phase"] == COMPACTING and not s["order"]["open"]:
-        next_compaction(w.edits, s, setup, step)
+        next_compaction(w.edits, s, setup)
     if s["order"]["open"]:
         draft_summary(s)
+    elif owes_a_step(s):
+        if is_thrashing(s):
+            finish(s, THRASHING)
+            return False
+        draft_extra_step(s, setup, w.models[s["model"]])
     else:
         draft_message(w, s, setup, step)
         if setup["deferred_tokens"] > 0 and not s["pending"]["wraps_up"]:
@@ -163,8 +186,9 @@ def prepare(w: Inputs, m: Memory, s: Record, setup: Record) -> bool:
 
 @helper
 def end_step(w: Inputs, s: Record, setup: Record, start_s: float) -> None:
+    s["next_call"] = w.steps[s["step"]]["end_call"]
     s["step"] += 1
-    s["phase"], s["leaves_no_entry"] = WAITING, False
+    s["phase"] = WAITING
     s["due_s"] = start_s if setup["logged"] else s["ended_s"]  # logs give start-to-start gaps
     if s["step"] < s["end_step"]:
         s["due_s"] += w.steps[s["step"]]["wait_s"]
@@ -203,6 +227,10 @@ def commit(w: Inputs, m: Memory, rows: Rows, s: Record, setup: Record, now: floa
 
     if call["kind"] == MESSAGE:
         note_what_was_seen(s, setup)
+    if call["kind"] in (MESSAGE, REWORK):
+        s["sendings"] += 1
+        s["leaves_no_entry"] = False
+    fetched = repay_step(s) if call["kind"] == REWORK else 0
     if call["stop"] == WINDOW_FULL:
         finish(s, WINDOW_EXCEEDED)
     elif call["kind"] == COMPACTION:
@@ -210,6 +238,9 @@ def commit(w: Inputs, m: Memory, rows: Rows, s: Record, setup: Record, now: floa
         summarise(m, s, setup)
     elif call["kind"] == SEARCH:
         append_definitions(m, s, setup)
+    elif call["kind"] == REWORK:
+        append_unnamed_use(w, m, s, setup, call["output"], fetched)
+        s["phase"], s["opens_turn"] = TRIMMING, False  # the edits apply again
     elif call["wraps_up"]:
         finish(s, WRAPPED_UP)
     else:

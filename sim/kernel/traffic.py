@@ -175,7 +175,7 @@ def look_ahead(w: Inputs, m: Memory, heap: Array, states: Array) -> None:
     """Start loading what the next calls will touch, so that none of them waits on memory."""
     s = states[heap[0]["slot"]]
     prefetch_around(w.steps, int(s["step"]))
-    prefetch_around(w.calls, int(s["uses_end"]))
+    prefetch_around(w.calls, int(s["next_call"]))
     prefetch_around(m.units, int(s["end"]))
     prefetch_around(m.uses, int(s["uses_end"]))
     prefetch_around(m.entries, s["entries_end"])

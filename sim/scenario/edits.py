@@ -51,7 +51,8 @@ class ClearToolUses(Settings):
     clear_tool_inputs: bool | list[str] = False
     """Shrink the calls too: all of them, or those of the tools listed."""
     sliding: bool = False
-    """Measure as if nothing had been cleared, so that it fires at every step once it starts."""
+    """Test the trigger as if nothing had been cleared. Once past it, the edit fires whenever a new
+    batch frees `clear_at_least`."""
     when: When = "always"
     client: bool = False
     """Run in the client even where the API could do it."""

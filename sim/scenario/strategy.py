@@ -170,6 +170,13 @@ class Strategy(Settings):
         return singles + sum(len(getattr(self, key)) for key in _EDIT_LISTS)
 
     @property
+    def removes_results(self) -> bool:
+        """It can take tool results from the agent, which then fetches some of them again."""
+        return bool(
+            self.clear_tool_uses or self.fifo or self.compact or self.custom or self.cap_results
+        )
+
+    @property
     def lossy(self) -> bool:
         """It loses things that no rework can price."""
         return bool(

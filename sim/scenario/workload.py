@@ -233,8 +233,9 @@ class Workload(Settings):
     """The chance that other traffic has kept the prefix cached."""
     cache_loss: CacheLoss = CacheLoss.model_construct()
     rework: Annotated[str | float, BeforeValidator(_rework)] = "by_age"
-    """The share of removed results that the agent fetches again: `by_age`, or a flat share."""
-    rework_factor: Weight = 1
+    """The share of lost results that the agent fetches again, each in an extra step: `by_age`, or
+    a flat share. A sub-agent's default is its parent's."""
+    rework_factor: Annotated[Weight, Field(le=1000)] = 1
     """Scales the rework, to test how much it matters."""
     tokenizer: Tokenizer | None = None
     """The model that the sizes were counted with. Default: the scenario's first."""
@@ -287,6 +288,11 @@ class Workload(Settings):
             raise Problem("give `user_message`, the size of a human message.")
         if self.tools and not any(tool.share for tool in self.tools.values()):
             raise Problem("at least one tool needs a share above 0.", "tools")
+
+    def with_rework_of(self, parent: "Workload") -> "Workload":
+        """With the parent's rework settings, where this workload gives none."""
+        keys = [key for key in ("rework", "rework_factor") if not self.was_set(key)]
+        return self.model_copy(update={key: getattr(parent, key) for key in keys})
 
     @property
     def agents(self) -> dict[str, Agent]:
