@@ -53,4 +53,4 @@ def ctxsim(arguments, folder, **environment):
 def print_table(title, headers, rows):
     print(f"\n## {title}\n\n| {' | '.join(headers)} |\n|{'---|' * len(headers)}", flush=True)
     for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -6,13 +6,14 @@ import pytest
 from support import SHARED, needs_shared
 
 import sim
+from benchmarks import experiments
 
 pytestmark = needs_shared
 OPUS_5 = {"input_tokens": 5, "cache_write_5m_tokens": 6.25, "cache_read_tokens": 0.5}
 
 
 def test_every_row_of_every_worked_case():
-    cases = sorted((SHARED / "cases").glob("*.yaml"))
+    cases = sorted((SHARED / "cases").rglob("*.yaml"))
     assert cases
     for case in cases:
         result, expected = sim.run(case), pd.read_csv(case.with_suffix(".csv"))
@@ -24,6 +25,14 @@ def test_every_row_of_every_worked_case():
                 )
             else:
                 assert list(got[column]) == list(values), (case.name, column)
+
+
+def test_the_rework_rule_against_published_experiments():
+    arms = experiments.predictions(SHARED / "experiments")
+    assert len(arms) == 51
+    assert experiments.mean_error(arms, "steps") < 0.09
+    assert experiments.mean_error(arms, "cost") < 0.16
+    assert (arms.solved_change[arms.extra_steps_share > 0.2] < 0).all()
 
 
 def recording(name):
