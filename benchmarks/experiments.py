@@ -7,6 +7,7 @@ plot. The folder holds `arms.csv` and a scenario for each experiment.
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import sim
@@ -63,7 +64,7 @@ def _plot(arms):
     plot, panels = new_plot(claim, note, 3.9, (1, 2))
     for axes, what in zip(panels, ("steps", "cost"), strict=True):
         values = arms[[f"published_{what}", f"predicted_{what}"]].to_numpy()
-        ends = values.min() - 0.1, values.max() + 0.1
+        ends = np.nanmin(values) - 0.1, np.nanmax(values) + 0.1
         axes.plot(ends, ends, **LIMIT)
         handles = [
             axes.scatter(own[f"published_{what}"], own[f"predicted_{what}"], 22, colour, marker=m)

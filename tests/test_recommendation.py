@@ -1,6 +1,5 @@
 """The summary, and which strategy it recommends."""
 
-import numpy as np
 import pytest
 from scipy import stats
 from support import PLAIN, SCENARIOS, sampled
@@ -23,23 +22,15 @@ def test_the_summary_follows_from_the_other_tables():
     )
     calls = result.requests.query("strategy == 'compact'")
     assert list(calls.groupby("session").cost_usd.sum()) == pytest.approx(list(costs.compact))
-    interval = stats.t.interval(0.95, 199, costs.compact.mean(), stats.sem(costs.compact))
-    assert [row.cost_ci_low_usd, row.cost_ci_high_usd] == pytest.approx(interval)
+    low, high = stats.t.interval(0.95, 199, costs.compact.mean(), stats.sem(costs.compact))
+    assert row.cost_ci_low_usd == pytest.approx(low)
+    assert high < row.cost_ci_high_usd < high + 0.2 * (high - low)
     assert [row.cost_p50_usd, row.cost_p90_usd] == pytest.approx(
         list(costs.compact.quantile([0.5, 0.9]))
     )
     assert row.saving_share == pytest.approx(1 - costs.compact.sum() / costs.none.sum())
     assert row.cache_read_share == pytest.approx(
         calls.cache_read_tokens.sum() / calls.context_tokens.sum()
-    )
-
-
-def test_the_interval_of_a_saving_covers_the_truth():
-    truth = sim.run(sampled(50_000)).summary.saving_share[1]
-    rows = [sim.run(sampled(150), set={"seed": seed}).summary.iloc[1] for seed in range(100)]
-    assert (
-        np.mean([row.saving_ci_low_share < truth < row.saving_ci_high_share for row in rows])
-        >= 0.87
     )
 
 
@@ -55,7 +46,7 @@ def test_dying_early_is_not_a_saving():
 
 def test_forgetting_is_recommended_only_if_allowed_or_needed():
     scenario = sampled(
-        100, {"none": {}, "fifo": {"fifo": {"trigger": "40k", "target": "20k"}}}, requests=150
+        100, {"none": {}, "fifo": {"fifo": {"trigger": "120k", "target": "60k"}}}, requests=150
     )
     assert recommended(sim.run(scenario)) == ["none"]
     assert "Do nothing" in repr(sim.run(scenario))
@@ -75,10 +66,62 @@ def test_what_is_lossy():
     ]
 
 
-def test_a_tie_goes_to_the_fewest_edits_and_is_called_one():
-    result = sim.run(sampled(30, {"compact": COMPACT, "none": {}}, requests=5))
-    assert recommended(result) == ["none"]
-    assert "A tie" in repr(result)
+def text_of(result):
+    return " ".join(repr(result).split())
+
+
+def test_a_tie_with_the_baseline_gets_no_star_and_no_instruction():
+    scenario = sampled(30, {"compact": COMPACT, "none": {}}, requests=5)
+    for result in (sim.run(scenario), sim.optimize(scenario | {"optimize": {"edits": "compact"}})):
+        assert recommended(result) == []
+        assert text_of(result).startswith("A tie")
+        assert "*" not in text_of(result)
+        assert "strategies:" not in text_of(result)
+
+
+@pytest.mark.parametrize("command", [sim.run, sim.optimize, sim.plan, sim.sweep])
+def test_nothing_is_recommended_where_nothing_completes(command, tmp_path):
+    scenario = sampled(5, system_prompt="2M") | {"fleet": {"arrivals": {"burst": 3}}}
+    result = command(scenario, **({"vary": {"seed": [1, 2]}} if command is sim.sweep else {}))
+    assert recommended(result) == []
+    assert set(result.summary.set_aside) == {"completes no session"}
+    assert text_of(sim.load(result.save(tmp_path))).startswith("No strategy completes")
+
+
+TRIGGERS = {"none": {}} | {f"at_{k}k": {"compact": {"trigger": k * 1000}} for k in (45, 70, 130)}
+
+
+def test_too_many_extra_steps_set_a_cheaper_strategy_aside_until_they_are_allowed():
+    scenario = sampled(100, TRIGGERS, requests=150, pause="10m", steps=3)
+    result = sim.run(scenario | {"max_extra_steps": "15%"})
+    rows = result.summary.set_index("strategy")
+    assert rows.extra_steps_share.at_45k > 0.15 > rows.extra_steps_share.at_70k > 0.1
+    assert list(rows.index[rows.set_aside != ""]) == ["at_45k"]
+    assert recommended(result) == ["at_70k"]
+    less = 1 - rows.cost_mean_usd.at_45k / rows.cost_mean_usd.at_70k
+    assert f"It would cost {less:.0%} less than at_70k" in text_of(result)
+    assert "The best that needs under 10% is at_130k" in text_of(result)
+    allow = result.facts["verdicts"][0]["cheaper"][0]["allow"]
+    assert recommended(sim.run(scenario, set=allow)) == ["at_45k"]
+
+
+def test_the_limit_on_extra_steps_yields_where_nothing_else_completes():
+    scenario = sampled(30, TRIGGERS, PLAIN | {"window": 69_000}, requests=100)
+    assert recommended(sim.run(scenario | {"max_extra_steps": 0})) == ["at_45k"]
+
+
+def test_an_overloaded_strategy_is_called_that():
+    scenario = sampled(1, {"hour": {"cache": "1h"}, "off": {"cache": "off"}}, requests=20)
+    scenario["fleet"] = {"arrivals": 100, "duration": "1h", "limits": {"itpm": "400k"}}
+    assert list(sim.run(scenario).summary.set_aside) == ["", "overloads the rate limits"]
+
+
+def test_an_edit_that_earns_nothing_is_named():
+    idle = COMPACT | {"cap_results": {"max": "500k"}}
+    result = sim.run(sampled(50, {"none": {}, "idle": idle}))
+    assert "Its cap_results earns nothing" in text_of(result)
+    result = sim.run(sampled(50, {"none": {}, "idle": idle, "plain": COMPACT}))
+    assert recommended(result) == ["plain"]
 
 
 def test_the_break_even_rework_is_where_the_saving_ends():

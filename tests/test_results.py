@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
@@ -55,6 +56,17 @@ def test_the_result_saved_by_the_first_release_still_opens(tmp_path):
     )
 
 
+@pytest.mark.parametrize("kind", ["sweep", "optimize", "plan", "replay"])
+def test_every_kind_of_result_of_the_first_release_opens_whole(kind, tmp_path):
+    folder = ROOT / f"tests/fixtures/result-format-1-{kind}"
+    loaded, manifest = sim.load(folder), json.loads((folder / "result.json").read_text())
+    assert loaded.facts.keys() >= manifest["facts"].keys()
+    for name in manifest["tables"]:
+        saved = pd.read_parquet(folder / f"{name}.parquet")
+        pd.testing.assert_frame_equal(getattr(loaded, name)[saved.columns], saved)
+    assert repr(sim.load(loaded.save(tmp_path))) == repr(loaded)
+
+
 def test_the_example_in_the_repository_opens():
     assert sim.load(ROOT / "results/example").facts["name"] == "coding-agent"
 
@@ -94,8 +106,8 @@ def test_a_damaged_or_newer_result_is_a_clear_error(result, tmp_path):
     (folder / "sessions.parquet").write_bytes(b"PAR1")
     with pytest.raises(sim.InputError, match=r"sessions.parquet: cannot be read"):
         sim.load(folder)
-    (folder / "result.json").write_text('{"format": 2}')
-    with pytest.raises(sim.InputError, match="it has format 2"):
+    (folder / "result.json").write_text('{"format": 3}')
+    with pytest.raises(sim.InputError, match="it has format 3"):
         sim.load(folder)
 
 

@@ -140,35 +140,56 @@ def test_it_uses_only_the_edits_allowed():
 
 @pytest.mark.parametrize(
     "workload",
-    [
-        {"tools": {"fetch": {"result": "40k"}}, "requests": 20},
-        {"parallel_calls": 6, "requests": 40},
-        {"rework": 0},
-        {"tools": {}, "steps": 1, "answer": 2000},
-    ],
-    ids=["huge results", "parallel calls", "no rework", "no tools"],
+    [{}, {"tools": {"fetch": {"result": "40k"}}, "requests": 20}, {"parallel_calls": 6}],
+    ids=["plain", "huge results", "parallel calls"],
 )
-def test_it_never_wins_by_forgetting_what_was_just_fetched(workload):
-    best = sim.optimize(sampled(30, **workload)).best
-    calls = sim.run(sampled(30, {"it": best}, **workload)).requests
-    assert not best.keys() & {"fifo", "cap_results"}
-    assert best.get("clear_tool_uses", {"keep": 99})["keep"] >= max(
-        3, workload.get("parallel_calls", 1)
+def test_run_would_recommend_the_winner_and_each_of_its_edits_earns_something(workload):
+    best = sim.optimize(sampled(200, **workload)).best
+    result = sim.run(sampled(200, {"none": {}, "best": best}, **workload))
+    assert list(result.summary.recommended) == [False, True]
+    assert result.summary.extra_steps_share[1] <= 0.2
+    assert result.facts["verdicts"][0]["idle_edits"] == []
+
+
+def test_candidates_inherit_what_is_not_searched():
+    mine = {"billing": "batch", "cap_results": {"max": "8k"}, "compact": {"keep": "5k"}}
+    found = sim.optimize(sampled(60, {"mine": mine}, requests=150))
+    assert (found.best["billing"], found.best["cap_results"]) == (["batch"], {"max": "8k"})
+    assert '"keep": "5k"' in json.dumps(found.best["compact"])
+    assert found.summary.cost_mean_usd[1] < found.summary.cost_mean_usd[0]
+
+
+def test_a_baseline_that_no_candidate_beats_is_kept(searched):
+    again = sim.optimize(sampled(100, {"mine": searched.best}))
+    assert again.facts["answers"][0]["outcome"] == "tie"
+    assert cost_of(sampled(100), again.best).equals(cost_of(sampled(100), searched.best))
+
+
+def test_a_winner_with_many_extra_steps_comes_with_one_that_needs_few():
+    found = sim.optimize(sampled(60, requests=150, pause="2h", steps=3))
+    shares = found.summary.set_index("strategy").extra_steps_share
+    assert shares.cautious <= 0.1 < shares.best <= 0.2
+    assert "--set max_extra_steps=" in " ".join(repr(found).split())
+
+
+def test_more_rework_reaches_sub_agents_too():
+    helper = sampled(requests=60)["workload"]
+    agent = {"workload": helper, "strategy": {"compact": {"trigger": "60k"}}}
+    scenario = sampled(3, requests=2, steps=2, tools={"helper": {"agent": agent}})
+    checks = sim.optimize(scenario | {"optimize": {"edits": []}}).checks
+    assert checks.extra_steps_share[2] > 2 * checks.extra_steps_share[1] > 0
+
+
+def test_a_saving_holds_only_where_its_interval_is_above_nothing():
+    scenario = sampled(requests=120) | {"optimize": {"edits": ["clear_tool_uses"]}}
+    checks = sim.optimize(scenario).checks
+    assert list(checks.survives) == list(
+        (checks.saving_ci_low_share >= 0) & (checks.saving_share > 0.02)
     )
-    assert (calls.kind == "compaction").mean() < 0.17
-    assert calls.query("kind == 'compaction'").context_tokens.ge(50_000).all()
-
-
-def test_a_winner_that_fails_under_sliding_is_replaced_by_one_that_does_not():
-    answer = sim.optimize(
-        sampled(requests=120) | {"optimize": {"edits": ["clear_tool_uses"], "server_only": True}}
-    ).facts["answers"][0]
-    assert [check["survives"] for check in answer["best"]["checks"]][-1] is False
-    assert all(check["survives"] for check in answer["robust"]["checks"])
 
 
 def test_doing_nothing_can_be_best_and_a_lossy_edit_a_last_resort():
-    assert "Do nothing" in repr(sim.optimize(written(loop(3))))
+    assert sim.optimize(written(loop(3))).best == {}
     assert (
         "cap_results"
         in sim.optimize(

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from sim.analysis.experiment import Experiment, Variant
 from sim.base.formats import count, percent, series
 from sim.engine.rules import Role
+from sim.kernel.rework import ONE, WITH_TRACE, WITHOUT_TRACE
 from sim.models.images import image_tokens
 from sim.models.profile import Profile
 from sim.scenario.compatibility import thinks
+from sim.scenario.workload import Workload
 
 
 def _strategy_warnings(role: Role, prefix: int) -> Iterator[str]:
@@ -184,27 +186,33 @@ def _feature_assumptions(role: Role) -> Iterator[str]:
         )
 
 
+def _rework_assumption(workload: Workload) -> str:
+    rework, factor = workload.rework, workload.rework_factor
+    if not rework or not factor:
+        return "An agent fetches nothing again after losing it, as the scenario says."
+    if not isinstance(rework, str):
+        return (
+            f"An agent fetches again {percent(rework * factor)} of the results that it loses, each "
+            "in an extra step, as the scenario says."
+        )
+    cleared, dropped = (weight * factor / ONE for weight in (WITH_TRACE, WITHOUT_TRACE))
+    return (
+        f"Losing a fresh result costs an agent {cleared:.2g} extra steps if a placeholder or a "
+        f"summary stands for it, and {dropped:.2g} if nothing does. After 6 steps it costs half of "
+        "that, and after 50 a seventh. "
+        + ("This is fitted to published experiments." if factor == 1 else "The scenario scales it.")
+    )
+
+
 def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
-    rework = experiment.workload.rework
+    roles = [role for variant in variants for role in variant.roles]
     found = [
-        "An agent fetches again part of each result that it loses: "
-        + (
-            (
-                "all of an unseen one, 53% after 6 steps and 15% after 50. This is good to a "
-                "factor of two."
-            )
-            if isinstance(rework, str)
-            else f"{percent(rework)}, as the scenario says."
-        ),
-        "After a compaction, that rework is cut to half the room left under the trigger.",
+        *(_rework_assumption(role.workload) for role in roles if role.strategy.removes_results),
         (
             "Every strategy does the same work equally well. Worse answers after forgetting are "
             "not priced."
         ),
-        (
-            "Intervals are 95%, and cover the sampling of sessions, not errors in the workload's "
-            "description."
-        ),
+        ("Intervals cover the sampling of sessions, not errors in the workload's description."),
         (
             "The speed of a model is an estimate, unless its profile gives one. It matters only "
             "where a cache is about to expire."

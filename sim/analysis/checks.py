@@ -4,6 +4,7 @@ from sim.analysis import summary
 from sim.analysis.comparison import Comparison
 from sim.analysis.experiment import Experiment, Variant
 from sim.analysis.queues import with_interval
+from sim.analysis.recommendation import NEAR
 from sim.analysis.study import Facts
 from sim.analysis.verdicts import sliding
 from sim.base.workers import Workers
@@ -15,19 +16,26 @@ _TOLERATED_LOSS = 0.002  # of the sessions completed: one or two, by chance
 
 
 def _survives(check: Facts, nominal: Facts, may_cost_more: bool) -> bool:
-    """It must save; or, if it buys something else, not get much dearer than it first looked."""
+    """It must surely save; or, if it buys something else, not get much dearer than it looked."""
     gain = check["completed_share"] - check["baseline_completed_share"]
-    buys_something = gain > 0 or (may_cost_more and nominal["saving_share"] < 0)
-    floor = min(nominal["saving_share"] - _TOLERATED_SLIP, 0) if buys_something else -1e-9
-    return bool(gain >= -_TOLERATED_LOSS and not check["saving_share"] < floor)
+    if gain < -_TOLERATED_LOSS:
+        return False
+    if may_cost_more:
+        return not check["saving_share"] < min(nominal["saving_share"] - _TOLERATED_SLIP, 0)
+    return bool(check["saving_share"] > 1 - 1 / NEAR and not check["saving_ci_low_share"] < 0)
 
 
 def checks(
-    experiment: Experiment, baseline: Variant, chosen: Variant, ids: Array, workers: Workers
+    experiment: Experiment,
+    baseline: Variant,
+    chosen: Variant,
+    ids: Array,
+    may_cost_more: bool,
+    workers: Workers,
 ) -> list[Facts]:
-    pair, factor = (baseline, chosen), experiment.workload.rework_factor
+    pair = baseline, chosen
     cases = {
-        name: [experiment.changed(each, rework_factor=factor * times) for each in pair]
+        name: [experiment.with_rework(each, times=times) for each in pair]
         for name, times in _REWORK_FACTORS.items()
     }
     cases["sliding clearing"] = [experiment.changed(each, sliding(each)) for each in pair]
@@ -38,13 +46,13 @@ def checks(
         {
             "model": chosen.model,
             "check": name,
-            "cost_mean_usd": comparison.columns["cost_usd"][row].mean(),
+            "cost_mean_usd": comparison.compared_cost(row).mean(),
+            "sessions": len(ids),
+            "extra_steps_share": summary.extra_steps_share(comparison, row),
             "completed_share": completed[row],
             "baseline_completed_share": completed[row - 1],
             **with_interval("saving", "_share", summary.saving(comparison, row, row - 1)),
         }
         for name, row in zip(cases, range(1, len(variants), 2), strict=True)
     ]
-    goals = experiment.scenario.optimize
-    is_constrained = bool(goals.max_context or goals.min_retained or baseline.strategy.edit_count)
-    return [check | {"survives": _survives(check, found[0], is_constrained)} for check in found]
+    return [check | {"survives": _survives(check, found[0], may_cost_more)} for check in found]

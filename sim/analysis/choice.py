@@ -1,24 +1,31 @@
 """Choosing the strategy to ship on one model, and the alternatives to offer beside it."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 from functools import cache
 
 import numpy as np
 
-from sim.analysis import frontier
+from sim.analysis import frontier, summary
 from sim.analysis.checks import checks
 from sim.analysis.comparison import Comparison, check_size
 from sim.analysis.experiment import NO_EDITS, Experiment, Variant
+from sim.analysis.recommendation import FEW_EXTRA_STEPS, NEAR, Outcome, Recommender
 from sim.analysis.search import Search
-from sim.analysis.space import LAST_RESORTS, SETTING_NAMES, Candidate, Space, default_edits
+from sim.analysis.space import (
+    BASELINE,
+    LAST_RESORTS,
+    SETTING_NAMES,
+    Candidate,
+    Space,
+    default_edits,
+)
 from sim.analysis.study import Facts
-from sim.analysis.summary import NEAR
 from sim.base.units import MAX_TOKENS
 from sim.base.workers import Workers
 from sim.kernel.records import Array
 from sim.models.profile import Profile
 from sim.scenario.pasted import beta_headers
-from sim.scenario.strategy import Strategy
 
 SEARCH_STEPS = 200_000  # for each candidate
 LEAST_SESSIONS = 50
@@ -26,6 +33,7 @@ LEAST_TO_HOLD_OUT = 30
 _MOST_FRESH_SESSIONS = 20_000
 _USUAL_CANDIDATES = 2500
 _MOST_STAND_INS = 30
+_ALTERNATIVES = ("cheapest", "server", "robust", "cautious")
 
 
 def _split(experiment: Experiment) -> tuple[Array, Array]:
@@ -51,52 +59,75 @@ def _largest_prompt(experiment: Experiment, model: Profile | None, ids: Array) -
 
 
 class Choice:
+    """`best` is the baseline itself, unless the outcome is `switch`."""
+
     def __init__(self, experiment: Experiment, model: Profile | None, workers: Workers) -> None:
         self.experiment, self.model, self.workers = experiment, model, workers
         self.baseline = next(
             v for v in experiment.variants if v.profile is model or experiment.logged
         )
-        ids, self._held_out = _split(experiment)
+        self._ids, self._held_out = _split(experiment)
         self._checks = cache(self._run_checks)  # one candidate can fill several places
-        self._largest = _largest_prompt(experiment, model, ids)
-        self.search = search = Search(experiment, model, ids, workers)
-
-        listed, usual = experiment.scenario.optimize.edits, default_edits(experiment.scenario)
-        self._explore(usual if listed is None else listed)
-        if listed is None and search.scores[search.cheapest].completed_share < 1:
-            self._explore([*usual, *LAST_RESORTS])
-        leader = search.choose()
-        search.evaluate(
-            self.space, (each for name in SETTING_NAMES for each in self.space.along(leader, name))
-        )
-        self.best, self.cheapest = search.choose(), search.cheapest
-
+        self._largest = _largest_prompt(experiment, model, self._ids)
+        self.search = search = self._searched()
+        self.outcome, self.best = self._confirmed()
+        self.cheapest = search.cheapest
         self.unmet = frontier.unmet(search, self.best)
-        self.robust = None if self.unmet or self._survives(self.best) else self._stand_in()
-        if self.robust and self._cost(self.robust) <= NEAR * self._cost(self.cheapest):
-            self.best, self.robust = self.robust, None  # as cheap, and safer
-        self.server = None if self.unmet else self._server_alternative()
 
-    def _explore(self, edits: Sequence[str]) -> None:
-        self._edits = edits
-        self.space = self._space(self.experiment.scenario.optimize.server_only)
-        self.search.explore(self.space)
+        self.robust = self.server = self.cautious = None
+        if self.outcome == "switch" and not self.unmet:
+            self.robust = None if self._survives(self.best) else self._stand_in()
+            if self.robust and self._cost(self.robust) <= NEAR * self._cost(self.cheapest):
+                self.best, self.robust = self.robust, None  # as cheap, and safer
+            if not search.scores[self.best].on_server and search.space.model.server_editing:
+                on_server = self._space(search.space.edits, server_only=True)
+                self.server = self._alternative(replace(search, space=on_server))
+        if not self.unmet and search.scores[self.best].extra_steps_share > FEW_EXTRA_STEPS:
+            self.cautious = self._cautious()
 
-    def _space(self, server_only: bool) -> Space:
-        return Space(self.experiment, self.model, self._edits, self._largest, server_only)
+    def _space(self, edits: Sequence[str], server_only: bool) -> Space:
+        return Space(self.experiment, self.model, self.baseline, edits, self._largest, server_only)
+
+    def _searched(self) -> Search:
+        scenario = self.experiment.scenario
+        goals, usual = scenario.optimize, default_edits(scenario)
+        space = self._space(usual if goals.edits is None else goals.edits, goals.server_only)
+        search = Search(space, Recommender.of(scenario), self._ids, self.workers)
+        search.explore()
+        if goals.edits is None and search.scores[search.cheapest].completed_share < 1:
+            search = replace(search, space=self._space([*usual, *LAST_RESORTS], goals.server_only))
+            search.explore()
+        leader = search.recommend().best
+        search.evaluate(each for name in SETTING_NAMES for each in search.space.along(leader, name))
+        return search
+
+    def _confirmed(self) -> tuple[Outcome, Candidate]:
+        """The search saw only some sessions, so its winner must win on the others too."""
+        for _ in range(_MOST_STAND_INS):
+            found = self.search.recommend()
+            if found.outcome != "switch" or self.search.standing(found.best).shortfall:
+                return found.outcome, found.best
+            if not self._is_set_aside_on_all_sessions(found.best):
+                wins = BASELINE in found.set_aside or self._checks(found.best)[0]["survives"]
+                return ("switch", found.best) if wins else ("tie", BASELINE)
+            self.search.rejected.add(found.best)
+        return "keep", BASELINE
+
+    def _is_set_aside_on_all_sessions(self, candidate: Candidate) -> bool:
+        if len(self._ids) == self.experiment.sessions or self.search.standing(BASELINE).shortfall:
+            return False
+        pair = [self.baseline, self.search.space.variant(candidate, "best")]
+        comparison = Comparison(self.experiment, pair).run(self.workers, "Checking")
+        return 1 in summary.recommend(comparison, [0, 1]).set_aside
 
     def _cost(self, candidate: Candidate) -> float:
         return self.search.scores[candidate].cost_usd
 
-    def _variant(self, candidate: Candidate, name: str) -> Variant:
-        strategy = Strategy.model_validate(self.space.written(candidate))
-        return self.experiment.variant(self.model, name, strategy)
-
     def _run_checks(self, candidate: Candidate) -> list[Facts]:
-        ids = self._held_out if len(self._held_out) else self.search.ids
-        return checks(
-            self.experiment, self.baseline, self._variant(candidate, "best"), ids, self.workers
-        )
+        search, ids = self.search, self._held_out if len(self._held_out) else self._ids
+        may_cost_more = search.standing(BASELINE) > search.standing(candidate)
+        chosen = search.space.variant(candidate, "best")
+        return checks(self.experiment, self.baseline, chosen, ids, may_cost_more, self.workers)
 
     def _survives(self, candidate: Candidate) -> bool:
         return all(check["survives"] for check in self._checks(candidate))
@@ -105,54 +136,60 @@ class Choice:
         """The first that survives every check, of the best in each family."""
         search, top = self.search, self.search.standing(self.best)
         leaders = [c for c in search.leaders(search.by_merit()) if search.standing(c) == top]
-        return next(filter(self._survives, leaders[:_MOST_STAND_INS]), None)
+        sound = (c for c in leaders[:_MOST_STAND_INS] if self._survives(c))
+        return next((c for c in sound if c != BASELINE and not search.has_idle_edit(c)), None)
 
-    def _server_alternative(self) -> Candidate | None:
-        """Where the best needs the client: the best that does not, if it is as sound."""
+    def _alternative(self, narrowed: Search) -> Candidate | None:
+        """The winner of a narrower search, if it beats the baseline and is as sound as the best."""
+        narrowed.explore(starts=2)
+        found = narrowed.recommend().best
+        is_sound = self.search.standing(found) <= self.search.standing(self.best)
+        return found if is_sound and found != BASELINE else None
+
+    def _cautious(self) -> Candidate | None:
         search = self.search
-        if search.scores[self.best].on_server or not self.space.model.server_editing:
-            return None
-        narrow = search.narrowed_to_server(self._space(server_only=True))
-        found = narrow.choose()
-        score = search.scores.setdefault(found, narrow.scores[found])
-        return (
-            found if score.edits and search.standing(found) == search.standing(self.best) else None
-        )
+        found = self._alternative(replace(search, recommender=search.recommender.cautious))
+        if found is None and search.standing(BASELINE) <= search.standing(self.best):
+            found = BASELINE
+        is_cautious = found and search.scores[found].extra_steps_share <= FEW_EXTRA_STEPS
+        return found if is_cautious else None
 
     def variants(self) -> list[Variant]:
-        """The best first, then each alternative that differs from those before it."""
-        names = ("nearest" if self.unmet else "best", "cheapest", "server", "robust")
-        named: dict[Candidate, str] = {}
-        for name, candidate in zip(
-            names, (self.best, self.cheapest, self.server, self.robust), strict=True
-        ):
-            if candidate:
+        """The best first, then each alternative; none twice, and not the baseline."""
+        named = {self.best: "nearest" if self.unmet else "best"}
+        for name in _ALTERNATIVES:
+            if candidate := getattr(self, name):
                 named.setdefault(candidate, name)
-        return [self._variant(candidate, name) for candidate, name in named.items()]
+        return [self.search.space.variant(c, name) for c, name in named.items() if c != BASELINE]
 
     def _described(self, candidate: Candidate) -> Facts:
-        written = self.space.written(candidate)
-        api = Strategy.model_validate(written).context_management(self.space.model)
+        space = self.search.space
+        api = space.variant(candidate, "best").strategy.context_management(space.model)
         return {
-            "strategy": written,
+            "strategy": space.written(candidate),
+            "is_baseline": candidate == BASELINE,
             "context_management": api if api and api["edits"] else None,
             "betas": beta_headers(api) if api else [],
             "checks": self._checks(candidate),
-            **self.search.scores[candidate]._asdict(),
+            **asdict(self.search.scores[candidate]),
         }
 
     def answer(self) -> Facts:
-        found = {name: getattr(self, name) for name in ("best", "cheapest", "server", "robust")}
+        search = self.search
+        found = {name: getattr(self, name) for name in ("best", *_ALTERNATIVES)}
+        has_settings = self.outcome == "switch" and not self.unmet
         return {
-            "model": self._variant(self.best, "best").model,
+            "model": search.space.plain.model,
             "baseline": self.baseline.name,
+            "outcome": self.outcome,
+            "baseline_set_aside": search.recommender.reason(
+                search.scores[BASELINE], search.scores[self.best]
+            ),
             **{name: candidate and self._described(candidate) for name, candidate in found.items()},
             "unmet": self.unmet,
-            "ranges": []
-            if self.unmet
-            else list(frontier.ranges(self.search, self.space, self.best)),
-            "set_aside": frontier.set_aside(self.search, self.best),
-            "searched_sessions": len(self.search.ids),
+            "ranges": list(frontier.ranges(search, self.best)) if has_settings else [],
+            "cheaper": frontier.cheaper(search, self.best),
+            "searched_sessions": len(self._ids),
             "fresh_sessions": len(self._held_out),
-            "tried": len(self.search.scores),
+            "tried": len(search.scores),
         }

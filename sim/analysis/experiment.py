@@ -1,7 +1,7 @@
 """A scenario made ready to run: its sessions, and each model and strategy as rules."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +54,11 @@ class Variant:
     shapes: Sequence[Shape]
     first_setups: Sequence[int]
     limits: Sequence[Limits] = field(default=())  # for each pool, in a fleet
+
+    @property
+    def own_roles(self) -> Sequence[Role]:
+        """The roles of the scenario's own sessions: no sub-agent's, and no other scenario's."""
+        return self.roles[:1]
 
 
 class Experiment:
@@ -148,9 +153,18 @@ class Experiment:
         return self._variant(model, name, strategy, self.workload)
 
     def changed(self, variant: Variant, strategy: Strategy | None = None, **keys: Any) -> Variant:
-        """With another strategy, or workload keys that no script depends on, like `rework`."""
+        """With another strategy, or workload keys that no script depends on."""
         workload = self.workload.model_copy(update=keys)
         return self._variant(variant.profile, variant.name, strategy or variant.strategy, workload)
+
+    def with_rework(self, variant: Variant, flat: float | None = None, times: float = 1) -> Variant:
+        """With a `flat` share, or `times` the rework, in every kind of session that it runs."""
+        roles = []
+        for role in variant.roles:
+            scaled = {"rework_factor": role.workload.rework_factor * times}
+            keys = scaled if flat is None else {"rework": flat, "rework_factor": times}
+            roles.append(replace(role, workload=role.workload.model_copy(update=keys)))
+        return replace(variant, roles=roles, rules=Rules(roles, self.scenario.exposure))
 
     def _cast(
         self, model: Profile | None, name: str, strategy: Strategy, workload: Workload

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from sim.analysis.search import Search
-from sim.analysis.space import SETTING_NAMES, Candidate, Space
+from sim.analysis.recommendation import NEAR
+from sim.analysis.search import Search, shortfalls
+from sim.analysis.space import SETTING_NAMES, Candidate
 from sim.analysis.study import Facts
-from sim.analysis.summary import NEAR
 from sim.base.documents import inline_yaml
 
 
-def ranges(search: Search, space: Space, best: Candidate) -> Iterator[Facts]:
+def ranges(search: Search, best: Candidate) -> Iterator[Facts]:
     """For each setting of the best, the unbroken run of values that cost at most 2% more."""
 
     def is_as_good(candidate: Candidate) -> bool:
@@ -23,8 +23,8 @@ def ranges(search: Search, space: Space, best: Candidate) -> Iterator[Facts]:
     for name, title in SETTING_NAMES.items():
         if getattr(best, name) is None or (name in ("keep", "at_least") and not best.clear):
             continue
-        line = [each for each in space.along(best, name) if getattr(each, name) is not None]
-        search.evaluate(space, line)
+        line = [each for each in search.space.along(best, name) if getattr(each, name) is not None]
+        search.evaluate(line)
         low = high = line.index(best)
         while low > 0 and is_as_good(line[low - 1]):
             low -= 1
@@ -36,7 +36,7 @@ def ranges(search: Search, space: Space, best: Candidate) -> Iterator[Facts]:
 
 def unmet(search: Search, nearest: Candidate) -> list[Facts]:
     """Each constraint that the nearest strategy misses, and the most that any reaches alone."""
-    goals, score = search.experiment.scenario.optimize, search.scores[nearest]
+    goals, score = search.space.experiment.scenario.optimize, search.scores[nearest]
     peers = [s for s in search.scores.values() if s.completed_share == score.completed_share]
     figures = {
         "min_retained": {
@@ -48,23 +48,25 @@ def unmet(search: Search, nearest: Candidate) -> list[Facts]:
             "alone": min(each.peak_p95_tokens for each in peers),
         },
     }
-    missed = [name for name, shortfall in search.shortfalls(score).items() if shortfall]
+    missed = [name for name in figures if shortfalls(score, goals)[name]]
     return [{"constraint": name, "asked": getattr(goals, name), **figures[name]} for name in missed]
 
 
-def set_aside(search: Search, best: Candidate) -> Facts | None:
-    """The cheapest strategy that lost only because its cost cannot be trusted."""
-    top, bound = search.standing(best), search.scores[search.cheapest].cost_usd / NEAR
-    doubted = [
-        score
-        for candidate, score in search.scores.items()
-        if score.cost_usd < bound
-        and search.standing(candidate)._replace(doubt_level=top.doubt_level) == top
-    ]
-    return min(doubted)._asdict() if doubted else None
+def cheaper(search: Search, best: Candidate) -> list[Facts]:
+    """For each way of allowing more, the cheapest strategy found that it would let in."""
+    recommender, top, found = search.recommender, search.scores[best], {}
+    for candidate, score in sorted(search.scores.items(), key=lambda each: each[1].cost_usd):
+        if (allow := recommender.allowance_for(score, top)) and tuple(allow) not in found:
+            found[tuple(allow)] = {
+                "strategy": inline_yaml(search.space.written(candidate)),
+                "set_aside": recommender.reason(score, top),
+                "saving_share": 1 - score.cost_usd / top.cost_usd,
+                "allow": allow,
+            }
+    return list(found.values())
 
 
-def candidates_table(search: Search, space: Space, best: Candidate) -> pd.DataFrame:
+def candidates_table(search: Search, best: Candidate) -> pd.DataFrame:
     """Every strategy tried, cheapest first. The frontier ignores the constraints."""
     rows, most_retained, top = [], -1.0, search.standing(best)
     for candidate, score in sorted(
@@ -79,6 +81,13 @@ def candidates_table(search: Search, space: Space, best: Candidate) -> pd.DataFr
             "eligible": standing == top and not top.shortfall,
             "frontier": on_frontier,
             "best": candidate == best,
+            "set_aside": search.recommender.reason(score, search.scores[best]),
         }
-        rows.append({"strategy": inline_yaml(space.written(candidate)), **score._asdict(), **flags})
-    return pd.DataFrame(rows).rename(columns={"cost_usd": "cost_mean_usd"})
+        rows.append(
+            {"strategy": inline_yaml(search.space.written(candidate)), **vars(score), **flags}
+        )
+    return (
+        pd.DataFrame(rows)
+        .drop(columns=["overloaded", "shortfall"])
+        .rename(columns={"cost_usd": "cost_mean_usd"})
+    )

@@ -9,10 +9,19 @@ from sim.analysis.choice import Choice
 from sim.analysis.comparison import Comparison, check_size
 from sim.analysis.experiment import Experiment, Variant
 from sim.analysis.frontier import candidates_table
+from sim.analysis.recommendation import Recommendation
 from sim.analysis.study import Facts, Study, TableMakers
-from sim.analysis.summary import summary_table
+from sim.analysis.summary import scores, summary_table
 from sim.base.workers import Workers
 from sim.scenario.schema import Scenario
+
+
+def _recommendation(comparison: Comparison, choice: Choice, rows: list[int]) -> Recommendation[int]:
+    """The search's choice, in terms of the rows of the summary."""
+    best, found = rows[choice.outcome == "switch"], scores(comparison, rows)
+    reason = choice.search.recommender.reason
+    set_aside = {row: why for row in rows if (why := reason(found[row], found[best]))}
+    return Recommendation("tie" if choice.unmet else choice.outcome, best, rows[0], set_aside)
 
 
 def optimize(scenario: Scenario, workers: Workers) -> Study:
@@ -22,23 +31,24 @@ def optimize(scenario: Scenario, workers: Workers) -> Study:
     answers = [choice.answer() for choice in choices]
 
     variants: list[Variant] = []
-    winners = []
+    contests = []
     for choice in choices:
         if not any(variant is choice.baseline for variant in variants):  # logs have just one
+            baseline = len(variants)
             variants.append(choice.baseline)
-        if not choice.unmet:
-            winners.append(len(variants))
-        variants += choice.variants()
+        own = choice.variants()
+        contests.append([baseline, *range(len(variants), len(variants) + len(own))])
+        variants += own
     comparison, later = Comparison(experiment, variants).run(workers), workers.local()
 
     def summary() -> pd.DataFrame:
-        table = summary_table(comparison)
-        return table.assign(recommended=table.index.isin(winners))
+        found = list(map(partial(_recommendation, comparison), choices, contests))
+        return summary_table(comparison, found)
 
     @cache
     def candidates() -> pd.DataFrame:
         tables = {
-            answer["model"]: candidates_table(choice.search, choice.space, choice.best)
+            answer["model"]: candidates_table(choice.search, choice.best)
             for choice, answer in zip(choices, answers, strict=True)
         }
         return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)

@@ -55,7 +55,11 @@ def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
     # Where a custom tier is needed for the spend, what the highest published cap would allow.
     spend_cap = spend_cap_usd(tier_names()[-1]) if given is None and tier == CUSTOM else cap_usd
     session_usd = need.unlimited.monthly_cost_usd.value / service.sessions_per_month
-    highest = statistics.mean(rates) if np.isfinite(rates).all() else Estimate(*[np.inf] * 3)
+    highest = (
+        statistics.mean_of_replications(rates)
+        if np.isfinite(rates).all()
+        else Estimate(*[np.inf] * 3)
+    )
     return {
         "tier": tier,
         "rate_tier": need.rate_tier,

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.analysis import statistics
 from sim.analysis.comparison import Comparison
 from sim.analysis.shifts import BUCKETS, Load, Reading, allowances
-from sim.analysis.statistics import UNKNOWN, Estimate
+from sim.analysis.statistics import UNKNOWN, Estimate, mean_of_replications
 from sim.kernel.records import Array
 from sim.models.tiers import RATE_LIMITS, Limits
 from sim.scenario.fleet import Fleet
@@ -57,7 +56,7 @@ class Service:
         )
 
     def wait_s(self, which: str) -> Estimate:
-        return statistics.mean(self.each(f"wait_{which}_s")) if self.stable else UNKNOWN
+        return mean_of_replications(self.each(f"wait_{which}_s")) if self.stable else UNKNOWN
 
     @property
     def holds(self) -> bool:
@@ -83,7 +82,7 @@ class Service:
     @property
     def monthly_cost_usd(self) -> Estimate:
         costs = self.each("session_cost_usd")
-        return statistics.mean(costs[~np.isnan(costs)] * self.sessions_per_month)
+        return mean_of_replications(costs[~np.isnan(costs)] * self.sessions_per_month)
 
 
 def service_of(comparison: Comparison, row: int) -> Service:

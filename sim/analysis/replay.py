@@ -49,9 +49,8 @@ def replay(logs: Logs, draft: Draft, workers: Workers, validate: bool) -> Study:
     def facts() -> Facts:
         found = what_ifs.make_facts()
         for verdict in found["verdicts"]:
-            verdict["settings"] = clients.settings_for(
-                comparison.variants[verdict["row"]].strategy, logged
-            )
+            best, switches = comparison.variants[verdict["row"]], verdict["outcome"] == "switch"
+            verdict["settings"] = clients.settings_for(best.strategy, logged) if switches else []
         found["assumptions"][:0] = _ASSUMPTIONS
         found["logs"] = {
             **logs.counts,

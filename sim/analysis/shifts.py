@@ -165,6 +165,8 @@ def _reading(fleet: Together, slots: Array, measured: Array, load: Load) -> Read
         fleet.script.parent_slots, measured
     )
     cost = (states["total"]["cost_usd"] + states["total"]["unlogged_usd"])[counted].sum()
+    rejected = np.flatnonzero(states["outcome"] == RATE_LIMITED)
+    failed = np.isin(measured, [*rejected, *fleet.script.parent_slots[rejected]])
     last_end_s = float(states["ended_s"][measured].max(initial=0))
     minutes = traffic.minutes if load.per_hour else traffic.minutes[:, : int(last_end_s // 60) + 1]
     minutes = (minutes.copy().view(np.float64) / load.scale).view(minutes.dtype)
@@ -174,9 +176,7 @@ def _reading(fleet: Together, slots: Array, measured: Array, load: Load) -> Read
     )
     return Reading(
         session_cost_usd=float(cost) / len(measured) if len(measured) else np.nan,
-        rate_limited_share=float(
-            (states["outcome"][counted] == RATE_LIMITED).sum() / max(counted.sum(), 1)
-        ),
+        rate_limited_share=float(failed.mean()) if len(measured) else 0.0,
         demand=np.column_stack([traffic.pools[name]["demand"] for name in BUCKETS])
         / max(len(slots), 1),
         wait_mean_s=float(desk["wait_s"] / max(desk["calls"], 1)),

@@ -1,18 +1,18 @@
 """The strategies that `optimize` chooses among: a ladder of round values for each setting."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.analysis.experiment import NO_EDITS, Experiment
+from sim.analysis.experiment import Experiment, Variant
 from sim.base.formats import exact
-from sim.models.data import facts
 from sim.models.profile import Profile
 from sim.scenario.compatibility import pings_are_rejected
 from sim.scenario.schema import Scenario
-from sim.scenario.strategy import LEAST_SAFE_KEEP, Strategy
+from sim.scenario.strategy import Strategy
 
 USUAL_EDITS = ("compact", "clear_tool_uses", "clear_thinking", "cache")
 LAST_RESORTS = ("fifo", "cap_results")
@@ -44,14 +44,29 @@ class Candidate(NamedTuple):
     cap: int | None = None
     keep_alive: str | None = None
     tool_search: bool | None = None
+    keeps_baseline: bool = False  # in place of each edit that it leaves out, the baseline's own
 
     @property
     def family(self) -> tuple[object, ...]:
         """Which edits it has, whatever their settings."""
-        return self.cache, *(
-            bool(getattr(self, name)) for name in ("compact", "cold_compact", "clear", "fifo")
-        )
+        names = ("compact", "cold_compact", "clear", "fifo", "keeps_baseline")
+        return self.cache, *(bool(getattr(self, name)) for name in names)
 
+
+BASELINE = Candidate(keeps_baseline=True)
+_EDIT_FIELDS = (
+    *("thinking", "compact", "cold_compact", "clear", "fifo", "cap", "keep_alive", "tool_search"),
+    "keeps_baseline",
+)
+_CLIENT_EDITS = ("fifo", "custom", "cap_results", "keep_alive")
+# Of each edit, the settings that the search varies. It takes the others from the scenario.
+_SEARCHED_SETTINGS = {
+    "compact": {"trigger", "when"},
+    "clear_tool_uses": {"trigger", "keep", "clear_at_least"},
+    "fifo": {"trigger", "target"},
+    "keep_alive": {"limit"},
+    "tool_search": set(),
+}
 
 SETTING_NAMES = {
     "cache": "cache",
@@ -75,33 +90,45 @@ def _spread(ladder: Sequence[Any], count: int) -> list[Any]:
     )
 
 
-def _workload_facts(experiment: Experiment) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What the scenario's own strategies say about summaries and about tools to leave alone."""
-    strategies = experiment.scenario.strategies.values()
-    compact: dict[str, Any] = {}
-    if experiment.logged:
+def _fixed_settings(experiment: Experiment, baseline: Strategy) -> dict[str, dict[str, Any]]:
+    """For each edit, the settings that are not searched.
+
+    They are the baseline's. Facts about the agent, such as the size of a summary or the tools to
+    leave alone, may also come from the scenario's other strategies or from the logs.
+    """
+    fixed: dict[str, dict[str, Any]] = {key: {} for key in _SEARCHED_SETTINGS}
+    if logged := experiment.logged:
         from sim.logs.clients import compaction_facts
 
-        compact = compaction_facts(experiment.logged)
-        compact.update(
-            zip(("summary", "reattach"), experiment.logged.summary_sizes or (), strict=False)
-        )
-    for edit in reversed([edit for strategy in strategies for edit in strategy.compact]):
-        compact.update(
-            edit.model_dump(include={"summary", "reattach", "reads_cache"}, exclude_unset=True)
-        )
-    excluded = {
-        name
-        for strategy in strategies
-        for e in strategy.clear_tool_uses
-        for name in e.exclude_tools
-    }
-    compact = {
-        key: value if isinstance(value, bool) else exact(value)
-        for key, value in compact.items()
-        if value is False or value
-    }
-    return compact, {"exclude_tools": sorted(excluded)} if excluded else {}
+        sizes = dict(zip(("summary", "reattach"), logged.summary_sizes or (), strict=False))
+        fixed["compact"] = compaction_facts(logged) | sizes
+    strategies = list(experiment.scenario.strategies.values())
+    for strategy in reversed(strategies):
+        for edit in reversed(strategy.compact):
+            facts = {"summary", "reattach", "reads_cache"}
+            fixed["compact"] |= edit.model_dump(include=facts, exclude_unset=True)
+        if strategy.tool_search:
+            fixed["tool_search"] = strategy.tool_search.model_dump(exclude_unset=True)
+    excluded = {name for s in strategies for e in s.clear_tool_uses for name in e.exclude_tools}
+    if excluded:
+        fixed["clear_tool_uses"]["exclude_tools"] = sorted(excluded)
+    for key, searched in _SEARCHED_SETTINGS.items():
+        edits = getattr(baseline, key)
+        for edit in edits[-1:] if isinstance(edits, list) else filter(None, [edits]):
+            fixed[key] |= edit.model_dump(exclude=searched, exclude_unset=True)
+    return {key: _as_typed(settings) for key, settings in fixed.items()}
+
+
+def _as_typed(value: Any) -> Any:
+    """Dumped settings as a person would write them: 80k, and one edit without a list."""
+    if isinstance(value, dict):
+        if value.keys() == {"prefix", "history"} and value["prefix"] == value["history"]:
+            return value["prefix"]
+        return {k: item if k == "model" else _as_typed(item) for k, item in value.items()}
+    if isinstance(value, list):
+        items = list(map(_as_typed, value))
+        return items[0] if len(items) == 1 and isinstance(items[0], dict) else items
+    return exact(value) if type(value) is int else value
 
 
 def default_edits(scenario: Scenario) -> list[str]:
@@ -118,38 +145,35 @@ class Space:
     def __init__(
         self,
         experiment: Experiment,
-        model: Profile | None,
+        profile: Profile | None,
+        baseline: Variant,
         edits: Sequence[str],
         largest: int,
         server_only: bool,
     ) -> None:
         """`largest` is the largest prompt seen without edits: no higher trigger would fire."""
-        goals, plain = experiment.scenario.optimize, experiment.variant(model, "none", NO_EDITS)
-        role, logged = plain.roles[0], experiment.logged
-        self.compact_facts, self.clear_facts = _workload_facts(experiment)
-        searches = (each.tool_search for each in experiment.scenario.strategies.values())
-        self.search_facts = next((s.model_dump(exclude_unset=True) for s in searches if s), {})
-        self.server_only, self.model = server_only, role.model
-        window = max(each.window for each in role.models)
+        self.experiment, self.profile, self.baseline = experiment, profile, baseline
+        self.edits, self.server_only, logged = edits, server_only, experiment.logged
+        own = experiment.strategies.get(baseline.name, Strategy.model_construct())
+        self._baseline_keys = _as_typed(own.model_dump(exclude_unset=True))
+        left_out = {*edits, *(_CLIENT_EDITS if server_only else ())} - {"cache"}
+        self._inherited = {k: v for k, v in self._baseline_keys.items() if k not in left_out}
+        self._fixed = _fixed_settings(experiment, own)
+        self.plain = plain = self.variant(Candidate(), "none")
+        role = plain.roles[0]
+        self.model = role.model
+        models = [model for each in plain.own_roles for model in each.models]
         prefix = role.prefix + (int(np.median(logged.requests.prefixes)) if logged else 0)
-        sample = Strategy.model_validate({"compact": self.compact_facts}).compact[0]
-        if sample.summary > (most := min(each.max_output for each in role.models)):
-            self.compact_facts["summary"] = most
-        left = prefix + sample.summary + sample.reattach
-        # Below this, an agent is left too little room to work in; the API's own floor is 50k.
-        self.least_trigger = max(
-            min(facts("platform")["least_server_compaction"], window // 4), left + left // 4
-        )
-        lowest = min(self.least_trigger, max((goals.max_context or window) // 2, left + 1))
-        sizes = [size for size in _SIZES if lowest <= size <= min(largest, 0.95 * window)]
+        sample = Strategy.model_validate({"compact": self._fixed["compact"]}).compact[0]
+        if sample.summary > (most := min(each.max_output for each in models)):
+            self._fixed["compact"]["summary"] = most
+        left = prefix + sample.summary + sample.reattach + sample.keep
+        highest = min(largest, 0.95 * max(each.largest_prompt for each in models))
+        sizes = [size for size in _SIZES if left < size <= highest]
 
         ids = np.arange(int(np.clip(100_000 / experiment.mean_steps, 1, experiment.sessions)))
         steps = experiment.population.scripts(ids, {plain.shapes[0]})[plain.shapes[0]].steps
         calls = steps["end_call"] - steps["first_call"]
-        # The results of one response arrive together, and the model must see them all.
-        least_keep = max(
-            LEAST_SAFE_KEEP, int(np.quantile(calls[calls > 0], 0.99)) if calls.any() else 0
-        )
         thinks = steps["thinking"].any() and (role.model.keeps_thinking or bool(logged))
         pings = "batch" not in (role.strategy.billing or ()) and not pings_are_rejected(
             role.workload, role.model
@@ -161,16 +185,14 @@ class Space:
             allowed = edit in edits and possible and not (client and server_only)
             return [None, *values] if allowed else [None]
 
-        own_cache = role.strategy.cache
+        has_lifetime = "cache" in edits and bool(role.strategy.cache)
         self.ladders: dict[str, list[Any]] = {
-            "cache": ladder("cache", ["5m", _MIXED_CACHE, "1h", "off"])[
-                int("cache" in edits and bool(own_cache)) :
-            ],
+            "cache": ladder("cache", ["5m", _MIXED_CACHE, "1h", "off"])[has_lifetime:],
             "thinking": ladder("clear_thinking", [1, 2, 3, 5, 10], thinks),
             "compact": ladder("compact", sizes),
             "cold_compact": ladder("compact", sizes, client=True),
             "clear": ladder("clear_tool_uses", sizes, calls.any()),
-            "keep": sorted({least_keep, *(keep for keep in _KEEPS if keep > least_keep)}),
+            "keep": list(_KEEPS),
             "at_least": list(_AT_LEAST),
             "fifo": ladder("fifo", sizes, client=True),
             "fifo_share": [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
@@ -181,10 +203,13 @@ class Space:
             "keep_alive": ladder(
                 "keep_alive", ["10m", "20m", "30m", "1h", "2h"], pings, client=True
             ),
+            "keeps_baseline": [False, True][: 1 + (self._inherited != self._baseline_keys)],
         }
 
     def tidy(self, c: Candidate) -> Candidate:
         """One spelling for each strategy: settings of edits that are left out do not count."""
+        if c == BASELINE:
+            return c
         never_fires = c.cold_compact and c.compact and c.cold_compact >= c.compact
         if c.clear and c.compact and c.clear > c.compact:
             c = c._replace(clear=None)
@@ -194,6 +219,7 @@ class Space:
             at_least=c.at_least if c.clear else 0,
             fifo_share=(c.fifo_share or 0.5) if c.fifo else 0.0,
             keep_alive=None if c.cache == "off" else c.keep_alive,
+            keeps_baseline=c.keeps_baseline and len(self.ladders["keeps_baseline"]) > 1,
         )
 
     def coarse(self) -> set[Candidate]:
@@ -217,7 +243,16 @@ class Space:
                 Candidate(cache, compact=compact, fifo=fifo, cap=cap)
                 for compact in some("compact", 3)
             ]
-        return set(map(self.tidy, grid))
+        if len(self.ladders["keeps_baseline"]) > 1:
+            grid += [BASELINE._replace(cache=cache) for cache in caches]
+        return {BASELINE, *map(self.tidy, grid)}
+
+    def without_each_edit(self, c: Candidate) -> list[Candidate]:
+        """The candidate with each of its edits left out in turn, and with the cache as it was."""
+        simpler = [c._replace(**{name: Candidate._field_defaults[name]}) for name in _EDIT_FIELDS]
+        if Strategy.model_validate(self.written(c)).cache != self.plain.strategy.cache:
+            simpler.append(c._replace(cache=None))
+        return [each for each in dict.fromkeys(map(self.tidy, simpler)) if each != c]
 
     def along(self, c: Candidate, name: str) -> list[Candidate]:
         line = (self.tidy(c._replace(**{name: value})) for value in self.ladders[name])
@@ -244,25 +279,30 @@ class Space:
 
     def written(self, c: Candidate) -> dict[str, Any]:
         """The strategy as a scenario would hold it."""
+        fixed = self._fixed
         compactions = [
-            {"trigger": exact(trigger), **extra, **self.compact_facts}
-            for trigger, extra in ((c.cold_compact, {"when": "cache_cold"}), (c.compact, {}))
+            {"trigger": exact(trigger), **when, **fixed["compact"]}
+            for trigger, when in ((c.cold_compact, {"when": "cache_cold"}), (c.compact, {}))
             if trigger
         ]
         at_least = {"clear_at_least": exact(c.at_least)} if c.at_least else {}
+        target = exact(round((c.fifo or 0) * c.fifo_share / 1000) * 1000)
         keys = {
             "clear_thinking": c.thinking and {"keep": c.thinking},
             "clear_tool_uses": c.clear
-            and {"trigger": exact(c.clear), "keep": c.keep, **at_least, **self.clear_facts},
-            "fifo": c.fifo
-            and {
-                "trigger": exact(c.fifo),
-                "target": exact(round(c.fifo * c.fifo_share / 1000) * 1000),
-            },
+            and {"trigger": exact(c.clear), "keep": c.keep, **at_least, **fixed["clear_tool_uses"]},
+            "fifo": c.fifo and {"trigger": exact(c.fifo), "target": target, **fixed["fifo"]},
             "compact": compactions[0] if len(compactions) == 1 else compactions,
             "cap_results": c.cap and {"max": exact(c.cap)},
-            "keep_alive": c.keep_alive and {"limit": c.keep_alive},
+            "keep_alive": c.keep_alive and {"limit": c.keep_alive, **fixed["keep_alive"]},
             "cache": {"prefix": "1h", "history": "5m"} if c.cache == _MIXED_CACHE else c.cache,
         }
-        search = {"tool_search": self.search_facts} if c.tool_search else {}
-        return search | {key: value for key, value in keys.items() if value}
+        own = {key: value for key, value in keys.items() if value}
+        search = {"tool_search": fixed["tool_search"]} if c.tool_search else {}
+        return (self._baseline_keys if c.keeps_baseline else self._inherited) | search | own
+
+    def variant(self, c: Candidate, name: str) -> Variant:
+        if c == BASELINE:
+            return replace(self.baseline, name=name)
+        strategy = Strategy.model_validate(self.written(c))
+        return self.experiment.variant(self.profile, name, strategy)

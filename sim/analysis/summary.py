@@ -1,4 +1,4 @@
-"""One row for each model and strategy, and which strategy to recommend."""
+"""One row for each model and strategy, and the recommendation for each model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,19 +10,24 @@ from sim.analysis import statistics
 from sim.analysis.comparison import Comparison
 from sim.analysis.experiment import AS_LOGGED
 from sim.analysis.queues import queue_columns, service_of
+from sim.analysis.recommendation import Recommendation, Recommender, Score, count_changes
 from sim.analysis.statistics import Estimate
 from sim.base.formats import exact
+from sim.kernel.records import Array
 from sim.models.profile import TOKEN_KINDS
 
-NEAR = 1.02  # costs this close to the cheapest count as equal
 COST_KINDS = (*TOKEN_KINDS, "fee")
 
 
-def model_rows(comparison: Comparison) -> dict[str, list[int]]:
-    rows: dict[str, list[int]] = {}
+def contests(comparison: Comparison) -> list[list[int]]:
+    """For each model, the rows that compete on it. The baseline comes first."""
+    by_model: dict[str, list[int]] = {}
     for row, variant in enumerate(comparison.variants):
-        rows.setdefault(variant.model, []).append(row)
-    return rows
+        by_model.setdefault(variant.model, []).append(row)
+    groups = list(by_model.values())
+    if baseline_row(comparison, -1) == 0 and len(groups) > 1 and groups[0] == [0]:
+        groups = groups[1:]  # beside other models, the logs as they are serve only as the baseline
+    return [sorted({baseline_row(comparison, rows[0]), *rows}) for rows in groups]
 
 
 def baseline_row(comparison: Comparison, row: int) -> int:
@@ -39,10 +44,16 @@ def _exact_if_fixed(comparison: Comparison, estimate: Estimate) -> Estimate:
 
 def saving(comparison: Comparison, row: int, baseline: int) -> Estimate:
     """On the sessions that both completed: dying early is not a saving."""
-    outcomes = comparison.columns["outcome"]
+    outcomes, groups = comparison.columns["outcome"], comparison.groups
     both = (outcomes[row] | outcomes[baseline]) == 0
-    costs = comparison.compared_cost(row), comparison.compared_cost(baseline)
-    return _exact_if_fixed(comparison, statistics.saving(*costs, both, comparison.groups))
+    costs = comparison.compared_cost(row)[both], comparison.compared_cost(baseline)[both]
+    saved = statistics.saving(*costs, None if groups is None else groups[both])
+    return _exact_if_fixed(comparison, saved)
+
+
+def extra_steps_share(comparison: Comparison, row: int) -> float:
+    sums = comparison.sums[row]
+    return float(sums["extra_steps"] / max(sums["scripted_steps"], 1))
 
 
 def retained_share(comparison: Comparison, row: int) -> float:
@@ -50,71 +61,75 @@ def retained_share(comparison: Comparison, row: int) -> float:
     return float(sums["retained"] / sums["steps"]) if sums["steps"] else 1.0
 
 
-def contenders(comparison: Comparison, rows: Sequence[int]) -> dict[int, float]:
-    """The strategies that may be recommended, with their costs on the sessions all completed."""
-    completed = comparison.completed
-    most = completed[rows].sum(axis=1).max()
-    fit = [row for row in rows if completed[row].sum() == most]
-    if not comparison.experiment.scenario.allow_lossy:
-        fit = [row for row in fit if not comparison.variants[row].strategy.lossy] or fit
-    if comparison.load:
-        fit = [row for row in fit if service_of(comparison, row).holds] or fit
-    common = completed[fit].all(axis=0)
+def scores(comparison: Comparison, rows: Sequence[int]) -> dict[int, Score]:
+    """Costs are taken on the sessions that all the leading strategies completed."""
+    completed = comparison.completed[rows]
+    shares = completed.mean(axis=1)
+    common = completed[shares == shares.max()].all(axis=0)
+    strategies = [comparison.variants[row].strategy for row in rows]
     return {
-        row: float(comparison.compared_cost(row).mean(where=common | ~common.any())) for row in fit
+        row: Score(
+            cost_usd=float(comparison.compared_cost(row).mean(where=common | ~common.any())),
+            completed_share=float(share),
+            retained_share=retained_share(comparison, row),
+            extra_steps_share=extra_steps_share(comparison, row),
+            changes=count_changes(strategy, strategies[0]),
+            lossy=strategy.lossy,
+            overloaded=bool(comparison.load) and not service_of(comparison, row).holds,
+        )
+        for row, share, strategy in zip(rows, shares, strategies, strict=True)
     }
 
 
-def near_cheapest(costs: dict[int, float]) -> list[int]:
-    return [row for row, cost in costs.items() if cost <= min(costs.values()) * NEAR]
-
-
-def recommended_row(comparison: Comparison, rows: Sequence[int]) -> int:
-    costs = contenders(comparison, rows)
-
-    def merit(row: int) -> tuple[float, int, float]:
-        edits = comparison.variants[row].strategy.edit_count
-        return -round(retained_share(comparison, row), 9), edits, round(costs[row], 12)
-
-    return min(near_cheapest(costs), key=merit)
+def recommend(
+    comparison: Comparison, rows: Sequence[int], recommender: Recommender | None = None
+) -> Recommendation[int]:
+    """Among `rows`, the first of which is the baseline."""
+    recommender = recommender or Recommender.of(comparison.experiment.scenario)
+    return recommender.recommend(
+        scores(comparison, rows),
+        rows[0],
+        lambda one, other: not saving(comparison, one, other).low < 0,
+    )
 
 
 def exposure_column(size: int) -> str:
     return f"above_{exact(size)}_share"
 
 
-def _row(comparison: Comparison, row: int, recommended: bool) -> dict[str, Any]:
+def _cost_columns(comparison: Comparison, stem: str, costs: Array) -> dict[str, float]:
+    mean = _exact_if_fixed(comparison, statistics.mean(costs, comparison.groups))
+    names = (f"{stem}_{name}_usd" for name in ("mean", "ci_low", "ci_high", "p50", "p90"))
+    return dict(zip(names, (*mean, *np.quantile(costs, [0.5, 0.9])), strict=True))
+
+
+def _row(comparison: Comparison, row: int, recommended: bool, set_aside: str) -> dict[str, Any]:
     variant, sums, sessions = comparison.variants[row], comparison.sums[row], len(comparison.ids)
-    cost, steps = comparison.columns["cost_usd"][row], sums["steps"] or np.nan
-    mean = _exact_if_fixed(comparison, statistics.mean(cost, comparison.groups))
+    steps, from_logs = sums["steps"] or np.nan, "unlogged_usd" in comparison.columns
     saved = saving(comparison, row, baseline_row(comparison, row))
-    cost_p50, cost_p90 = np.quantile(cost, [0.5, 0.9])
     peak_p50, peak_p95 = np.quantile(comparison.columns["peak_context_tokens"][row], [0.5, 0.95])
     prompt_tokens = sum(sums[f"{kind}_tokens"] for kind in TOKEN_KINDS[:-1])
     sizes = sorted(comparison.experiment.scenario.exposure)
     extras = (
         "thinking_output",
         "thinking_input",
-        *(["unlogged"] if comparison.experiment.logged else []),
+        *(["unlogged"] if from_logs else []),
     )
     return {
         "model": variant.model,
         "strategy": variant.name,
         "sessions": sessions,
         "completed_share": float((comparison.columns["outcome"][row] == 0).mean()),
-        "cost_mean_usd": mean.value,
-        "cost_ci_low_usd": mean.low,
-        "cost_ci_high_usd": mean.high,
-        "cost_p50_usd": cost_p50,
-        "cost_p90_usd": cost_p90,
+        **_cost_columns(comparison, "cost", comparison.columns["cost_usd"][row]),
         "saving_share": saved.value,
         "saving_ci_low_share": saved.low,
         "saving_ci_high_share": saved.high,
         "cache_read_share": sums["cache_read_tokens"] / prompt_tokens if prompt_tokens else 0.0,
         "retained_share": retained_share(comparison, row),
-        "extra_steps_share": sums["extra_steps"] / max(sums["scripted_steps"], 1),
+        "extra_steps_share": extra_steps_share(comparison, row),
         "lossy": variant.strategy.lossy,
         "recommended": recommended,
+        "set_aside": set_aside,
         "peak_context_p50_tokens": peak_p50,
         "peak_context_p95_tokens": peak_p95,
         "requests_mean": sums["requests"] / sessions,
@@ -123,12 +138,20 @@ def _row(comparison: Comparison, row: int, recommended: bool) -> dict[str, Any]:
         **{f"{kind}_mean_usd": sums[f"{kind}_usd"] / sessions for kind in (*COST_KINDS, *extras)},
         **{exposure_column(size): sums["above"][index] / steps for index, size in enumerate(sizes)},
         "oldest_age_mean_steps": sums["oldest_age"] / steps,
+        **(_cost_columns(comparison, "total", comparison.compared_cost(row)) if from_logs else {}),
         **(queue_columns(comparison, row) if comparison.load else {}),
     }
 
 
-def summary_table(comparison: Comparison) -> pd.DataFrame:
-    chosen = {recommended_row(comparison, rows) for rows in model_rows(comparison).values()}
+def summary_table(
+    comparison: Comparison, recommendations: Sequence[Recommendation[int]] = ()
+) -> pd.DataFrame:
+    recommendations = recommendations or [
+        recommend(comparison, rows) for rows in contests(comparison)
+    ]
+    starred = {each.starred for each in recommendations}
+    reasons = {row: why for each in recommendations for row, why in each.set_aside.items()}
     return pd.DataFrame(
-        [_row(comparison, row, row in chosen) for row in range(len(comparison.variants))]
+        _row(comparison, row, row in starred, "" if row in starred else reasons.get(row, ""))
+        for row in range(len(comparison.variants))
     )

@@ -1,6 +1,6 @@
 """`sweep`: the same sessions, with some keys of the scenario varied."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from functools import partial
 from itertools import product
 from math import prod
@@ -14,6 +14,7 @@ from sim.analysis.comparison import Comparison, check_size, run_all
 from sim.analysis.experiment import Experiment, read_scenario_logs
 from sim.analysis.study import Facts, Study, TableMakers
 from sim.analysis.summary import summary_table
+from sim.analysis.verdicts import verdicts
 from sim.base.documents import inline_yaml
 from sim.base.errors import InputError
 from sim.base.workers import Workers
@@ -67,10 +68,26 @@ def _long(frames: Sequence[pd.DataFrame], points: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([keys.drop(columns=table.columns, errors="ignore"), table], axis=1)
 
 
-def _winners(summaries: Sequence[pd.DataFrame], points: pd.DataFrame) -> pd.DataFrame:
-    """The recommended row of each point and model."""
-    rows = [each[each["recommended"]].assign(point=point) for point, each in enumerate(summaries)]
-    return _long(rows, points)
+def _verdicts(comparisons: Sequence[Comparison]) -> Iterator[Facts]:
+    """Each point's verdicts, with their rows counted in the summary of all points."""
+    first_row = 0
+    for point, comparison in enumerate(comparisons):
+        for verdict in verdicts(comparison, stress=False):
+            rows = [key for key in verdict if key.endswith("row") and verdict[key] is not None]
+            yield verdict | {key: first_row + verdict[key] for key in rows} | {"point": point}
+        first_row += len(comparison.variants)
+
+
+def _winners(found: Sequence[Facts], summary: pd.DataFrame) -> pd.DataFrame:
+    """The strategy to run at each point, on each model. On a tie, that is the baseline."""
+    return pd.DataFrame(
+        [
+            (each["point"], each["model"], summary["strategy"][each["row"]])
+            for each in found
+            if each["outcome"] != "nothing_completes"
+        ],
+        columns=["point", "model", "strategy"],
+    )
 
 
 def _flips(winners: pd.DataFrame, points: pd.DataFrame) -> list[Facts]:
@@ -135,12 +152,15 @@ def sweep(draft: Draft, vary: Mapping[str, Iterable[Any]], workers: Workers) -> 
             key: list(dict.fromkeys(text for one in each for text in one[key]))
             for key in ("warnings", "assumed", "assumptions")
         }
+        found = list(_verdicts(comparisons))
         values = {key: points[key].unique().tolist() for key in grid}
         return {
             **each[0],
             **merged,
             "vary": values,
-            "flips": _flips(_winners(summaries, points), points),
+            "session_counts": sorted({one["sessions"] for one in each}),
+            "verdicts": found,
+            "flips": _flips(_winners(found, _long(summaries, points)), points),
         }
 
     makers: TableMakers = {

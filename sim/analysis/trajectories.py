@@ -11,6 +11,7 @@ from sim.base.workers import Workers
 from sim.kernel.codes import MESSAGE
 from sim.kernel.records import ROW_COUNTS, ROW_REALS, Array
 from sim.scenario.schema import MAX_SESSIONS
+from sim.workload.agents import parent_ids
 
 _MOST_ROWS = 1_000_000
 _MOST_POINTS = 400
@@ -30,6 +31,18 @@ def _by_step(steps: Array, context: Array) -> dict[str, Any]:
     return {"step": shown, "sessions": sessions, **bands}
 
 
+def _parent_steps(ids: Array, starts_s: Array, steps: Array) -> Array:
+    """Each call's step. A sub-agent's calls belong to the step of its parent that started it."""
+    parents = parent_ids(ids)
+    if (parents < 0).all():
+        return steps
+    in_time = np.lexsort((starts_s, np.where(parents < 0, ids, parents)))
+    latest_own = np.maximum.accumulate(np.where(parents[in_time] < 0, np.arange(len(ids)), 0))
+    found = np.empty_like(steps)
+    found[in_time] = steps[in_time][latest_own]
+    return found
+
+
 def trajectory_table(comparison: Comparison, workers: Workers) -> pd.DataFrame:
     """At each step, the sessions still running and their prompts, and the mean cost so far."""
     held = sessions_within(comparison, _MOST_ROWS)
@@ -38,14 +51,19 @@ def trajectory_table(comparison: Comparison, workers: Workers) -> pd.DataFrame:
     rows, lengths = request_rows(comparison, range(held), workers)
     ids, context = rows.counts[0], rows.counts[ROW_COUNTS.index("context_tokens")]
     steps, cost = rows.small[0], rows.reals[ROW_REALS.index("cost_usd")]
-    frames = []
+    starts_s, frames = rows.reals[ROW_REALS.index("start_s")], []
     for variant, end, length in zip(comparison.variants, np.cumsum(lengths), lengths, strict=True):
         own = slice(end - length, end)
         is_parent = ids[own] < MAX_SESSIONS
         chosen = is_parent & (rows.codes[0, own] == MESSAGE)
         if chosen.any():
             columns = _by_step(steps[own][chosen], context[own][chosen])
-            spent = np.cumsum(np.bincount(steps[own][is_parent], cost[own][is_parent])) / held
+            spent = (
+                np.cumsum(
+                    np.bincount(_parent_steps(ids[own], starts_s[own], steps[own]), cost[own])
+                )
+                / held
+            )
             labels = {"model": variant.model, "strategy": variant.name}
             frames.append(
                 pd.DataFrame({**labels, **columns, "cumulative_cost_usd": spent[columns["step"]]})

@@ -1,13 +1,20 @@
 """The recommendation for each model, and what would overturn it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from sim.analysis import summary
 from sim.analysis.comparison import Comparison
 from sim.analysis.experiment import Experiment, Variant
+from sim.analysis.recommendation import (
+    FEW_EXTRA_STEPS,
+    LEAST_GAIN,
+    NEAR,
+    Recommendation,
+    Recommender,
+    Score,
+)
 from sim.analysis.study import Facts
 from sim.kernel.codes import OUTCOMES
 from sim.scenario.strategy import Strategy
@@ -40,23 +47,30 @@ class _Probe:
         steps = _PROBE_STEPS / (20 if any(s.custom for s in experiment.strategies.values()) else 1)
         self.ids = np.arange(int(np.clip(steps / experiment.mean_steps, 1, experiment.sessions)))
 
+    def compared(self, changed: Variant, against: Variant) -> Comparison:
+        return Comparison(self.experiment, [against, changed], self.ids).run()
+
     def saving(self, changed: Variant, against: Variant) -> float:
-        """NaN if they complete no session in common."""
-        return summary.saving(
-            Comparison(self.experiment, [against, changed], self.ids).run(), 1, 0
-        ).value
+        """NaN if `changed` completes fewer sessions, or if they complete none in common."""
+        both = self.compared(changed, against)
+        before, after = both.completed.sum(axis=1)
+        return summary.saving(both, 1, 0).value if after >= before else np.nan
+
+    def idle_edits(self, variant: Variant) -> list[str]:
+        """The edits that could each be left out at no cost."""
+        return [
+            key
+            for key, rest in variant.strategy.without_each_edit()
+            if self.saving(self.experiment.changed(variant, rest), variant) > 1 - LEAST_GAIN
+        ]
 
     def break_even_rework(self, challenger: Variant, baseline: Variant) -> float:
-        """The flat share above which the challenger costs more: 0 if always, inf if never."""
+        """The flat share above which the challenger loses: 0 if always, inf if never."""
 
         def loses(points: int) -> bool:
-            flat: dict[str, Any] = {"rework": points / _REWORK_STEPS, "rework_factor": 1}
-            return (
-                not self.saving(
-                    *(self.experiment.changed(v, **flat) for v in (challenger, baseline))
-                )
-                > 0
-            )
+            flat = points / _REWORK_STEPS
+            pair = (self.experiment.with_rework(each, flat) for each in (challenger, baseline))
+            return not self.saving(*pair) > 0
 
         if loses(0):
             return 0.0
@@ -92,21 +106,21 @@ def _failures(comparison: Comparison, row: int) -> dict[str, float]:
 
 
 def _rework_test(
-    comparison: Comparison, probe: _Probe, costs: dict[int, float], best: int, baseline: int
+    comparison: Comparison, probe: _Probe, found: Recommendation[int], rivals: list[int]
 ) -> Facts | None:
     """Of the recommendation against the baseline, or else of its cheapest rival against it."""
-    rivals = [(row, best) for row in sorted(costs.keys() - {best}, key=costs.__getitem__)]
-    completed = comparison.completed.sum(axis=1)
-    for row, against in [(best, baseline), *rivals]:
-        if row != against and completed[against] and comparison.sums["lost_results"][row]:
+    pairs = [(found.best, found.baseline), *((row, found.best) for row in rivals)]
+    for row, against in pairs:
+        can_be_compared = row != against and comparison.completed[against].any()
+        if can_be_compared and comparison.sums["lost_results"][row]:
             pair = comparison.variants[row], comparison.variants[against]
             share = probe.break_even_rework(*pair)
-            if share == 0 and completed[row] > completed[against]:  # it never was about cost
+            if share == 0 and against in found.set_aside:  # it never was about cost
                 return None
             return {
                 "strategy": pair[0].name,
                 "against": pair[1].name,
-                "is_recommended": row == best,
+                "is_recommended": row == found.best,
                 "share": share,
             }
     return None
@@ -117,44 +131,73 @@ def _sliding_costs(comparison: Comparison, probe: _Probe, rows: list[int]) -> li
     for row in rows:
         variant = comparison.variants[row]
         if slid := sliding(variant):
-            extra = -probe.saving(comparison.experiment.changed(variant, slid), variant)
-            cost = float(comparison.columns["cost_usd"][row].mean())
+            both = probe.compared(comparison.experiment.changed(variant, slid), variant)
+            cost = float(comparison.compared_cost(row).mean())
+            slid_cost = cost * (1 - summary.saving(both, 1, 0).value)
             found.append(
-                {"strategy": variant.name, "cost_usd": cost, "sliding_cost_usd": cost * (1 + extra)}
+                {"strategy": variant.name, "cost_usd": cost, "sliding_cost_usd": slid_cost}
             )
     return found
 
 
+def _cheaper(comparison: Comparison, scores: dict[int, Score], best: int) -> list[Facts]:
+    """The strategies that are set aside although they cost less, and the keys that allow each."""
+    recommender = Recommender.of(comparison.experiment.scenario)
+    return [
+        {
+            "strategy": comparison.variants[row].name,
+            "saving_share": summary.saving(comparison, row, best).value,
+            "allow": allow,
+        }
+        for row, score in scores.items()
+        if (allow := recommender.allowance_for(score, scores[best]))
+    ]
+
+
+def _cautious_row(comparison: Comparison, scores: dict[int, Score], best: int) -> int | None:
+    """Where the best needs many extra steps, the best that needs few."""
+    if scores[best].extra_steps_share <= FEW_EXTRA_STEPS:
+        return None
+    cautious = Recommender.of(comparison.experiment.scenario).cautious
+    row = summary.recommend(comparison, list(scores), cautious).best
+    return row if scores[row].extra_steps_share <= FEW_EXTRA_STEPS else None
+
+
 def verdict(comparison: Comparison, rows: list[int], stress: bool = True) -> Facts:
     """For one model. With `stress`, it also simulates what would change the answer."""
-    variants, best = comparison.variants, summary.recommended_row(comparison, rows)
-    baseline, costs = summary.baseline_row(comparison, best), summary.contenders(comparison, rows)
+    variants, scores = comparison.variants, summary.scores(comparison, rows)
+    found = summary.recommend(comparison, rows)
+    best = found.best
+    rivals = [row for row in rows if row != best and row not in found.set_aside]
+    rivals.sort(key=lambda row: scores[row].cost_usd)
 
     def is_tied(row: int) -> bool:
-        return row in summary.near_cheapest(costs) or summary.saving(comparison, best, row).low <= 0
+        pair = sorted((row, best), key=lambda each: scores[each].cost_usd)
+        low, high = (scores[each].cost_usd for each in pair)
+        return high <= NEAR * low or summary.saving(comparison, *pair).low < 0
 
-    completed = comparison.completed.sum(axis=1)
-    cheaper_lossy = [
-        variants[row].name
-        for row in rows
-        if row not in costs
-        and completed[row] == completed[best]
-        and summary.saving(comparison, row, best).value > summary.NEAR - 1
-    ]
-    facts: dict[str, Any] = {
-        "model": variants[best].model,
+    cheaper = _cheaper(comparison, scores, best)
+    facts: Facts = {
+        "model": variants[rows[-1]].model,
+        "outcome": found.outcome,
         "row": best,
-        "baseline_row": baseline,
-        "does_nothing": not variants[best].strategy.edit_count and best == baseline,
-        "rivals": len({*rows, baseline}) - 1,
-        "ties": [variants[row].name for row in costs if row != best and is_tied(row)],
-        "cheaper_lossy": cheaper_lossy,
+        "baseline_row": found.baseline,
+        "cautious_row": _cautious_row(comparison, scores, best),
+        "does_nothing": not variants[best].strategy.edit_count and best == found.baseline,
+        "rivals": len(rows) - 1,
+        "ties": [variants[row].name for row in rivals if is_tied(row)],
+        "set_aside": {variants[row].name: why for row, why in found.set_aside.items()},
+        "cheaper": cheaper,
+        "cheaper_lossy": [each["strategy"] for each in cheaper if "allow_lossy" in each["allow"]],
+        "idle_edits": [],
         "failures": {variants[row].name: _failures(comparison, row) for row in rows},
-        "window": max(model.window for model in variants[best].roles[0].models),
+        "window": max(model.window for model in variants[rows[-1]].roles[0].models),
     }
     if stress:
         probe = _Probe(comparison.experiment)
-        facts["rework"] = _rework_test(comparison, probe, costs, best, baseline)
+        if found.outcome == "switch" and variants[best].strategy.edit_count > 1:
+            facts["idle_edits"] = probe.idle_edits(variants[best])
+        facts["rework"] = _rework_test(comparison, probe, found, rivals)
         facts["sliding"] = _sliding_costs(comparison, probe, rows)
         facts["tool_search"] = [
             probe.break_even_tools(variants[r]) for r in rows if variants[r].strategy.tool_search
@@ -163,7 +206,4 @@ def verdict(comparison: Comparison, rows: list[int], stress: bool = True) -> Fac
 
 
 def verdicts(comparison: Comparison, stress: bool = True) -> list[Facts]:
-    groups = list(summary.model_rows(comparison).values())
-    if comparison.experiment.logged and len(groups) > 1 and groups[0] == [0]:
-        groups = groups[1:]  # the logs as they are, beside other models, are only the baseline
-    return [verdict(comparison, rows, stress) for rows in groups]
+    return [verdict(comparison, rows, stress) for rows in summary.contests(comparison)]

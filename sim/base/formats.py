@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 
 MISSING = "-"
+LEAST_SESSIONS_FOR_95 = 500  # docs/validation.md gives the coverage that was measured
 
 
 def _or_missing(write: Callable[[float], str]) -> Callable[[float | None], str]:
@@ -68,11 +69,24 @@ def duration(value_s: float) -> str:
     return f"{round(value_s, 1 if value_s >= 1 else 2):g} s"
 
 
-def between(low: float | None, high: float | None, write: Callable[[float | None], str]) -> str:
-    """An interval as an aside, or nothing where there is none."""
-    if MISSING in (write(low), write(high)) or low == high:
+def interval_name(sessions: float) -> str:
+    """On few sessions an interval covers the truth less often than it aims to."""
+    return "95% interval" if sessions >= LEAST_SESSIONS_FOR_95 else "likely range"
+
+
+def span(low: float | None, high: float | None, write: Callable[[float | None], str]) -> str:
+    """`low to high`, or nothing where there is no interval."""
+    if MISSING in (write(low), write(high)) or write(low) == write(high):
         return ""
-    return f" (95% interval: {write(low)} to {write(high)})"
+    return f"{write(low)} to {write(high)}"
+
+
+def between(
+    low: float | None, high: float | None, write: Callable[[float | None], str], sessions: float
+) -> str:
+    """An interval over that many sessions as an aside, or nothing where there is none."""
+    text = span(low, high, write)
+    return text and f" ({interval_name(sessions)}: {text})"
 
 
 def plural(number: int, noun: str, many: str = "") -> str:

@@ -91,6 +91,8 @@ class Profile(Settings):
     status: Name = "user's own"
     window: Annotated[Count, Field(le=10**8)]
     """Prompt and output together."""
+    max_input: Count | None = None
+    """The largest prompt, where that is less than the window."""
     max_output: Count = 64_000
     """The cap on `max_tokens`."""
     price: Price | None = None
@@ -145,6 +147,10 @@ class Profile(Settings):
     def written(self) -> Any:
         """The id or the keys that this profile was made from."""
         return self._written or self.name
+
+    @property
+    def largest_prompt(self) -> int:
+        return min(self.max_input or self.window, self.window)
 
     def price_factor(self, options: Collection[str]) -> float:
         factor = (self.fast_mode or 1.0) if "fast" in options else 1.0

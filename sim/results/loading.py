@@ -9,9 +9,10 @@ import pandas as pd
 
 from sim.analysis.study import Study
 from sim.base.errors import InputError
-from sim.scenario.schema import FORMAT_VERSION
+from sim.results.migration import from_format_1
 
 MANIFEST = "result.json"
+RESULT_FORMAT = 2
 
 
 def _result_folder(folder: Path) -> Path:
@@ -44,9 +45,9 @@ def load(folder: Path, run_again: Callable[[dict[str, object]], Study]) -> Study
     reading = folder / MANIFEST
     try:
         manifest = json.loads(reading.read_bytes())
-        if manifest["format"] != FORMAT_VERSION:
+        if manifest["format"] not in (1, RESULT_FORMAT):
             raise ValueError(
-                f"it has format {manifest['format']}, and this ctxsim reads format {FORMAT_VERSION}"
+                f"it has format {manifest['format']}, and this ctxsim reads up to {RESULT_FORMAT}"
             )
         kind, scenario, facts = manifest["kind"], manifest["scenario"], manifest["facts"]
         tables = {}
@@ -54,7 +55,12 @@ def load(folder: Path, run_again: Callable[[dict[str, object]], Study]) -> Study
             reading = folder / f"{Path(name).name}.parquet"
             tables[name] = pd.read_parquet(reading)
             tables[name].attrs = {key: value for key, value in about.items() if key != "rows"}
-        again = cache(partial(run_again, scenario)) if kind == "run" else None
+        reading = folder / MANIFEST
+        if manifest["format"] == 1:
+            from_format_1(kind, facts, tables)
+        # Other rules would give other rows than the ones that were saved.
+        repeatable = kind == "run" and manifest["format"] == RESULT_FORMAT
+        again = cache(partial(run_again, scenario)) if repeatable else None
         trace = partial(_trace, tables["requests"], again)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{reading}: cannot be read as part of a result: {error}") from None

@@ -125,11 +125,18 @@ class OptimizeResult(Result):
 
     def _best(self, key: str) -> Any:
         answer = self.facts["answers"][0]
-        return None if answer["unmet"] else answer["best"][key]
+        return (
+            None
+            if answer["unmet"] or answer["outcome"] == "nothing_completes"
+            else answer["best"][key]
+        )
 
     @property
     def best(self) -> dict[str, Any] | None:
-        """A strategy as a scenario would hold it; None if nothing meets the constraints."""
+        """A strategy as a scenario would hold it: the baseline's own, if nothing beats it.
+
+        None if no strategy completes a session, or meets the constraints.
+        """
         return self._best("strategy")
 
     @property

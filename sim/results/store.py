@@ -22,9 +22,8 @@ from sim.report.charts import charts_of
 from sim.report.document import Section, Text
 from sim.report.html import Picture, as_html
 from sim.report.pages import PAGES
-from sim.results.loading import MANIFEST
+from sim.results.loading import MANIFEST, RESULT_FORMAT
 from sim.results.result import partial_note
-from sim.scenario.schema import FORMAT_VERSION
 
 _AS_CSV = ("summary", "sessions")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -90,7 +89,7 @@ def _write(study: Study, folder: Path) -> None:
     scenario = plain(study.scenario)
     (folder / "scenario.yaml").write_text(dump_yaml(scenario), "utf-8")
     manifest = {
-        "format": FORMAT_VERSION,
+        "format": RESULT_FORMAT,
         "ctxsim": VERSION,
         "kind": study.kind,
         "tables": {

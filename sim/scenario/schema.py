@@ -93,6 +93,9 @@ class Scenario(Settings):
     """By name; the first is the baseline. Default: `{none: {}}`."""
     allow_lossy: bool = False
     """Let a strategy be recommended even if we cannot price what it forgets."""
+    max_extra_steps: Share = 0.2
+    """A strategy is not recommended if fetching again what it removes adds more steps than this
+    share of the scripted ones. 100% lifts the limit."""
     exposure: Annotated[
         list[Tokens], Field(max_length=MAX_EXPOSURES), BeforeValidator(units.listed)
     ] = Field(default=[100_000, 200_000])

@@ -1,6 +1,6 @@
 """A strategy: its edits, its cache lifetimes, and how it pays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -168,6 +168,16 @@ class Strategy(Settings):
     def edit_count(self) -> int:
         singles = sum(getattr(self, key) is not None for key in (*_SINGLE_EDITS, "custom"))
         return singles + sum(len(getattr(self, key)) for key in _EDIT_LISTS)
+
+    def without_each_edit(self) -> Iterator[tuple[str, "Strategy"]]:
+        """Each edit's key, and this strategy with that one edit left out."""
+        for key in _EDIT_LISTS:
+            edits = getattr(self, key)
+            for position in range(len(edits)):
+                yield key, self.model_copy(update={key: edits[:position] + edits[position + 1 :]})
+        for key in (*_SINGLE_EDITS, "custom"):
+            if getattr(self, key) is not None:
+                yield key, self.model_copy(update={key: None})
 
     @property
     def removes_results(self) -> bool:

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from sim.analysis.study import Study
-from sim.base.formats import count, percent, usd
+from sim.base.formats import count, interval_name, percent, usd
 from sim.report.charts.context import sample_note
 from sim.report.charts.style import (
     Plot,
     cut_note,
     dollars,
     label_axis,
+    leading,
     legend_below,
     marker,
     new_plot,
@@ -18,6 +19,7 @@ from sim.report.charts.style import (
     series_of,
     stacked_bars,
 )
+from sim.report.pages.common import shown_summary
 
 KINDS = {
     "input": "plain input",
@@ -27,7 +29,7 @@ KINDS = {
     "output": "output",
     "fee": "tool fees",
 }
-KIND_COLOURS = ("#999999", "#56B4E9", "#E69F00", "#D55E00", "#009E73", "#CC79A7")
+KIND_COLOURS = ("#999999", "#56B4E9", "#E69F00", "#D55E00", "#009E73", "#CC79A7", "#F0E442")
 
 
 def _unfinished_note(summary: pd.DataFrame) -> str:
@@ -37,27 +39,26 @@ def _unfinished_note(summary: pd.DataFrame) -> str:
 def cumulative(study: Study) -> Plot:
     summary, table = study.table("summary"), study.table("trajectories")
     series = series_of(summary)
-    low, high = (pick(series, key=lambda each: each["cost_mean_usd"]) for pick in (min, max))
-    claim = f"A session comes to {usd(low['cost_mean_usd'])} with {low['label']}"
-    claim += f", and {usd(high['cost_mean_usd'])} with {high['label']}" if high is not low else ""
-    note = "The mean over sessions, finished ones included. " if low["sessions"] > 1 else ""
-    note += "Sub-agents are left out." if "parent" in study.table("example") else ""
+    curves = [(rows_of(table, each), each) for each in series]
+    curves = [(own, each) for own, each in curves if len(own)]
+    ends = [(own["cumulative_cost_usd"].iloc[-1], each) for own, each in curves]
+    ends.sort(key=lambda end: end[0])
+    extremes = ends[:1] + ends[1:][-1:]
+    claim = "A session's calls come to " + ", and ".join(
+        f"{usd(end)} with {each['label']}" for end, each in extremes
+    )
+    claim = claim if ends else "Every session was refused before its first call"
+    note = "The mean over sessions, finished ones included." if series[0]["sessions"] > 1 else ""
+    if "unlogged_mean_usd" in summary and summary["unlogged_mean_usd"].any():
+        note += " Summarising calls that the logs omit are left out."
     plot, (axes,) = new_plot(
         claim,
         note + _unfinished_note(summary) + sample_note(table) + cut_note(summary),
         max(3.4, 0.3 * len(series)),
     )
-    ends = []
-    for each in series:
-        if len(own := rows_of(table, each)):
-            axes.plot(
-                own["step"],
-                own["cumulative_cost_usd"],
-                marker="o" if len(own) < 3 else "",
-                **each["style"],
-            )
-            ends.append((own["cumulative_cost_usd"].iloc[-1], each))
-    ends.sort(key=lambda end: end[0])
+    for own, each in curves:
+        dots = "o" if len(own) < 3 else ""
+        axes.plot(own["step"], own["cumulative_cost_usd"], marker=dots, **each["style"])
     top = 1.05 * max([end for end, _ in ends], default=0) or 1
     gaps = np.arange(len(ends)) * 0.062 * top  # names are pushed apart, and kept under the top
     heights = np.maximum.accumulate(np.array([end for end, _ in ends]) - gaps)
@@ -81,11 +82,11 @@ def cumulative(study: Study) -> Plot:
 
 
 def by_kind(study: Study) -> Plot:
-    summary = study.table("summary")
+    summary = shown_summary(study)
     series = series_of(summary)
     parts = {
-        title: np.array([each[f"{kind}_mean_usd"] for each in series])
-        for kind, title in KINDS.items()
+        title: np.array([each.get(f"{kind}_mean_usd", 0) for each in series])
+        for kind, title in (KINDS | {"unlogged": "summaries not logged"}).items()
     }
     largest, total = max(parts, key=lambda title: parts[title][0]), series[0]["cost_mean_usd"]
     claim = (
@@ -101,22 +102,22 @@ def by_kind(study: Study) -> Plot:
 
 
 def tradeoff(study: Study) -> Plot:
-    summary = study.table("summary")
+    summary = shown_summary(study)
     series = series_of(summary)
-    best = [each for each in series if each["recommended"]][-1]
+    best = leading(series)
     claim = (
         f"{best['label']} retains {percent(best['retained_share'])} of the history for "
         f"{usd(best['cost_mean_usd'])} a session"
     )
     note = (
-        "Lower and further right is better. Bars: 95% intervals of the mean. Hollow: lossy, or "
-        "finishes fewer sessions."
+        f"Lower and further right is better. Bars: the {interval_name(best['sessions'])} of the "
+        "mean. Hollow: set aside."
     )
     plot, (axes,) = new_plot(claim, note + cut_note(summary), 3.5 + 0.07 * len(series))
     handles = []
     for each in series:
         colour, place = each["style"]["color"], each["retained_share"]
-        hollow = each["lossy"] or each["completed_share"] < summary["completed_share"].max()
+        hollow = bool(each["set_aside"])
         axes.plot(
             [place] * 2,
             [each["cost_ci_low_usd"], each["cost_ci_high_usd"]],

@@ -16,6 +16,7 @@ from sim.report.charts.style import (
     cut_note,
     dollars,
     label_axis,
+    leading,
     legend_below,
     new_plot,
     rows_of,
@@ -53,7 +54,7 @@ def _over_time(study: Study, plot: Plot, panels: list[Axes], columns: list[str])
 
 
 def _recommended(study: Study) -> dict[str, Any]:
-    return next(each for each in series_of(study.table("summary")) if each["recommended"])
+    return leading(series_of(study.table("summary")))
 
 
 def limits(study: Study) -> Plot:

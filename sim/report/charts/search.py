@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 
 from sim.analysis.study import Study
-from sim.base.formats import percent, usd
+from sim.base.formats import interval_name, percent, usd
 from sim.report.charts.style import (
     MOST_SERIES,
     OKABE_ITO,
@@ -21,7 +21,8 @@ from sim.report.charts.style import (
     new_plot,
     short,
 )
-from sim.report.pages.common import has_several_models, row_name
+from sim.report.pages.common import has_several_models, row_name, shown_summary
+from sim.report.pages.sweep import chosen
 
 _PALE_BLUES = LinearSegmentedColormap.from_list("pale", ["#f4f9fd", "#56B4E9"])  # under black text
 _MOST_TICKS = 10
@@ -53,9 +54,9 @@ def _claim(study: Study) -> str:
 
 def _lines(study: Study, summary: pd.DataFrame, key: str) -> Plot:
     values = list(summary[key].unique())
-    plot, (axes,) = new_plot(
-        _claim(study), "Bands: 95% intervals of the mean. Rings: the recommendation.", 4
-    )
+    bands = interval_name(summary["sessions"].min())
+    note = f"Bands: the {bands} of the mean. Rings: the recommendation."
+    plot, (axes,) = new_plot(_claim(study), note, 4)
     with_model = has_several_models(summary) and key != "model"
     names = summary.apply(lambda row: row_name(row, with_model), axis=1)
     places = summary[key].map({value: number for number, value in enumerate(values)})
@@ -85,12 +86,14 @@ def _lines(study: Study, summary: pd.DataFrame, key: str) -> Plot:
 
 def _heat_map(study: Study, summary: pd.DataFrame, across: str, up: str, note: str) -> Plot:
     columns, rows = list(summary[across].unique()), list(summary[up].unique())
-    best = summary[summary["recommended"]].drop_duplicates([across, up])
+    best = chosen(study).drop_duplicates([across, up]).query("outcome != 'nothing_completes'")
     x, y = best[across].map(columns.index).to_numpy(int), best[up].map(rows.index).to_numpy(int)
     costs = np.full((len(rows), len(columns)), np.nan)
     costs[y, x] = best["cost_mean_usd"]
     plot, (axes,) = new_plot(
-        _claim(study), f"Each cell: the recommended strategy and its mean cost.{note}", 4.2
+        _claim(study),
+        f"Each cell: the recommended strategy, or on a tie the baseline, and its cost.{note}",
+        4.2,
     )
     image = axes.imshow(costs, cmap=_PALE_BLUES, origin="lower", aspect="auto")
     plot.colorbar(image, label="USD a session")
@@ -100,10 +103,10 @@ def _heat_map(study: Study, summary: pd.DataFrame, across: str, up: str, note: s
             axes.text(column, row, text, ha="center", va="center", size=9)
     else:
         names = list(best["strategy"].unique())[:MOST_SERIES]
-        chosen = [(best["strategy"] == name).to_numpy() for name in names]
+        picks = [(best["strategy"] == name).to_numpy() for name in names]
         handles = [
             axes.scatter(x[c], y[c], 14, line_style(n)["color"], marker=marker(n))
-            for n, c in enumerate(chosen)
+            for n, c in enumerate(picks)
         ]
         legend_below(plot, handles, list(map(short, names)))
     axes.grid(False)
@@ -113,7 +116,7 @@ def _heat_map(study: Study, summary: pd.DataFrame, across: str, up: str, note: s
 
 
 def sweep(study: Study) -> Plot:
-    summary, (first, *others) = study.table("summary"), study.facts["vary"]
+    summary, (first, *others) = shown_summary(study), study.facts["vary"]
     if not others:
         return _lines(study, summary, first)
     fixed = [
@@ -139,19 +142,21 @@ def frontier(study: Study) -> Plot:
         claim, f"Strategies on {answer['model']} that finish the most sessions.", 4
     )
     tried = table[table["completed_share"] == best["completed_share"]]
+    is_advice = answer["outcome"] == "switch" and not answer["unmet"]
+    shape, name = (
+        ("*", "best") if is_advice else ("o", "nearest" if answer["unmet"] else "baseline")
+    )
     handles = [
         *axes.plot(
             tried["retained_share"], tried["cost_mean_usd"], ".", color="#cccccc", markersize=3
         ),
         *axes.plot(edge["retained_share"], edge["cost_mean_usd"], ".-", color=OKABE_ITO[2]),
-        *axes.plot(
-            best["retained_share"], best["cost_usd"], "*", color=OKABE_ITO[5], markersize=16
-        ),
+        *axes.plot(best["retained_share"], best["cost_usd"], shape, c=OKABE_ITO[5], markersize=12),
     ]
     axes.set(
         xlim=(0, 1.03), ylim=(0, 1.3 * max(edge["cost_mean_usd"].max(), best["cost_usd"]) or 1)
     )
     label_axis(axes.xaxis, "history retained word for word", percent)
     label_axis(axes.yaxis, "mean cost of a session (USD)", dollars)
-    legend_below(plot, handles, ["tried", "frontier", "nearest" if answer["unmet"] else "best"])
+    legend_below(plot, handles, ["tried", "frontier", name])
     return plot

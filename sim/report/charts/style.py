@@ -174,6 +174,11 @@ def series_of(summary: pd.DataFrame) -> list[dict[str, Any]]:
     return sorted(chosen, key=lambda row: row["number"])
 
 
+def leading(series: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The strategy that a chart's title speaks of: the recommended one, or else the baseline."""
+    return next((each for each in series if each["recommended"]), series[0])
+
+
 def cut_note(summary: pd.DataFrame) -> str:
     return (
         f" {MOST_SERIES} of {len(summary)} strategies are shown."

@@ -10,6 +10,13 @@ from sim.base.formats import count, percent, plural, series, usd
 from sim.report.document import Code, Column, Part, Row, Section, Text, listed, table
 
 
+def shown_summary(study: Study) -> pd.DataFrame:
+    """The summary as pages show it. From logs, costs include the summarising calls not logged."""
+    summary = study.table("summary")
+    totals = {name: name.replace("total", "cost", 1) for name in summary if name[:6] == "total_"}
+    return summary.assign(**{cost: summary[total] for total, cost in totals.items()})
+
+
 def has_several_models(summary: pd.DataFrame) -> bool:
     return summary["model"].nunique() > 1
 
@@ -28,11 +35,7 @@ def name_column(summary: pd.DataFrame) -> dict[str, Column]:
 
 
 def _flagged_name(row: Row) -> str:
-    return (
-        row["strategy"]
-        + (" *" if row["recommended"] else "")
-        + (" (lossy)" if row["lossy"] else "")
-    )
+    return row["strategy"] + (" *" if row["recommended"] else "")
 
 
 def strategy_tables(summary: pd.DataFrame, facts: Facts) -> Iterator[Part]:
@@ -43,6 +46,7 @@ def strategy_tables(summary: pd.DataFrame, facts: Facts) -> Iterator[Part]:
         "p50 cost": ("cost_p50_usd", usd),
         "p90 cost": ("cost_p90_usd", usd),
         "saving": ("saving_share", percent),
+        "extra steps": ("extra_steps_share", percent),
         "peak context": ("peak_context_p95_tokens", count),
         "cache reads": ("cache_read_share", percent),
         "history retained": ("retained_share", percent),
@@ -51,11 +55,18 @@ def strategy_tables(summary: pd.DataFrame, facts: Facts) -> Iterator[Part]:
         if has_several_models(summary):
             yield Text(f"On {model}:")
         yield table(rows, columns, mark="recommended")
-    yield Text(
-        f"* recommended. Costs are for one session, over {plural(facts['sessions'], 'session')}. "
-        "Peak context is the p95 session's. Savings count only sessions that both finished.",
-        muted=True,
-    )
+    notes = [
+        "* recommended." if summary["recommended"].any() else "",
+        f"Costs are for one session, over {plural(facts['sessions'], 'session')}.",
+        "They include an estimate of the summarising calls that the logs omit."
+        if "total_mean_usd" in summary and summary["unlogged_mean_usd"].any()
+        else "",
+        "Savings count only the sessions that both strategies finished."
+        if (summary["completed_share"] < 1).any()
+        else "",
+        "Extra steps fetch again what a strategy removed. Peak context is the p95 session's.",
+    ]
+    yield Text(" ".join(filter(None, notes)), muted=True)
 
 
 def warnings(facts: Facts) -> Section:

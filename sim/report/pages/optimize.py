@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.analysis.recommendation import FEW_EXTRA_STEPS
 from sim.analysis.study import Facts, Study
 from sim.base.documents import inline_yaml
-from sim.base.formats import between, count, exact, percent, plural, series, usd
+from sim.base.formats import count, exact, interval_name, percent, plural, series, span, usd
 from sim.report.document import Answer, Chart, Code, Column, Part, Row, Section, Text, listed, table
 from sim.report.pages import common
-from sim.report.pages.verdict import saving_phrase
+from sim.report.pages.verdict import how_to_allow, many_steps, saving_phrase
 
 _FRONTIER_ROWS = 6
 _FORMATS = {"min_retained": percent, "max_context": count}
@@ -58,7 +59,7 @@ def _to_paste(name: str, found: Facts) -> Iterator[Part]:
                 ),
                 True,
             )
-    elif strategy.keys() - {"cache", "tool_search"}:
+    elif strategy.keys() - {"cache", "tool_search", "billing", "delegate", "wrap_up_below"}:
         yield Text(
             "These edits run in your client.",
             True,
@@ -84,50 +85,57 @@ def _unmet(answer: Facts) -> Iterator[Part]:
     yield Code(as_yaml("nearest", answer["best"]["strategy"]))
 
 
+def _no_change(answer: Facts) -> Iterator[Part]:
+    base, model, cheapest = answer["baseline"], answer["model"], answer["cheapest"]
+    if answer["outcome"] == "keep":
+        yield Answer(f"Keep {base}: every other strategy on {model} costs more, or is set aside.")
+        return
+    yield Answer(f"A tie: no setting on {model} is clearly cheaper than {base}.")
+    if (fresh := cheapest["checks"][0])["saving_share"]:
+        yield Text(
+            f"The cheapest that we found {saving_phrase(fresh, fresh['sessions'])}, "
+            f"{_where_checked(answer)}."
+        )
+
+
+def _where_checked(answer: Facts) -> str:
+    if answer["fresh_sessions"]:
+        return f"on {plural(answer['fresh_sessions'], 'session')} that the search never saw"
+    return "on the sessions searched; there are no others to check it on"
+
+
 def _answer(answer: Facts) -> Iterator[Part]:
     best, fresh, base = answer["best"], answer["best"]["checks"][0], answer["baseline"]
-    sessions = (
-        f"on {plural(answer['fresh_sessions'], 'session')} that the search never saw"
-        if answer["fresh_sessions"]
-        else "on the sessions searched; there are no others to check it on"
-    )
     done, before = fresh["completed_share"], fresh["baseline_completed_share"]
-    if not best["completed_share"]:
-        yield Answer(f"No strategy completes a session on {answer['model']}.")
-        return
-    if not best["edits"] and not fresh["saving_share"] and done == before:
-        yield Answer(
-            f"Do nothing: no setting saves more than 2% against {base} on {answer['model']}."
-        )
-    else:
-        finishes = (
-            f"completes {percent(done)} of sessions ({base}: {percent(before)}) and "
-            if done != before
-            else ""
-        )
-        yield Answer(
-            f"The best strategy on {answer['model']} {finishes}{saving_phrase(fresh)} against "
-            f"{base}."
-        )
-    yield Text(
-        f"It costs {usd(fresh['cost_mean_usd'])} a session, {sessions}. It retains "
-        f"{percent(best['retained_share'])} "
-        f"of the history, and its p95 peak is {count(best['peak_p95_tokens'])}."
-        + (" It is lossy." if best["lossy"] else "")
+    finishes = (
+        f"completes {percent(done)} of sessions ({base}: {percent(before)}) and "
+        if done != before
+        else ""
     )
+    saves = saving_phrase(fresh, fresh["sessions"] * min(done, before))
+    yield Answer(f"The best strategy on {answer['model']} {finishes}{saves} against {base}.")
+    said = [
+        f"It costs {usd(fresh['cost_mean_usd'])} a session, {_where_checked(answer)}.",
+        f"It retains {percent(best['retained_share'])} of the history, and its p95 peak is "
+        f"{count(best['peak_p95_tokens'])}.",
+        "It is lossy." if best["lossy"] else "",
+        answer["baseline_set_aside"] and f"The baseline {answer['baseline_set_aside']}.",
+    ]
+    yield Text(" ".join(filter(None, said)))
     yield from _to_paste("best", best)
 
 
 def _checks(checks: list[Facts]) -> Part:
     def saving(row: Row) -> str:
-        interval = between(row["saving_ci_low_share"], row["saving_ci_high_share"], percent)
-        return percent(row["saving_share"]) + interval.replace("95% interval: ", "")
+        interval = span(row["saving_ci_low_share"], row["saving_ci_high_share"], percent)
+        return percent(row["saving_share"]) + (interval and f" ({interval})")
 
     columns: dict[str, Column] = {
         "with": "check",
         "done": ("completed_share", percent),
         "mean cost": ("cost_mean_usd", usd),
-        "saving (95% interval)": saving,
+        f"saving ({interval_name(checks[0]['sessions'])})": saving,
+        "extra steps": ("extra_steps_share", percent),
         "holds": lambda row: "yes" if row["survives"] else "no",
     }
     return table(pd.DataFrame(checks), columns)
@@ -154,18 +162,30 @@ def _robustness(answer: Facts) -> Iterator[Section]:
             )
 
 
-def _server(answer: Facts) -> Section:
-    if not (server := answer["server"]):
-        return Section("")
-    fresh, failed = server["checks"][0], _failed(server)
+def _alternative(name: str, found: Facts) -> list[Part]:
+    fresh, failed = found["checks"][0], _failed(found)
     text = (
-        f"It {saving_phrase(fresh)}, and retains {percent(server['retained_share'])} of the "
-        "history."
+        f"It {saving_phrase(fresh, fresh['sessions'])} with {percent(fresh['extra_steps_share'])} "
+        f"extra steps, and retains {percent(found['retained_share'])} of the history."
     )
     caveat = f" It does not survive {failed}." if failed else ""
-    return Section(
-        "The best that the API does by itself", [Text(text + caveat), *_to_paste("server", server)]
-    )
+    return [Text(text + caveat), *_to_paste(name, found)]
+
+
+def _alternatives(answer: Facts) -> Iterator[Section]:
+    best, cautious = answer["best"], answer["cautious"]
+    if (best["extra_steps_share"] or 0) > FEW_EXTRA_STEPS:
+        name = answer["baseline"] if best["is_baseline"] else "the best strategy"
+        parts: list[Part] = [Text(many_steps(name, best["checks"][0]["extra_steps_share"]))]
+        if cautious is None:
+            parts.append(Text("No strategy with fewer can be recommended."))
+        elif cautious["is_baseline"]:
+            parts.append(Text(f"No strategy with fewer beats {answer['baseline']}."))
+        else:
+            parts += _alternative("cautious", cautious)
+        yield Section(f"The best with under {percent(FEW_EXTRA_STEPS)} extra steps", parts)
+    if server := answer["server"]:
+        yield Section("The best that the API does by itself", _alternative("server", server))
 
 
 def _setting(value: Any) -> str:
@@ -195,6 +215,7 @@ def _latitude(answer: Facts, frontier: pd.DataFrame) -> Iterator[Section]:
     steps: dict[str, Column] = {
         "strategy": lambda row: row["strategy"][1:-1] or "none",
         "mean cost": ("cost_mean_usd", usd),
+        "extra steps": ("extra_steps_share", percent),
         "history retained": ("retained_share", percent),
     }
     note = (
@@ -204,29 +225,36 @@ def _latitude(answer: Facts, frontier: pd.DataFrame) -> Iterator[Section]:
     yield Section("What more money buys", [table(shown, steps), Text(note, True)])
 
 
-def _doubts(answer: Facts) -> Iterator[str]:
-    if aside := answer["set_aside"]:
-        yield (
-            f"A strategy at {usd(aside['cost_usd'])} was set aside: it {aside['doubt']}, which our "
-            "model undercharges."
-        )
-    if doubt := answer["best"]["doubt"]:
-        yield (
-            f"This strategy {doubt}, so it may cost more than we say. No sounder one does as well."
-        )
+def _set_aside(answer: Facts) -> Iterator[str]:
+    best = answer["baseline"] if answer["best"]["is_baseline"] else "the best"
+    for each in answer["cheaper"]:
+        yield f"{each['strategy']} {each['set_aside']}. {how_to_allow(each, best)}"
+
+
+def _findings(answer: Facts, frontier: pd.DataFrame) -> Iterator[Section]:
+    if answer["outcome"] == "nothing_completes":
+        yield Section("", [Answer(f"No strategy completes a session on {answer['model']}.")])
+        return
+    if answer["unmet"]:
+        yield Section("", list(_unmet(answer)))
+        return
+    if answer["outcome"] == "switch":
+        yield Section("", list(_answer(answer)))
+        yield from _robustness(answer)
+    else:
+        yield Section("", list(_no_change(answer)))
+    yield from _alternatives(answer)
+    yield listed("Set aside", _set_aside(answer))
+    if answer["outcome"] == "switch":
+        yield from _latitude(answer, frontier[frontier["model"] == answer["model"]])
 
 
 def page(study: Study) -> Iterator[Section]:
-    facts, frontier = study.facts, study.table("frontier")
+    facts = study.facts
     for answer in facts["answers"]:
-        yield Section("", list(_unmet(answer) if answer["unmet"] else _answer(answer)))
-        if not answer["unmet"] and answer["best"]["completed_share"]:
-            yield from _robustness(answer)
-            yield _server(answer)
-            yield from _latitude(answer, frontier[frontier["model"] == answer["model"]])
-        yield listed("", _doubts(answer), warns=True)
+        yield from _findings(answer, study.table("frontier"))
     yield Section("Cost against history retained", [Chart("frontier")], brief=False)
-    tables = list(common.strategy_tables(study.table("summary"), facts))
+    tables = list(common.strategy_tables(common.shown_summary(study), facts))
     yield Section("On the scenario's own sessions", [*tables, Chart("tokens")], brief=False)
     yield common.warnings(facts)
     yield from common.closing(study)

@@ -18,7 +18,7 @@ from sim.report.document import (
     listed,
     table,
 )
-from sim.report.pages import common, run
+from sim.report.pages import common, run, verdict
 
 _LIMITS = {
     "rpm": "requests a minute",
@@ -42,7 +42,11 @@ def _load_phrase(fleet: Facts) -> tuple[str, str]:
 
 
 def _limits_phrase(row: Row, prefix: str) -> str:
-    return ", ".join(f"{count(row[f'{prefix}_{name}'])} {name.upper()}" for name in RATE_LIMITS)
+    limits = {name.upper(): row[f"{prefix}_{name}"] for name in RATE_LIMITS}
+    return ", ".join(
+        f"{count(limit) if limit < float('inf') else 'unlimited'} {name}"
+        for name, limit in limits.items()
+    )
 
 
 def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
@@ -64,9 +68,12 @@ def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
         yield f"A run takes {duration(row['makespan_s'])}."
     if row["max_sessions_per_hour"] < float("inf"):
         interval = between(
-            row["max_sessions_ci_low_per_hour"], row["max_sessions_ci_high_per_hour"], count
+            row["max_sessions_ci_low_per_hour"],
+            row["max_sessions_ci_high_per_hour"],
+            count,
+            row["sessions"],
         )
-        limits = _limits_phrase(row, "limit").replace("- ", "unlimited ")
+        limits = _limits_phrase(row, "limit")
         yield (
             f"The limits simulated ({limits}) sustain {count(row['max_sessions_per_hour'])} "
             f"sessions an hour{interval}."
@@ -78,9 +85,15 @@ def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
         )
 
 
-def _answer(row: Row, fleet: Facts) -> Iterator[Part]:
+def _answer(found: Facts, summary: pd.DataFrame, fleet: Facts) -> Iterator[Part]:
+    if found["outcome"] == "nothing_completes":
+        yield Answer(f"No strategy completes a session on {found['model']}.")
+        return
+    row = summary.iloc[found["row"]]
     load, month = _load_phrase(fleet)
-    interval = between(row["monthly_cost_ci_low_usd"], row["monthly_cost_ci_high_usd"], usd)
+    interval = between(
+        row["monthly_cost_ci_low_usd"], row["monthly_cost_ci_high_usd"], usd, row["sessions"]
+    )
     limits = "the given limits" if isinstance(fleet["limits"], dict) else f"the {row['tier']} tier"
     if fleet["limits"] is None:
         finding = "needs a custom tier" if row["tier"] == "custom" else f"needs {limits}"
@@ -90,7 +103,16 @@ def _answer(row: Row, fleet: Facts) -> Iterator[Part]:
         f"{load} on {row['model']}, with {row['strategy']}, {finding}. The bill is "
         f"{usd(row['monthly_cost_usd'])} a month{interval}, at {month}."
     )
-    yield Items(list(_headroom(row, fleet)))
+    remarks = [
+        f"A tie: no strategy is clearly cheaper than {row['strategy']}."
+        if found["outcome"] == "tie"
+        else "",
+        f"Only {percent(row['completed_share'])} of sessions complete."
+        if row["completed_share"] < 1
+        else "",
+        " ".join(verdict.cautious(found, summary)),
+    ]
+    yield Items([*_headroom(row, fleet), *filter(None, remarks)])
 
 
 def _collapse(row: Row, with_model: bool) -> str:
@@ -147,19 +169,21 @@ def _fleet_assumptions(fleet: Facts) -> Iterator[str]:
 
 
 def page(study: Study) -> Iterator[Section]:
-    facts, summary = study.facts, study.table("summary")
+    facts, summary = study.facts, common.shown_summary(study)
     fleet, name = facts["fleet"], common.name_column(summary)
-    for row in summary[summary["recommended"]].to_dict("records"):
-        yield Section("", list(_answer(row, fleet)))
+    for each in facts["verdicts"]:
+        yield Section("", list(_answer(each, summary, fleet)))
     tiers: dict[str, Column] = {"tier": "tier", "for rates": "rate_tier", "for spend": "spend_tier"}
     bill: dict[str, Column] = {"monthly bill": ("monthly_cost_usd", usd)}
     columns: dict[str, Column] = {
         "binds": "binding_limit",
         "done": ("completed_share", percent),
+        "extra steps": ("extra_steps_share", percent),
         "p95 wait": lambda row: duration(row["queue_p95_s"]) if row["stable"] else "grows",
         "most an hour": ("max_sessions_per_hour", count),
     }
     yield Section("", [table(summary, name | tiers | columns | bill, mark="recommended")])
+    yield run.set_aside(study)
     yield listed("Warnings", [*run.fleet_warnings(summary), *facts["warnings"]], warns=True)
     yield Section(
         "Use of the limits",

@@ -19,7 +19,7 @@ _CAUSES = {
 
 
 def _answer(study: Study) -> Iterator[Part]:
-    logs, summary = study.facts["logs"], study.table("summary")
+    logs, summary = study.facts["logs"], common.shown_summary(study)
     agents = (
         f" ({logs['subagent_sessions']:,} of them sub-agents)" if logs["subagent_sessions"] else ""
     )

@@ -1,6 +1,7 @@
 """The page of a `run`."""
 
 from collections.abc import Iterator
+from itertools import chain, repeat
 
 import pandas as pd
 
@@ -11,11 +12,19 @@ from sim.report.document import Chart, Column, Part, Section, Text, listed, tabl
 from sim.report.pages import common, verdict
 
 
+def set_aside(study: Study) -> Section:
+    verdicts, summary = study.facts["verdicts"], study.table("summary")
+    places = [f" on {each['model']}" if len(verdicts) > 1 else "" for each in verdicts]
+    reasons = map(verdict.set_aside, verdicts, repeat(summary), places)
+    return listed("Set aside", chain.from_iterable(reasons))
+
+
 def comparison(study: Study) -> Iterator[Section]:
     """The table of strategies, and what could change its verdict."""
-    facts, summary = study.facts, study.table("summary")
+    facts = study.facts
     several = len(facts["verdicts"]) > 1
-    yield Section("", list(common.strategy_tables(summary, facts)))
+    yield Section("", list(common.strategy_tables(common.shown_summary(study), facts)))
+    yield set_aside(study)
     yield listed(
         "Sessions that end early",
         (text for v in facts["verdicts"] for text in verdict.endings(v, several)),
@@ -51,8 +60,8 @@ def fleet_warnings(summary: pd.DataFrame) -> Iterator[str]:
             )
         if row["rate_limited_share"]:
             yield (
-                f"{name}: {percent(row['rate_limited_share'])} of sessions fail after their last "
-                "429."
+                f"{name}: {percent(row['rate_limited_share'])} of sessions fail because one of "
+                "their calls, or of their sub-agents', gets a 429 on its last try."
             )
         if row["oversized_calls"]:
             yield (
@@ -62,7 +71,7 @@ def fleet_warnings(summary: pd.DataFrame) -> Iterator[str]:
 
 
 def _details(study: Study) -> Iterator[Section]:
-    summary = study.table("summary")
+    summary = common.shown_summary(study)
     name = common.name_column(summary)
     if summary["thinking_output_mean_usd"].any():
         thinking: dict[str, Column] = {
@@ -108,7 +117,7 @@ def evidence(study: Study) -> Iterator[Section]:
 
 
 def page(study: Study) -> Iterator[Section]:
-    facts, summary = study.facts, study.table("summary")
+    facts, summary = study.facts, common.shown_summary(study)
     for each in facts["verdicts"]:
         yield Section("", list(verdict.answer(each, summary)))
     yield from comparison(study)

@@ -1,14 +1,29 @@
 """The page of a `sweep`."""
 
 from collections.abc import Iterator
+from itertools import islice
+
+import pandas as pd
 
 from sim.analysis.study import Facts, Study
 from sim.base.formats import percent, plural, series, usd
-from sim.report.document import Answer, Chart, Column, Items, Part, Row, Section, Text, table
-from sim.report.pages import common
+from sim.report.document import (
+    Answer,
+    Chart,
+    Column,
+    Items,
+    Part,
+    Row,
+    Section,
+    Text,
+    listed,
+    table,
+)
+from sim.report.pages import common, verdict
 
 _MOST_FLIPS = 8
 _MOST_ROWS = 30
+_OUTCOMES = {"switch": "{}", "keep": "{}", "tie": "a tie with {}", "nothing_completes": "-"}
 
 
 def _flip(flip: Facts, with_model: bool) -> str:
@@ -20,9 +35,38 @@ def _flip(flip: Facts, with_model: bool) -> str:
     return f"{first} gives way to {second} as {flip['key']} goes from {low} to {high}{place}."
 
 
+def chosen(study: Study) -> pd.DataFrame:
+    """For each point and model, the row of the strategy to run, with the verdict's outcome."""
+    verdicts = study.facts["verdicts"]
+    rows = common.shown_summary(study).iloc[[each["row"] for each in verdicts]]
+    return rows.assign(outcome=[each["outcome"] for each in verdicts]).reset_index(drop=True)
+
+
+def _at(row: Row, keys: list[str]) -> str:
+    return ", ".join(f"{key} {row[key]}" for key in keys)
+
+
+def _remarks(study: Study) -> Iterator[str]:
+    """Why a strategy is set aside, and any advice with few extra steps, where each first occurs."""
+    summary, keys = common.shown_summary(study), list(study.facts["vary"])
+    with_model, said = common.has_several_models(summary) and "model" not in keys, set()
+    for each in study.facts["verdicts"]:
+        place = _at(summary.iloc[each["row"]], [*keys, *["model"] * with_model])
+        reasons = verdict.set_aside(each, summary, f" at {place}")
+        for name, text in zip(each["set_aside"], reasons, strict=True):
+            if (topic := (name, each["set_aside"][name][:5], "To allow" in text)) not in said:
+                said.add(topic)
+                yield text
+        if advice := " ".join(verdict.cautious(each, summary)):
+            yield f"At {place}: {advice}"
+
+
 def _answer(study: Study) -> Iterator[Part]:
-    facts, summary = study.facts, study.table("summary")
-    winners, keys = summary[summary["recommended"]], list(facts["vary"])
+    facts, summary, keys = study.facts, study.table("summary"), list(study.facts["vary"])
+    winners = chosen(study).query("outcome != 'nothing_completes'")
+    if not len(winners):
+        yield Answer("No strategy completes a session at any point.")
+        return
     with_model = common.has_several_models(summary) and "model" not in keys
     flips = [_flip(flip, with_model) for flip in facts["flips"]]
     if len(flips) == 1:
@@ -33,11 +77,12 @@ def _answer(study: Study) -> Iterator[Part]:
             flips[:_MOST_FLIPS]
             + ([f"And {len(flips) - _MOST_FLIPS} more."] if len(flips) > _MOST_FLIPS else [])
         )
+    elif (winners["outcome"] == "tie").all():
+        yield Answer("A tie at every point: no strategy is clearly cheaper than the baseline.")
     else:
-        yield Answer(
-            f"The recommendation never flips: {series(list(winners['strategy'].unique()))} at "
-            "every point."
-        )
+        names = series(list(winners["strategy"].unique()))
+        where = "every point" if len(winners) == len(facts["verdicts"]) else "every point that runs"
+        yield Answer(f"The recommendation never flips: {names} at {where}.")
     finished = winners[winners["completed_share"] == winners["completed_share"].max()]
     low, high = (
         finished.loc[place]
@@ -45,10 +90,7 @@ def _answer(study: Study) -> Iterator[Part]:
     )
 
     def at(row: Row) -> str:
-        return (
-            f"{usd(row['cost_mean_usd'])} a session at "
-            f"{', '.join(f'{key} {row[key]}' for key in keys)}"
-        )
+        return f"{usd(row['cost_mean_usd'])} a session at {_at(row, keys)}"
 
     if low["cost_mean_usd"] < high["cost_mean_usd"]:
         yield Text(f"Its cost runs from {at(low)} to {at(high)}.")
@@ -60,28 +102,32 @@ def page(study: Study) -> Iterator[Section]:
     short = [key.rsplit(".", 1)[-1] for key in keys]
     columns: dict[str, Column] = {
         **dict(zip(short if len(set(short)) == len(keys) else keys, keys, strict=True)),
-        "recommended": lambda row: common.row_name(
-            row, common.has_several_models(summary) and "model" not in keys
+        "recommended": lambda row: _OUTCOMES[row["outcome"]].format(
+            common.row_name(row, common.has_several_models(summary) and "model" not in keys)
         ),
         "done": ("completed_share", percent),
         "mean cost": ("cost_mean_usd", usd),
         "saving": ("saving_share", percent),
+        "extra steps": ("extra_steps_share", percent),
         "history retained": ("retained_share", percent),
     }
-    winners = summary[summary["recommended"]]
+    winners, counts = chosen(study), facts["session_counts"]
+    sessions = (
+        f"Every point has {plural(counts[0], 'session')}."
+        if len(counts) == 1
+        else f"The points have {counts[0]:,} to {counts[-1]:,} sessions."
+    )
     more = (
         f" These are the first {_MOST_ROWS} of {len(winners):,} rows."
         if len(winners) > _MOST_ROWS
         else ""
     )
-    note = (
-        f"Every point has the same {plural(facts['sessions'], 'session')}.{more} summary.csv has "
-        "every strategy."
-    )
+    note = f"{sessions}{more} summary.csv has every strategy."
     yield Section("", list(_answer(study)))
     yield Section(
         "",
         [table(winners.head(_MOST_ROWS), columns, len(keys) + 1), Text(note, True), Chart("sweep")],
     )
+    yield listed("Set aside, and extra steps", islice(_remarks(study), _MOST_FLIPS))
     yield common.warnings(facts)
     yield from common.closing(study)
