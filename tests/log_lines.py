@@ -109,15 +109,15 @@ def otlp(*spans):
     return {"resourceSpans": [{"scopeSpans": [{"spans": list(spans)}]}]}
 
 
-def as_log(requests, path, tool="read"):
-    """A run's requests as the CSV that its client would have logged, with no summarising calls."""
+def as_log(requests, path, tool="read", with_summaries=False):
+    """A run's requests as the CSV that its client would have logged."""
     calls = requests.assign(compacted=(requests.kind.shift() == "compaction").astype(int))
-    calls = calls[calls.kind == "message"]
+    calls = calls[calls.kind.isin(["message", "rework", *["compaction"] * with_summaries])]
     calls.assign(
         time_s=calls.start_s,
         new_turn=(calls.groupby("session").turn.diff() != 0).astype(int),
         tools=(calls.stop_reason == "tool_use").map({True: tool, False: ""}),
     ).filter(
-        regex="^(session|time_s|model|new_turn|tools|compacted|(input|output|cache_.*)_tokens)$"
+        regex="^(session|time_s|model|new_turn|tools|kind|compacted|(input|output|cache_.*)_tokens)$"
     ).to_csv(path, index=False)
     return path

@@ -46,7 +46,7 @@ def test_dying_early_is_not_a_saving():
 
 def test_forgetting_is_recommended_only_if_allowed_or_needed():
     scenario = sampled(
-        100, {"none": {}, "fifo": {"fifo": {"trigger": "120k", "target": "60k"}}}, requests=150
+        100, {"none": {}, "fifo": {"fifo": {"trigger": "300k", "target": "50k"}}}, requests=300
     )
     assert recommended(sim.run(scenario)) == ["none"]
     assert "Do nothing" in repr(sim.run(scenario))

@@ -1,4 +1,4 @@
-"""What-ifs on logs, the explanation of a bill, blind validation and fitting."""
+"""What-ifs on logs, the explanation of a bill, and blind validation."""
 
 import pandas as pd
 import pytest
@@ -180,22 +180,3 @@ def test_as_logged_is_the_real_bill_request_by_request(folder):
     logged = sim.read_logs(SHARED / "traces" / folder).cost_usd.dropna()
     replayed = sim.replay(SHARED / "traces" / folder, strategies={}).requests
     assert list(replayed.cost_usd) == pytest.approx(list(logged))
-
-
-def assert_fit_matches(path):
-    logged = sim.read_logs(path).groupby("session").cost_usd.sum()
-    fitted = sim.run(sim.fit(path)).summary.iloc[0]
-    assert fitted.cost_mean_usd == pytest.approx(logged.mean(), rel=0.05)
-    assert [fitted.cost_p50_usd, fitted.cost_p90_usd] == pytest.approx(
-        list(logged.quantile([0.5, 0.9])), rel=0.15
-    )
-
-
-def test_a_fit_costs_what_its_logs_did(log):
-    assert_fit_matches(log)
-
-
-@needs_shared
-@pytest.mark.parametrize("path", CLAUDE_MAIN[:4], ids=lambda path: path.stem)
-def test_a_fit_of_real_logs(path):
-    assert_fit_matches(path)

@@ -32,14 +32,14 @@ class Bill:
         return np.divide(paid, unread, out=self.prices["cache_write_5m"].copy(), where=unread > 0)
 
     def by_model(self) -> pd.DataFrame:
-        names = np.take(
-            [tariff.model.name for tariff in self.logged.tariffs], self.requests["tariff"]
-        )
+        billed, tariffs = self.logged.billed, self.logged.tariffs
+        names = np.take([tariff.model.name for tariff in tariffs], billed["tariff"])
+        costs = costs_by_kind(billed.table, tariffs)
         columns = {
             "requests": 1,
-            **{f"{kind}_tokens": self.requests[f"{kind}_tokens"] for kind in TOKEN_KINDS},
-            **{f"{kind}_usd": self.costs[kind] for kind in TOKEN_KINDS},
-            **{name: self.requests[name] for name in ("fee_usd", "cost_usd")},
+            **{f"{kind}_tokens": billed[f"{kind}_tokens"] for kind in TOKEN_KINDS},
+            **{f"{kind}_usd": costs[kind] for kind in TOKEN_KINDS},
+            **{name: billed[name] for name in ("fee_usd", "cost_usd")},
         }
         sums = pd.DataFrame({"model": names, **columns}).groupby("model", as_index=False).sum()
         return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
@@ -47,7 +47,8 @@ class Bill:
     def misses(self) -> pd.DataFrame:
         """The cost of a miss is what the lost tokens cost beyond reading them."""
         requests = self.requests
-        cause = self.logged.played_as_logged(self.script).codes[ROW_CODES.index("cache_miss")]
+        codes = self.logged.played_as_logged(self.script).codes
+        cause = codes[ROW_CODES.index("cache_miss"), self.logged.in_conversation]
         extent = requests.prompt - self.script.logged["plain"]
         lost = np.minimum(extent, before(extent)) - requests["cache_read_tokens"]
         missed = (cause != NONE) & (lost > _NOTICEABLE * requests.prompt)
@@ -92,10 +93,10 @@ class Bill:
                 "session": np.arange(len(firsts)),
                 "log_session": self.logged.labels,
                 "model": self.table["model"].iloc[firsts].astype(str).to_numpy(),
-                "requests": np.bincount(requests.session),
+                "requests": np.bincount(self.logged.billed.session),
                 "peak_context_tokens": np.maximum.reduceat(requests.prompt, firsts),
                 "compactions": np.bincount(requests.session, requests.compacted).astype(int),
-                "cost_usd": requests.session_costs_usd,
+                "cost_usd": self.logged.billed.session_costs_usd,
             }
         )
         return table.nlargest(_DEAREST, "cost_usd").reset_index(drop=True)
@@ -110,12 +111,5 @@ class Bill:
         )
 
     def understated_output_usd(self) -> float:
-        """Where output counts are placeholders, about half of the next growth was output."""
-        steps = self.script.steps
-        said = steps["text"] + np.bincount(
-            owners(steps["first_call"], steps["end_call"]), self.script.calls["input"], len(steps)
-        )
-        missing = (
-            np.maximum(said - self.requests["output_tokens"], 0) * ~self.requests["output_exact"]
-        )
-        return float((missing * self.prices["output"]).sum())
+        """Where output counts are placeholders, the script has an estimate of the rest."""
+        return float((self.script.logged["unlogged_output"] * self.prices["output"]).sum())

@@ -107,7 +107,7 @@ class Comparison:
         return self.columns["outcome"] == COMPLETED
 
     def compared_cost(self, row: int) -> Array:
-        """With the summarising calls that a log omits, so that no what-if is spared them."""
+        """With our estimate of what a log omits, so that no what-if is spared it."""
         cost = self.columns["cost_usd"][row]
         return cost + self.columns["unlogged_usd"][row] if "unlogged_usd" in self.columns else cost
 
@@ -121,7 +121,8 @@ class Comparison:
 
     def allocate(self) -> None:
         kinds = {**_KEPT, "outcome": np.int8, "retained_share": np.float64}
-        if self.experiment.logged:
+        roles = (role for variant in self.variants for role in variant.roles)
+        if any(role.workload.logs or role.workload.unlogged_output for role in roles):
             kinds["unlogged_usd"] = np.float64
         if self.load:
             kinds.update(arrival_s=np.float64, queue_s=np.float64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from sim.analysis.casting import Cast, described_cast, filled, logged_cast
+from sim.analysis.casting import Cast, described_cast, filled, logged_cast, mixed_cast
 from sim.base.errors import InputError, Problem
 from sim.engine.rules import Role, Rules
 from sim.models.profile import Profile
@@ -16,13 +16,14 @@ from sim.scenario.schema import DEFAULT_SESSIONS, Scenario
 from sim.scenario.strategy import Strategy
 from sim.scenario.workload import Workload
 from sim.workload.described import Described
+from sim.workload.mixed import Mixed
 from sim.workload.script import Population, Shape
 
 if TYPE_CHECKING:
     from sim.logs.sessions import LoggedSessions
 
 AS_LOGGED = "as_logged"
-SEVERAL_MODELS = "the logged models"
+LOGGED_MODELS, MIXED_MODELS = "the logged models", "the mix of models"
 NO_EDITS = Strategy.model_construct()
 
 LogReader = Callable[[Scenario], "LoggedSessions"]
@@ -53,12 +54,13 @@ class Variant:
     rules: Rules
     shapes: Sequence[Shape]
     first_setups: Sequence[int]
+    own_role_count: int
     limits: Sequence[Limits] = field(default=())  # for each pool, in a fleet
 
     @property
     def own_roles(self) -> Sequence[Role]:
         """The roles of the scenario's own sessions: no sub-agent's, and no other scenario's."""
-        return self.roles[:1]
+        return self.roles[: self.own_role_count]
 
 
 class Experiment:
@@ -72,7 +74,11 @@ class Experiment:
         with scenario.origin.located():
             if self.workload.logs:
                 self.logged = read_logs(scenario)
-            self.population: Population = self.logged or Described(self.workload, scenario.seed)
+            self.population: Population = self.logged or (
+                Mixed(self.workload.groups(), scenario.seed)
+                if self.workload.mix
+                else Described(self.workload, scenario.seed)
+            )
             self.others = list(self._mixed_in())
 
     def _mixed_in(self) -> Iterator["Experiment"]:
@@ -173,6 +179,8 @@ class Experiment:
         with self.scenario.origin.located():
             if self.logged:
                 return logged_cast(self.logged, workload, model, strategy, path)
+            if workload.mix:
+                return mixed_cast(self.scenario, workload, model, strategy, path)
             assert model
             return described_cast(
                 self.scenario, workload, self.population.tools, model, strategy, path
@@ -193,7 +201,12 @@ class Experiment:
             shapes.append(theirs.shapes[0])
             first_setups.append(len(roles))
             roles += theirs.roles
-        own_names = {each.name for each in roles[0].models}
-        label = own_names.pop() if len(own_names) == 1 else SEVERAL_MODELS
+        own_count = len(workload.mix) or 1
+        names = {each.name for role in roles[:own_count] for each in role.models}
+        if self.logged and not model:
+            names = {each.name for each in self.logged.conversation_models}
+        label = names.pop() if len(names) == 1 else LOGGED_MODELS if self.logged else MIXED_MODELS
         rules = Rules(roles, self.scenario.exposure)
-        return Variant(label, name, model, roles[0].strategy, roles, rules, shapes, first_setups)
+        # A mix keeps its strategy as given, since each group fills in what that leaves out.
+        whole = strategy if workload.mix else roles[0].strategy
+        return Variant(label, name, model, whole, roles, rules, shapes, first_setups, own_count)

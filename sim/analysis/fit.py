@@ -1,29 +1,32 @@
-"""`fit`: a sampled scenario that costs what the logs did."""
+"""`fit`: logged sessions as a sampled scenario. It is measured from them, and tuned to nothing."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import least_squares
+import pandas as pd
 
 from sim.analysis import statistics
 from sim.analysis.comparison import Comparison
 from sim.analysis.experiment import Experiment
-from sim.analysis.fitting import Description, models_by_spend, tidy
+from sim.analysis.fitting import Description, tidy
 from sim.analysis.study import Facts, plain
+from sim.base.formats import exact
+from sim.kernel.codes import LIFETIMES, NONE
 from sim.kernel.records import Array
+from sim.logs.clients import compaction_facts
 from sim.logs.reading import Logs
 from sim.logs.sessions import LoggedSessions
+from sim.models.profile import Profile
 from sim.scenario.loading import load_scenario
+from sim.workload.script import Shape
 
-STATISTICS = ("mean", "p50", "p90")
-_TOLERANCES = np.array([0.01, 0.03, 0.03])
-_CLOSE_ENOUGH = 3  # tolerances
-_MOST_MODELS = 3
-_BENT_AT = (0, 50, 90, 100)  # percentiles of the session length
-_STIFFNESS = np.array([0.75, 1.25, 2.0, 1.5, 1.5, 1.5])  # sizes give way before lengths do
-_STEPS = 1_000_000  # of the fitted scenario; more sessions would not bring it nearer
+_MOST_GROUPS = 6
+_LEAST_SHARE = 0.02  # of the bill, for a kind of session to have a group of its own
+_NOTICEABLE = 0.05
+_COMPACTS_AT = 0.8  # of the window, where the logs show no compaction
+_OUTGROWN = 1.25  # of the usual trigger: a session this large must have had another
+_STEPS = 1_000_000  # in the fitted scenario; more sessions would hardly change its figures
 
 
 @dataclass(frozen=True)
@@ -32,92 +35,144 @@ class Fit:
     facts: Facts
 
 
-def _figures(costs: Array) -> Array:
-    return np.array([costs.mean(), *np.quantile(costs, [0.5, 0.9])])
+def _peaks(logged: LoggedSessions) -> Array:
+    return np.maximum.reduceat(logged.requests.prompt, logged.requests.firsts)
 
 
-def _bent(given: Any, factors: Array, least: int) -> Any:
-    """A distribution scaled by `factors`, which are spread over _BENT_AT."""
-    if not isinstance(given, dict):
-        return max(tidy(given * factors[1]), least)
-    points = given["percentiles"]
-    bent = np.maximum.accumulate(list(points.values()) * np.interp(list(points), _BENT_AT, factors))
-    figures = (max(float(f"{each:.3g}"), least) for each in bent)
-    return {
-        "percentiles": {
-            r: int(f) if f == int(f) else f for r, f in zip(points, figures, strict=True)
+def _usual_trigger(logged: LoggedSessions, chosen: Array) -> float | None:
+    """Where these sessions' client compacts, if they show it. Users compact earlier by hand."""
+    triggers = logged.script(Shape()).logged["compact_at"][chosen[logged.requests.session]]
+    triggers = triggers[triggers != NONE]
+    return float(np.percentile(triggers, 60)) if len(triggers) else None
+
+
+def _kinds(logged: LoggedSessions) -> pd.DataFrame:
+    """For each session: its main tariff and lifetime, and whether it outgrew the usual trigger."""
+    requests = logged.requests
+    rows = pd.DataFrame(
+        {
+            "session": requests.session,
+            "tariff": requests["tariff"],
+            "lifetime": logged.script(Shape()).logged["lifetime"],
+            "tokens": requests.prompt,
         }
+    )
+    sent = rows.groupby(["session", "tariff", "lifetime"], as_index=False)["tokens"].sum()
+    kinds = sent.loc[sent.groupby("session")["tokens"].idxmax(), ["tariff", "lifetime"]]
+    trigger = _usual_trigger(logged, np.ones(logged.size, bool)) or np.inf
+    return kinds.reset_index(drop=True).assign(outgrew=_peaks(logged) > _OUTGROWN * trigger)
+
+
+def _by_prefix(logged: LoggedSessions, chosen: Array) -> list[Array]:
+    """Split off the sessions with a larger prefix, if they are also longer or shorter.
+
+    A scenario draws a session's prefix and its length apart, which would lose that link.
+    """
+    prefixes, lengths = logged.requests.prefixes, np.bincount(logged.requests.session)
+    by_session = prefixes[chosen].mean()
+    by_request = np.average(prefixes[chosen], weights=lengths[chosen])
+    if abs(by_request - by_session) <= _NOTICEABLE * by_session:
+        return [chosen]
+    return [chosen & (prefixes > by_session), chosen & (prefixes <= by_session)]
+
+
+def _groups(logged: LoggedSessions) -> list[tuple[int, int, Array]]:
+    """The tariff, the lifetime and the sessions of each group, the dearest first.
+
+    A rare kind of session joins the group whose prices are nearest.
+    """
+    kinds, costs = _kinds(logged), pd.Series(logged.requests.session_costs_usd)
+    spend = costs.groupby([kinds[name] for name in kinds]).sum().nlargest(_MOST_GROUPS)
+    chosen = spend.index[spend >= min(_LEAST_SHARE * costs.sum(), spend.iloc[0])]
+    prices = np.log([max(each.require_price().input, 1e-9) for each in logged.billed_models(None)])
+    distances = [
+        4 * np.abs(prices[kinds["tariff"]] - prices[tariff])
+        + 2 * (kinds["outgrew"] != outgrew)
+        + (kinds["lifetime"] != lifetime)
+        + 0.5 * (kinds["tariff"] != tariff)
+        for tariff, lifetime, outgrew in chosen
+    ]
+    nearest = np.argmin(distances, axis=0)
+    return [
+        (tariff, lifetime, part)
+        for place, (tariff, lifetime, _) in enumerate(chosen)
+        for part in _by_prefix(logged, nearest == place)
+    ]
+
+
+def _written(model: Profile, listed: Profile) -> Any:
+    """The model as a scenario names it, with the larger window that the logs may have shown."""
+    keys = listed.written
+    if model.largest_prompt == listed.largest_prompt:
+        return keys
+    larger = {"window": model.window, "max_input": model.largest_prompt}
+    return (keys if isinstance(keys, dict) else {"base": keys}) | larger
+
+
+def _group(logged: LoggedSessions, tariff: int, lifetime: int, chosen: Array) -> dict[str, Any]:
+    model, (listed, options) = logged.models[tariff], logged.tariffs[tariff]
+    peak = _peaks(logged)[chosen].max()
+    trigger = _usual_trigger(logged, chosen) or _usual_trigger(logged, np.ones(logged.size, bool))
+    if trigger is None or peak > _OUTGROWN * trigger:
+        trigger = max(_COMPACTS_AT * model.largest_prompt, peak)
+    billing = [option for option in options if option != "regional"]
+    return {
+        "share": int(chosen.sum()),
+        "model": _written(model, listed),
+        "cache": LIFETIMES[lifetime],
+        **({"billing": billing} if billing else {}),
+        "compact_at": exact(tidy(min(trigger, 0.95 * model.largest_prompt))),
+        "workload": Description(logged, chosen, model).workload(),
     }
 
 
-def _adjusted(data: dict[str, Any], knobs: Array) -> dict[str, Any]:
-    """With tool results and first prompts scaled, and session lengths bent."""
-    data, factors = deepcopy(data), np.exp(knobs)
-    workload = data["workload"]
-    growth = workload.get("growth_by_step", {})
-    growth.update(
-        {step: max(round(float(each * factors[0]), 3), 0.001) for step, each in growth.items()}
-    )
-    for name in workload.keys() & {"system_prompt", "first_message"}:
-        workload[name] = _bent(workload[name], np.full(len(_BENT_AT), factors[1]), 1)
-    if isinstance(workload["requests"], dict):
-        workload["requests"] = _bent(workload["requests"], factors[2:], 1)
-    return data
+def _scenario(logged: LoggedSessions, name: str) -> dict[str, Any]:
+    groups = [_group(logged, *each) for each in _groups(logged)]
+    sizes = dict(zip(("summary", "reattach"), logged.summary_sizes or (), strict=False))
+    compact = {
+        key: value if isinstance(value, bool) else exact(tidy(value))
+        for key, value in (compaction_facts(logged) | sizes).items()
+    }
+    # What all groups share is said once.
+    own = {
+        key: value
+        for key, value in groups[0].items()
+        if key not in ("share", "workload") and all(each.get(key) == value for each in groups)
+    }
+    groups = [{k: v for k, v in each.items() if k not in own} for each in groups]
+    if "compact_at" in own:
+        compact = {"trigger": own.pop("compact_at"), **compact}
+    tokenizer = {"tokenizer": own["model"]} if "model" in own else {}
+    own["workload"] = tokenizer | (groups[0]["workload"] if len(groups) == 1 else {"mix": groups})
+    sessions = int(np.clip(_STEPS / logged.mean_steps // 1000 * 1000, 1000, 5000))
+    strategies = {"current": {"compact": compact}}
+    return {"name": name, "sessions": sessions, "seed": 1, **own, "strategies": strategies}
 
 
-def _simulated(data: dict[str, Any]) -> Array:
-    experiment = Experiment(load_scenario(data))
-    return _figures(Comparison(experiment, experiment.variants).run().columns["cost_usd"][0])
-
-
-def _errors(figures: Array, target: Array) -> Array:
-    return np.log(figures.clip(1e-12) / target) / _TOLERANCES
-
-
-def _tuned_knobs(described: dict[str, Any], target: Array) -> Array:
-    """Make up for independent draws, which lose how sizes, lengths and models go together."""
-    origin = 10.0  # away from 0, where a relative step would vanish
-
-    def residuals(shifted: Array) -> Array:
-        knobs = shifted - origin
-        figures = _simulated(_adjusted(described, knobs))
-        return np.concatenate([_errors(figures, target), knobs * _STIFFNESS])
-
-    start, bounds = np.full(len(_STIFFNESS), origin), (origin - 5, origin + 2)
-    return (
-        least_squares(residuals, start, bounds=bounds, diff_step=0.008, max_nfev=20, ftol=0.01).x
-        - origin
-    )
+def _figures(values: Array, ranks: tuple[int, ...]) -> dict[str, float]:
+    return {"mean": values.mean()} | {f"p{rank}": np.percentile(values, rank) for rank in ranks}
 
 
 def fit(logs: Logs, name: str) -> Fit:
-    """On the model with the most spend; if that cannot match the logs, on the next."""
     logged = LoggedSessions(logs)
-    costs = logged.requests.session_costs_usd
-    target, models, attempts = _figures(costs).clip(1e-12), models_by_spend(logged), []
-    for model in models[:_MOST_MODELS]:
-        described = Description(logged, model).scenario(name)
-        described["sessions"] = int(np.clip(_STEPS / logged.mean_steps // 1000 * 1000, 1000, 5000))
-        knobs = _tuned_knobs(described, target)
-        data = _adjusted(described, knobs)
-        figures = _simulated(data)
-        worst = np.abs(_errors(figures, target)).max()
-        attempts.append((worst, model.name, data, figures, np.exp(knobs)))
-        if worst <= _CLOSE_ENOUGH:
-            break
-    _, model_name, data, figures, factors = min(attempts, key=lambda attempt: attempt[0])
+    data, costs = _scenario(logged, name), logged.billed.session_costs_usd
+    experiment = Experiment(load_scenario(data))
+    fitted = Comparison(experiment, experiment.variants).run()
+    used = list(dict.fromkeys(role.model.name for role in fitted.variants[0].roles))
     mean = statistics.mean(costs)
     facts = {
         "sessions": logged.size,
-        "requests": len(logged.requests.table),
-        "model": model_name,
-        "other_models": [model.name for model in models if model.name != model_name],
-        "logged_usd": dict(zip(STATISTICS, target, strict=True)),
-        "fitted_usd": dict(zip(STATISTICS, figures, strict=True)),
-        "mean_uncertainty_share": mean.high / target[0] - 1,
-        "result_factor": factors[0],
-        "prompt_factor": factors[1],
-        "length_factors": [factors[2:].min(), factors[2:].max()],
+        "requests": len(logged.billed.table),
+        "model": used[0],
+        "models": used,
+        "other_models": sorted({each.name for each in logged.conversation_models} - set(used)),
+        "logged_usd": _figures(costs, (50, 90)),
+        "fitted_usd": _figures(fitted.columns["cost_usd"][0], (50, 90)),
+        "logged_peak_tokens": _figures(_peaks(logged), (50, 95)),
+        "fitted_peak_tokens": _figures(fitted.columns["peak_context_tokens"][0], (50, 95)),
+        "mean_range_usd": [mean.low, mean.high],
+        "mean_uncertainty_share": mean.high / max(mean.value, 1e-12) - 1,
+        "side_calls_usd": logged.billed["cost_usd"][~logged.in_conversation].sum(),
         "inexact_outputs": logs.counts["inexact_outputs"],
         "warnings": logs.problems,
     }

@@ -1,27 +1,33 @@
-"""Logged sessions, described as the keys of a sampled workload."""
+"""Logged sessions of one kind, described as the keys of a sampled workload.
 
+Every figure is measured on the script that `replay` runs, so the two work from the same steps.
+"""
+
+from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import isotonic_regression
 
-from sim.base.formats import exact
-from sim.kernel.codes import LONG, OFF, UNLIMITED
+from sim.kernel.codes import LONG, UNLIMITED
 from sim.kernel.records import Array
-from sim.logs.clients import compaction_facts
-from sim.logs.growth import before
+from sim.logs.growth import before, output_kept
 from sim.logs.sessions import LoggedSessions
 from sim.models.profile import Profile
 from sim.scenario.compatibility import size_ratio
 from sim.workload.script import Shape, owners
 
-SIZE_RANKS = (0, 50, 75, 90, 97, 99.5, 100)
-LENGTH_RANKS = (0, 10, 25, 50, 75, 90, 97, 100)
-_TIME_RANKS = (0, 50, 80, 95, 100)
-_LONGEST_WAIT_S = 4 * 3600
-_STAGES = (0, 5, 15, 40)
+_SIZE_RANKS = (0, 25, 50, 75, 90, 97, 99.5, 100)
+_LENGTH_RANKS = (0, 10, 25, 50, 75, 85, 92, 97, 100)
+_TIME_RANKS = (0, 50, 80, 90, 95, 100)
+_MOST_LISTED = 30  # up to this many values are listed, since percentiles would blur them
+_STAGES = (2, 5, 15, 40, 100)  # results are largest early in a session
+_LEAST_IN_STAGE = 30
 _MOST_TOOLS = 4
-_COMPACTS_AT = 0.8  # of the window, where the logs show no compaction
+_LEAST_POINTS = 2000
+_LONGEST_WAIT = 4  # times the longest cache lifetime; any longer wait costs the same
 # Any other tool's name could say something about its owner.
 _PUBLIC_TOOLS = {
     *("agent", "apply_patch", "bash", "edit", "exec_command", "glob", "grep", "ls", "multiedit"),
@@ -35,19 +41,7 @@ def tidy(value: float) -> int:
     return round(float(f"{value:.3g}"))
 
 
-def percentiles(values: Array, ranks: Any = SIZE_RANKS, keep_mean: bool = True) -> Any:
-    """A distribution through the values' quantiles, or a constant."""
-    if not len(values):
-        return 0
-    ranks = np.unique(np.round(np.array(ranks, float), 1))
-    points = np.percentile(values, ranks)
-    if keep_mean:  # a straight line up to the largest value would overstate a heavy tail
-        widths = np.diff(ranks) / 100
-        excess = (widths * (points[1:] + points[:-1]) / 2).sum() - values.mean()
-        for place, weight in ((-1, widths[-1] / 2), (-2, widths[-2] / 2 + widths[-1])):
-            shift = min(excess / weight, points[place] - points[place - 1])
-            points[place:] -= shift
-            excess -= shift * weight
+def _as_distribution(ranks: Array, points: Array) -> Any:
     table = {
         int(rank) if rank.is_integer() else rank: tidy(point)
         for rank, point in zip(ranks.tolist(), points, strict=True)
@@ -55,179 +49,213 @@ def percentiles(values: Array, ranks: Any = SIZE_RANKS, keep_mean: bool = True) 
     return table[0] if table[0] == table[100] else {"percentiles": table}
 
 
-def _times(waits_s: Array) -> Any:
-    """With a point just under each cache lifetime, so that the right share of waits outlasts it."""
-    described = percentiles(np.minimum(waits_s, _LONGEST_WAIT_S), _TIME_RANKS, keep_mean=False)
-    if not isinstance(described, dict):
-        return described
-    points = described["percentiles"]
-    for lifetime_s in (295, 3595):
-        if 0 < (rank := round(100 * float((waits_s <= lifetime_s).mean()), 1)) < 100:
-            points[rank] = lifetime_s
-    ranks = sorted(points)
-    rising = np.maximum.accumulate([points[rank] for rank in ranks]).tolist()
-    return {"percentiles": dict(zip(ranks, rising, strict=True))}
+def percentiles(values: Array, ranks: Sequence[float] = _SIZE_RANKS) -> Any:
+    """The straight lines between `ranks` that lie nearest to the sorted values; or a constant.
+
+    Lines through the values' own percentiles would overstate a heavy tail. These keep the mean.
+    """
+    if not len(values):
+        return 0
+    ordered = np.repeat(np.sort(values), ceil(_LEAST_POINTS / len(values)))
+    at = (np.arange(len(ordered)) + 0.5) * 100 / len(ordered)
+    basis = np.column_stack([np.interp(at, ranks, unit) for unit in np.eye(len(ranks))])
+    points = np.linalg.solve(basis.T @ basis, basis.T @ ordered)
+    points = isotonic_regression(points, weights=basis.sum(axis=0)).x
+    return _as_distribution(np.array(ranks, float), points.clip(ordered[0], ordered[-1]))
 
 
-def models_by_spend(logged: LoggedSessions) -> list[Profile]:
-    spend = np.bincount(logged.requests["tariff"], logged.requests["cost_usd"])
-    names = [model.name for model in logged.models]
-    dearest_first = pd.Series(spend).groupby(names).sum().sort_values(ascending=False).index
-    return [logged.models[names.index(name)] for name in dearest_first]
+def _lengths(values: Array) -> Any:
+    if len(set(values)) > 1 and len(values) <= _MOST_LISTED:
+        return {"values": sorted(values.tolist())}
+    return percentiles(values, _LENGTH_RANKS)
+
+
+def _counts(values: Array) -> Any:
+    """Small whole numbers. A draw is rounded, so each holds its share of the ranks exactly."""
+    if len(set(values)) < 2:
+        return int(values.max(initial=1))
+    edges = np.arange(1, values.max())
+    ranks = np.round([100 * (values <= edge).mean() for edge in edges], 1)
+    inner = {rank: edge + 0.5 for rank, edge in zip(ranks.tolist(), edges.tolist(), strict=True)}
+    points = {0: int(values.min()), **{r: e for r, e in inner.items() if 0 < r < 100}}
+    return {"percentiles": points | {100: int(max(points.values()) + 0.5)}}
 
 
 class Description:
-    def __init__(self, logged: LoggedSessions, model: Profile) -> None:
-        self.logged, self.model = logged, model
-        ratios = tuple(size_ratio(own, self.model) for own in logged.models)
-        self.script = script = logged.script(Shape(ratios, undo_compactions=True))
-        steps = script.steps
-        self.session = owners(script.spans["first_step"], script.spans["end_step"])
-        self.position = np.arange(len(steps)) - script.spans["first_step"][self.session]
-        self.step_of_call = owners(steps["first_call"], steps["end_call"])
-        self.call_counts = steps["end_call"] - steps["first_call"]
-        self.output = script.logged["output"]
-        # A sampled turn ends with an answer, and its output is both billed and kept.
-        self.starts_turn = steps["starts_turn"]
-        self.answers = np.roll(self.starts_turn, -1)
-        inputs = np.bincount(self.step_of_call, script.calls["input"], len(steps))
-        results = np.bincount(self.step_of_call, script.calls["result"], len(steps))
-        said = steps["text"] + steps["thinking"] + inputs
-        self.added = np.maximum(
-            said + results + np.roll(steps["user"] * (self.position > 0), -1) - self.output, 1
-        )
-        busy_s = self.model.speed.first_token + self.output / self.model.speed.output
-        self.waits_s = np.maximum(np.roll(steps["wait_s"], -1) - busy_s, 0)
-        self.has_next = np.roll(self.position > 0, -1)
+    """Of the sessions in `chosen`, with sizes counted on `model`."""
 
-    def _growth(self) -> dict[int, float]:
-        working = ~self.answers
-        stage = np.searchsorted(_STAGES, self.position[working], side="right") - 1
-        means = pd.Series(self.added[working]).groupby(stage).mean() / (
-            self.added[working].mean() if working.any() else 1
-        )
-        return {_STAGES[index]: max(round(mean, 2), 0.01) for index, mean in means.items()}
+    def __init__(self, logged: LoggedSessions, chosen: Array, model: Profile) -> None:
+        self.logged, self.chosen, self.model = logged, chosen, model
+        requests = logged.requests
+        script = logged.script(Shape(tuple(size_ratio(own, model) for own in logged.models)))
+        self.spans = script.spans[chosen]
+        # What an agent did because of a compaction is for the strategy to add again.
+        is_work = ~script.logged["refetches"] & (~requests["summarising"] | requests.is_first)
+        self.rows = rows = np.flatnonzero(chosen[requests.session] & is_work)
+        self.steps, self.marks = script.steps[rows], script.logged[rows]
+        self.is_first = requests.is_first[rows]
+        firsts = np.flatnonzero(self.is_first)
+        self.lengths = np.diff(firsts, append=len(rows))
+        self.position = np.arange(len(rows)) - np.repeat(firsts, self.lengths)
 
-    def _tools(self, growth: dict[int, float]) -> dict[str, Any]:
-        """A response's calls count as one, named after the first."""
-        names = np.array(
-            [
-                *(
-                    name.lower() if name.lower() in _PUBLIC_TOOLS else "other"
-                    for name in self.logged.tools
-                ),
-                "other",
-            ]
-        )
-        tool_ids = np.append(self.script.calls["tool"], -1)[
-            np.where(self.call_counts > 0, self.script.steps["first_call"], -1)
-        ]
-        factors = np.array(list(growth.values()) or [1.0])
-        stage = np.maximum(np.searchsorted(list(growth), self.position, side="right") - 1, 0)
-        calls = pd.DataFrame({"tool": names[tool_ids], "result": self.added / factors[stage]})[
-            ~self.answers
-        ]
-        heaviest = calls.groupby("tool")["result"].sum().nlargest(_MOST_TOOLS).index
-        duration = _times(self.waits_s[~self.answers])
-        return {
-            name: {
-                "share": max(tidy(1000 * len(own) / len(calls)), 1),
-                "result": percentiles(own["result"].to_numpy()),
-                "duration": duration,
-            }
-            for name, own in calls.groupby(
-                calls["tool"].where(calls["tool"].isin(heaviest), "other")
+        self.kept = output_kept(script.steps, script.calls)[rows]
+        self.output = self.marks["output"] + self.marks["unlogged_output"]
+        self.call_counts = self.steps["end_call"] - self.steps["first_call"]
+        owner = owners(script.steps["first_call"], script.steps["end_call"])
+        self.calls = script.calls[np.isin(owner, rows)]
+        self.step_of_call = np.repeat(np.arange(len(rows)), self.call_counts)
+        # A sampled turn ends with an answer, and only a user's message can follow one.
+        self.has_next = ~np.roll(self.is_first, -1)
+        self.answers = np.roll(self.steps["starts_turn"], -1) | (self.call_counts == 0)
+        busy_s = model.speed.first_token + self.output / model.speed.output
+        self.waits_s = np.maximum(np.roll(script.steps["wait_s"], -1)[rows] - busy_s, 0)
+        self.lifetimes_s = model.cache_rules.short, model.cache_rules.long
+
+    def _times(self, steps: Array) -> Any:
+        """The waits after these steps, each weighted by the prompt that it puts at risk.
+
+        There is a point just under each cache lifetime, so that the right share outlasts it.
+        """
+        if not steps.any():
+            return 0
+        waits_s = np.minimum(self.waits_s[steps], _LONGEST_WAIT * max(self.lifetimes_s))
+        weights = self.logged.requests.prompt[self.rows][steps].clip(1)
+        found = np.percentile(waits_s, _TIME_RANKS, weights=weights, method="inverted_cdf")
+        points: dict[float, float] = dict(zip(_TIME_RANKS, found, strict=True))
+        for lifetime_s in self.lifetimes_s:
+            rank = round(100 * float(np.average(waits_s <= lifetime_s, weights=weights)), 2)
+            if 0 < rank < 100:
+                points[rank] = 0.99 * lifetime_s
+        ranks = sorted(points)
+        rising = np.maximum.accumulate([points[rank] for rank in ranks])
+        return _as_distribution(np.array(ranks, float), rising)
+
+    def _staying_share(self) -> float:
+        """Of what these sessions added, the share that their client did not later take out."""
+        change = self.logged.requests.change[self.chosen[self.logged.requests.session]]
+        return float(max(change.sum(), 1) / max(change.clip(0).sum(), 1))
+
+    def _stages(self) -> tuple[list[int], Array]:
+        """The steps at which results change in size, and the stage that each step is in."""
+        positions, starts = self.position[~self.answers], [0]
+        for start in _STAGES:
+            sizes = (
+                ((positions >= starts[-1]) & (positions < start)).sum(),
+                (positions >= start).sum(),
             )
+            if min(sizes) >= _LEAST_IN_STAGE:
+                starts.append(start)
+        return starts, np.searchsorted(starts, self.position, side="right") - 1
+
+    def _tools(self) -> dict[str, Any]:
+        """The keys `tools`, `growth_by_step` and `parallel_calls`."""
+        working = ~self.answers[self.step_of_call]
+        if not working.any():
+            return {}
+        starts, stage = self._stages()
+        steps, own = self.step_of_call[working], self.calls[working]
+        names = [
+            name.lower() if name.lower() in _PUBLIC_TOOLS else "other" for name in self.logged.tools
+        ]
+        calls = pd.DataFrame(
+            {
+                "tool": np.take(names, own["tool"]),
+                "input": self.output[steps] / self.call_counts[steps],
+                "result": own["result"],
+                "stage": stage[steps],
+            }
+        )
+        # Output that the next prompt does not hold, and later shrinks, come out of the results.
+        added = (self.kept[~self.answers].sum() + calls["result"].sum()) * self._staying_share()
+        calls["result"] *= np.clip(
+            (added - calls["input"].sum()) / max(calls["result"].sum(), 1), 0, 1
+        )
+        by_stage = calls.groupby("stage")["result"].sum() / np.bincount(stage[~self.answers])
+        growth = (
+            (by_stage / max(calls["result"].sum() / (~self.answers).sum(), 1)).round(2).clip(0.01)
+        )
+        calls["result"] /= calls["stage"].map(growth)
+        sizes = (calls["input"] + calls["result"]).groupby(calls["tool"]).sum()
+        calls["tool"] = calls["tool"].where(
+            calls["tool"].isin(sizes.nlargest(_MOST_TOOLS).index), "other"
+        )
+        duration = self._times(~self.answers)
+        return {
+            "parallel_calls": _counts(self.call_counts[~self.answers]),
+            "tools": {
+                name: {
+                    "share": max(tidy(1000 * len(each) / len(calls)), 1),
+                    "input": percentiles(each["input"].to_numpy()),
+                    "result": percentiles(each["result"].to_numpy()),
+                    "duration": duration,
+                }
+                for name, each in calls.groupby("tool")
+            },
+            "growth_by_step": dict(zip(starts, growth, strict=True)),
         }
 
     def _cache_loss(self) -> dict[str, float]:
-        logged = self.script.logged
-        requests = self.logged.requests
-        stays = ~requests["summarising"] | requests.is_first
-        lost = (logged["read_ceiling"] < UNLIMITED) | (
-            -2 * logged["read_offset"] > requests.prompt[stays]
+        """The share of the history that was lost from a cache which should have held it."""
+        requests, marks = self.logged.requests, self.marks
+        history = (before(requests.prompt) - requests.prefix)[self.rows].clip(1)
+        lost = np.where(marks["read_ceiling"] < UNLIMITED, history, -marks["read_offset"])
+        lost = (
+            np.where(requests.change < 0, requests.prompt - requests["cache_read_tokens"], 0)[
+                self.rows
+            ]
+            .clip(lost.clip(0))
+            .clip(max=history)
         )
-        lost &= (self.position > 1) & (
-            before(self.waits_s) < np.where(logged["lifetime"] == LONG, 3600, 300)
-        )
-        places = {"turn": self.starts_turn & (self.position > 0), "step": ~self.starts_turn}
+        lifetime_s = np.where(marks["lifetime"] == LONG, *self.lifetimes_s[::-1])
+        was_warm = (self.steps["wait_s"] < lifetime_s) & ~self.is_first & ~marks["near_compaction"]
+        places = {"turn": was_warm & before(self.answers), "step": was_warm & ~before(self.answers)}
         return {
-            name: round(float(lost[where].sum() / max(where.sum(), 1)), 4)
+            name: round(float(lost[where].sum() / max(history[where].sum(), 1)), 4)
             for name, where in places.items()
         }
 
-    def workload(self) -> dict[str, Any]:
-        spans, requests = self.script.spans, self.logged.requests
-        first_prompts = spans["prefix"] + self.script.steps["user"][spans["first_step"]]
-        shared = tidy(np.percentile(first_prompts, 10) * 0.99)
-        growth = self._growth()
-        turn_lengths = np.diff(np.flatnonzero(np.append(self.starts_turn, True)))
-        later_turns = self.answers & self.has_next
-        if not later_turns.any():  # one turn a session, however long
-            turn_lengths = np.array([10**6])
-        keys = {
+    def _opening(self) -> dict[str, Any]:
+        """The keys that make up a session's first prompt."""
+        spans, requests = self.spans, self.logged.requests
+        shared = int(min(np.median(spans["static_prefix"]), np.percentile(spans["prefix"], 10)))
+        inherited = spans["inherited_steps"] * (spans["inherited_call"] + spans["inherited_result"])
+        first_read = requests["cache_read_tokens"][requests.firsts][self.chosen]
+        return {
             "system_prompt": shared,
-            "first_message": percentiles(np.maximum(first_prompts - shared, 1)),
-            "requests": percentiles(self.script.lengths, LENGTH_RANKS, keep_mean=False),
-            "steps": percentiles(turn_lengths),
-            "user_message": percentiles(self.added[later_turns]) or 1,
-            "pause": _times(self.waits_s[later_turns]),
-            "text": percentiles(self.output[~self.answers]),
+            "session_prompt": percentiles(np.maximum(spans["prefix"] - shared, 0)),
+            "first_message": percentiles(self.steps["user"][self.is_first] + inherited) or 1,
+            "prefix_warm": round(float(np.minimum(first_read / max(shared, 1), 1).mean()), 2),
+        }
+
+    def workload(self) -> dict[str, Any]:
+        later_turns = self.answers & self.has_next
+        keys = {
+            **self._opening(),
+            "requests": _lengths(self.lengths),
+            "steps": self._turn_lengths(),
+            "user_message": percentiles(np.roll(self.steps["user"], -1)[later_turns]) or 1,
             "answer": percentiles(self.output[self.answers]),
-            "tools": self._tools(growth),
-            "growth_by_step": growth,
-            "prefix_warm": round(
-                float(
-                    np.minimum(
-                        requests["cache_read_tokens"][requests.firsts] / max(shared, 1), 1
-                    ).mean()
-                ),
-                2,
-            ),
+            **self._tools(),
             "cache_loss": self._cache_loss(),
+            "unlogged_output": round(
+                self.marks["unlogged_output"].sum() / max(self.output.sum(), 1), 3
+            ),
         }
         if not self.model.soft_overflow:
             keys["max_tokens"] = min(self.model.max_output, 8000)
-        return {key: value for key, value in keys.items() if value}
+        pause = self._times(later_turns)
+        return {key: value for key, value in keys.items() if value} | {"pause": pause}
 
-    def scenario(self, name: str) -> dict[str, Any]:
-        logged, requests = self.logged, self.logged.requests
-        lifetime = np.bincount(self.script.logged["lifetime"]).argmax()
-        compact: dict[str, Any] = {
-            "trigger": tidy(_COMPACTS_AT * self.model.window),
-            **compaction_facts(logged),
-        }
-        if sizes := logged.summary_sizes:
-            # Sessions that outgrew the usual trigger show that it does not hold for all.
-            at = np.percentile(before(requests.prompt)[requests.compacted], 75)
-            outgrew = (
-                requests["cost_usd"][requests.prompt > 1.25 * at].sum()
-                > 0.2 * requests["cost_usd"].sum()
-            )
-            compact.update(
-                summary=sizes[0], reattach=sizes[1], **({} if outgrew else {"trigger": at})
-            )
-        own = logged.tariffs[logged.models.index(self.model)]
-        model = own.model.written
-        if self.model.window != own.model.window:
-            model = {
-                **(model if isinstance(model, dict) else {"base": model}),
-                "window": self.model.window,
-            }
-        options = [option for option in own.options if option != "regional"]
-        return {
-            "name": name,
-            "model": model,
-            "sessions": 1000,
-            "seed": 1,
-            "cache": "off" if lifetime == OFF else "1h" if lifetime == LONG else "5m",
-            **({"billing": options} if options else {}),
-            "workload": self.workload(),
-            "strategies": {
-                "current": {
-                    "compact": {
-                        k: v if isinstance(v, bool) else exact(tidy(v)) for k, v in compact.items()
-                    }
-                }
-            },
-        }
+    def _turn_lengths(self) -> Any:
+        """A session's end cuts its last turn short, so that one gives only a lower bound."""
+        ends = np.flatnonzero(self.answers)
+        lengths, is_whole = np.diff(ends, prepend=-1), self.has_next[ends]
+        longest = int(self.lengths.max())
+        # The Kaplan-Meier estimate of the share of turns that are at most each length.
+        ended = np.bincount(lengths[is_whole], minlength=longest + 1)
+        reached = np.cumsum(np.bincount(lengths[is_whole], minlength=longest + 1)[::-1])[::-1]
+        reached += np.cumsum(np.bincount(lengths[~is_whole] - 1, minlength=longest + 1)[::-1])[::-1]
+        at_most = 1 - np.cumprod(1 - ended / reached.clip(1))
+        ranks = np.array(_LENGTH_RANKS, float)
+        points = np.searchsorted(at_most, (ranks / 100).clip(1e-9, 1 - 1e-9)).clip(1, longest)
+        return _as_distribution(ranks, points)

@@ -17,9 +17,8 @@ from sim.scenario.loading import Draft
 _ASSUMPTIONS = [
     "Every request is priced at today's list prices, whatever its date or your plan.",
     "Cache misses that no rule explains happen in every what-if too.",
-    "A what-if that compacts takes the place of the logged compactions, and of the "
-    "re-reading after each. Any other keeps them.",
-    "Savings count the summarising calls that the logs omit, as estimated; costs do not.",
+    "A what-if that always compacts or drops takes the place of the client's own compactions. In "
+    "any other, each of those waits until the prompt is as large as it was in the log.",
 ]
 
 
@@ -52,14 +51,17 @@ def replay(logs: Logs, draft: Draft, workers: Workers, validate: bool) -> Study:
             best, switches = comparison.variants[verdict["row"]], verdict["outcome"] == "switch"
             verdict["settings"] = clients.settings_for(best.strategy, logged) if switches else []
         found["assumptions"][:0] = _ASSUMPTIONS
+        output_usd = bill().understated_output_usd()
         found["logs"] = {
             **logs.counts,
             "sessions": logged.size,
             "subagent_sessions": logged.requests["subagent"][logged.requests.firsts].sum(),
-            "requests": len(logged.requests.table),
-            "cost_usd": logged.requests["cost_usd"].sum(),
-            "unlogged_usd": comparison.sums["unlogged_usd"][0],
-            "understated_output_usd": bill().understated_output_usd(),
+            "requests": len(logged.billed.table),
+            "cost_usd": logged.billed["cost_usd"].sum(),
+            "side_calls": (~logged.in_conversation).sum(),
+            "resumed_sessions": logged.requests["has_history"][logged.requests.firsts].sum(),
+            "unlogged_usd": max(round(comparison.sums["unlogged_usd"][0] - output_usd, 9), 0),
+            "understated_output_usd": output_usd,
         }
         if validate:
             found["validation"] = scores(study.table("validation"))

@@ -17,7 +17,7 @@ from sim.kernel.records import SPAN, Array, Rows, stack
 from sim.models.tiers import RATE_LIMITS, Limits, tier_limits
 from sim.scenario.fleet import DAY_S, Fleet
 from sim.scenario.schema import MAX_SESSIONS
-from sim.workload.script import Script, joined
+from sim.workload.script import Script, drawn_among, joined
 
 BUCKETS = ("requests", "input", "output")  # in the order of RATE_LIMITS
 NO_LIMITS = Limits.model_construct()
@@ -138,10 +138,7 @@ def member_of(experiment: Experiment, ids: Array) -> Array:
     """Which of the mixed scenarios each session belongs to."""
     if not experiment.others:
         return np.zeros(len(ids), np.int64)
-    from pandas.util import hash_array
-
-    chance = hash_array(hash_array(ids) ^ np.uint64(experiment.scenario.seed)) / 2.0**64
-    return np.searchsorted(np.cumsum(experiment.shares)[:-1], chance, side="right")
+    return drawn_among(ids, experiment.shares, experiment.scenario.seed)
 
 
 def _script(experiment: Experiment, variant: Variant, ids: Array) -> tuple[Script, Array]:

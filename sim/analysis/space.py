@@ -163,7 +163,9 @@ class Space:
         role = plain.roles[0]
         self.model = role.model
         models = [model for each in plain.own_roles for model in each.models]
-        prefix = role.prefix + (int(np.median(logged.requests.prefixes)) if logged else 0)
+        ids = np.arange(int(np.clip(100_000 / experiment.mean_steps, 1, experiment.sessions)))
+        script = experiment.population.scripts(ids, {plain.shapes[0]})[plain.shapes[0]]
+        prefix = role.prefix + int(np.median(script.spans["prefix"]))
         sample = Strategy.model_validate({"compact": self._fixed["compact"]}).compact[0]
         if sample.summary > (most := min(each.max_output for each in models)):
             self._fixed["compact"]["summary"] = most
@@ -171,8 +173,7 @@ class Space:
         highest = min(largest, 0.95 * max(each.largest_prompt for each in models))
         sizes = [size for size in _SIZES if left < size <= highest]
 
-        ids = np.arange(int(np.clip(100_000 / experiment.mean_steps, 1, experiment.sessions)))
-        steps = experiment.population.scripts(ids, {plain.shapes[0]})[plain.shapes[0]].steps
+        steps = script.steps
         calls = steps["end_call"] - steps["first_call"]
         thinks = steps["thinking"].any() and (role.model.keeps_thinking or bool(logged))
         pings = "batch" not in (role.strategy.billing or ()) and not pings_are_rejected(
@@ -185,7 +186,7 @@ class Space:
             allowed = edit in edits and possible and not (client and server_only)
             return [None, *values] if allowed else [None]
 
-        has_lifetime = "cache" in edits and bool(role.strategy.cache)
+        has_lifetime = "cache" in edits and bool(plain.strategy.cache)
         self.ladders: dict[str, list[Any]] = {
             "cache": ladder("cache", ["5m", _MIXED_CACHE, "1h", "off"])[has_lifetime:],
             "thinking": ladder("clear_thinking", [1, 2, 3, 5, 10], thinks),

@@ -15,7 +15,7 @@ LEAST_REQUESTS = 5  # for a session's error to count
 
 def validation_table(logged: LoggedSessions) -> pd.DataFrame:
     """The money is the input side. `cache_miss` is the predicted cause, or `unexplained`."""
-    requests, table = logged.requests, logged.requests.table
+    requests, table = logged.billed, logged.billed.table
     rows = logged.played_as_logged(logged.blind_script())
     predicted = rows.counts[ROW_COUNTS.index("cache_read_tokens")]
     output_usd = requests["output_tokens"] * unit_prices(table, logged.tariffs)["output"]

@@ -176,9 +176,13 @@ def verdict(comparison: Comparison, rows: list[int], stress: bool = True) -> Fac
         low, high = (scores[each].cost_usd for each in pair)
         return high <= NEAR * low or summary.saving(comparison, *pair).low < 0
 
-    cheaper = _cheaper(comparison, scores, best)
+    cheaper, last = _cheaper(comparison, scores, best), variants[rows[-1]]
+    logged = comparison.experiment.logged
+    own = [role.model for role in last.own_roles]
+    models = logged.conversation_models if logged and not last.profile else own
+    windows = {model.largest_prompt for model in models}
     facts: Facts = {
-        "model": variants[rows[-1]].model,
+        "model": last.model,
         "outcome": found.outcome,
         "row": best,
         "baseline_row": found.baseline,
@@ -191,7 +195,7 @@ def verdict(comparison: Comparison, rows: list[int], stress: bool = True) -> Fac
         "cheaper_lossy": [each["strategy"] for each in cheaper if "allow_lossy" in each["allow"]],
         "idle_edits": [],
         "failures": {variants[row].name: _failures(comparison, row) for row in rows},
-        "window": max(model.window for model in variants[rows[-1]].roles[0].models),
+        "window": windows.pop() if len(windows) == 1 else None,
     }
     if stress:
         probe = _Probe(comparison.experiment)
@@ -200,7 +204,9 @@ def verdict(comparison: Comparison, rows: list[int], stress: bool = True) -> Fac
         facts["rework"] = _rework_test(comparison, probe, found, rivals)
         facts["sliding"] = _sliding_costs(comparison, probe, rows)
         facts["tool_search"] = [
-            probe.break_even_tools(variants[r]) for r in rows if variants[r].strategy.tool_search
+            probe.break_even_tools(variants[r])
+            for r in rows
+            if variants[r].strategy.tool_search and not comparison.experiment.workload.mix
         ]
     return facts
 

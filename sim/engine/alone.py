@@ -18,11 +18,7 @@ def _block(
     env: simpy.Environment, rules: Rules, script: Script, rows: Rows, states: Array
 ) -> Iterator[simpy.Event]:
     """Nothing can interrupt these sessions, so they run ahead of the clock, which catches up."""
-    longest, most_calls = (
-        script.lengths.max(keepdims=True),
-        script.spans["call_count"].max(keepdims=True),
-    )
-    memory, places = allocate(rules, longest, most_calls)
+    memory, places = allocate(rules, script, one_at_a_time=True)
     run_ahead(inputs(rules, script), memory, rows, script.spans, places, states)
     yield env.timeout(states["ended_s"].max())
 

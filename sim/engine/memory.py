@@ -5,7 +5,6 @@ import numpy as np
 from sim.engine.rules import Rules
 from sim.kernel import records
 from sim.kernel.records import Array, Inputs, Memory, Rows
-from sim.kernel.rework import LEAST_THRASHING_CALLS
 from sim.workload.script import Script
 
 
@@ -14,6 +13,7 @@ def inputs(rules: Rules, script: Script) -> Inputs:
         script.steps,
         script.calls,
         script.logged,
+        script.side_calls,
         rules.setups,
         rules.models,
         rules.edits,
@@ -21,12 +21,13 @@ def inputs(rules: Rules, script: Script) -> Inputs:
     )
 
 
-def allocate(rules: Rules, steps: Array, calls: Array) -> tuple[Memory, Array]:
-    """Memory for sessions of these sizes to be in flight together, and each one's place in it."""
+def allocate(rules: Rules, script: Script, one_at_a_time: bool = False) -> tuple[Memory, Array]:
+    """Memory for the script's sessions to be in flight together, and each one's place in it."""
     searches = bool(rules.setups["deferred_tokens"].any())
-    if rules.makes_extra_steps:
-        most_extra = np.maximum(steps, LEAST_THRASHING_CALLS)
-        steps, calls = steps + most_extra, calls + most_extra
+    unscripted = script.spans["inherited_steps"] + script.most_extra_steps * rules.makes_extra_steps
+    steps, calls = script.lengths + unscripted, script.spans["call_count"] + unscripted
+    if one_at_a_time:
+        steps, calls = steps.max(keepdims=True), calls.max(keepdims=True)
     headroom = 1 + steps * rules.summaries_per_step
     units = steps * (3 if searches else 2) + 1
     tools = int(rules.setups["tool_count"].max()) if searches else 0

@@ -96,7 +96,8 @@ def _clearing(edit: ClearToolUses, role: Role) -> Array:
 
 
 def _fifo(edit: Fifo, role: Role) -> Array:
-    trigger = role.model.window - role.max_tokens if edit.trigger is None else edit.trigger
+    room = min(role.model.window - role.max_tokens, role.model.largest_prompt)
+    trigger = room if edit.trigger is None else edit.trigger
     return record(
         EDIT,
         kind=codes.FIFO,
@@ -162,7 +163,9 @@ class Rules:
         self.setups = stack(SETUP, [self._setup(role, sorted(exposure)) for role in roles])
         self.models, self.edits = stack(MODEL, self._models), stack(EDIT, self._edits)
         self.tools = stack(TOOL, self._tools)
-        self.makes_extra_steps = any(role.strategy.removes_results for role in roles)
+        self.makes_extra_steps = any(
+            role.strategy.removes_results or role.workload.logs for role in roles
+        )
         # Each summary that keeps a tail may need a place in front of the history.
         self.summaries_per_step = max(
             sum(edit.keep > 0 for edit in role.strategy.compact) + bool(role.strategy.custom)
@@ -178,6 +181,7 @@ class Rules:
             record(
                 MODEL,
                 window=model.window,
+                max_input=model.largest_prompt,
                 price=_price(model.require_price()),
                 long_price=_price(model.long_price or model.require_price()),
                 long_above=model.long_price.above if model.long_price else UNLIMITED,
@@ -257,7 +261,9 @@ class Rules:
             keeps_retrieved=bool(workload.retrieved and workload.retrieved.keep),
             task_budget=workload.task_budget or 0,
             wrap_up_below=workload.wrap_up_below if wrap_up_below is None else wrap_up_below,
+            unlogged_share=workload.unlogged_output,
             logged=bool(workload.logs),
+            replaces_compactions=strategy.bounds_history,
             exposure=exposure + [UNLIMITED] * (codes.MAX_EXPOSURES - len(exposure)),
             **_optional_features(role),
         )

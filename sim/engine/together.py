@@ -30,7 +30,7 @@ class Together:
     ) -> None:
         self.rules, self.script, self.rows = rules, script, rows
         self.inputs = inputs(rules, script)
-        self.memory, self.places = allocate(rules, script.lengths, script.spans["call_count"])
+        self.memory, self.places = allocate(rules, script)
         self.states = np.zeros(len(script.spans), STATE)
         self.traffic = new_traffic(
             sharing or Sharing([Limits.model_construct()] * len(rules.pools), 0), len(script.spans)

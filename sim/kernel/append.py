@@ -102,16 +102,21 @@ def append_uses(w: Inputs, m: Memory, s: Record, setup: Record, step: Record, ro
 
 @helper
 def append_unnamed_use(
-    w: Inputs, m: Memory, s: Record, setup: Record, call: int, result: int
+    w: Inputs, m: Memory, s: Record, setup: Record, call: int, result: int, is_new: bool
 ) -> None:
-    """Append a response that is not in the script: one call, of no tool that has a name."""
+    """Append a response that is not in the script: one call, of no tool that has a name.
+
+    What is fetched again is not new, and so does not count as history retained.
+    """
     unit = m.units[s["end"]]
     reset_unit(unit, s, RESPONSE)
     unit["positions"] = 2
     count_unit(s, unit, 1)
     use = m.uses[s["uses_end"]]
     use["tool"], use["call"], use["result"] = setup["tool_count"], call, result
-    use["media"] = use["images"] = use["verbatim_call"] = use["verbatim_result"] = 0
+    use["media"] = use["images"] = 0
+    use["verbatim_call"], use["verbatim_result"] = call * is_new, result * is_new
+    s["unedited"] += (call + result) * is_new
     hold_use(w, m, s, setup, use)
     s["spent"] += call
     unit["end_use"] = s["uses_end"]

@@ -10,12 +10,13 @@ from sim.kernel.codes import (
     OFF,
     PING,
     REWORK,
+    SIDE,
     SUMMARISER,
     UNEXPLAINED,
 )
 from sim.kernel.jit import helper
 from sim.kernel.records import Array, Inputs, Memory, Record
-from sim.kernel.replay import logged_read
+from sim.kernel.replay import follows_log, logged_read
 
 
 @helper
@@ -61,6 +62,8 @@ def cause_of_miss(s: Record, departure: int, now: float) -> int:
 def quote(w: Inputs, m: Memory, s: Record, setup: Record, now: float) -> None:
     """Split the pending call's prompt into read, written and plain, were it to start `now`."""
     call = s["pending"]
+    if call["kind"] == SIDE:
+        return
     model = w.models[call["model"]]
     position = min(s["step"], s["end_step"] - 1)
     step = w.steps[position]
@@ -87,7 +90,12 @@ def quote(w: Inputs, m: Memory, s: Record, setup: Record, now: float) -> None:
     if model["cache_step"] > 1:
         read -= read % model["cache_step"]
         left -= left % model["cache_step"]
-    if setup["logged"] and opens_step and not call["estimated"]:
+    if (
+        setup["logged"]
+        and opens_step
+        and not call["estimated"]
+        and follows_log(s, w.logged[position])
+    ):
         read = min(logged_read(m, s, w.logged[position], read, warm), end)
         departure = w.logged[position]["cause"]
 

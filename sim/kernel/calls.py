@@ -15,6 +15,7 @@ from sim.kernel.codes import (
     REQUEST_TOO_LARGE,
     REWORK,
     SEARCH,
+    SIDE,
     SUMMARISED,
     SUMMARY_INSTRUCTION_TOKENS,
     TEXT_BYTES_PER_TOKEN,
@@ -43,7 +44,7 @@ def draft(s: Record, kind: Record, wanted: int, max_tokens: int, stop: Record) -
     call["end"], call["positions"], call["thinking_sent"] = s["end"], s["positions"], s["thinking"]
     call["prefix_lifetime"], call["history_lifetime"] = s["prefix_lifetime"], s["history_lifetime"]
     call["wanted"], call["max_tokens"] = wanted, max_tokens
-    call["thinking"] = call["long_written"] = call["instruction"] = 0
+    call["thinking"] = call["long_written"] = call["instruction"] = call["unlogged"] = 0
     call["remaining"], call["fee_usd"] = NONE, 0.0
     call["estimated"] = call["wraps_up"] = call["bypasses_cache"] = False
 
@@ -54,15 +55,27 @@ def draft_ping(s: Record) -> None:
     call = s["pending"]
     call["kind"], call["stop"] = PING, MAX_TOKENS
     call["context"] = call["cached"]
-    call["wanted"] = call["output"] = call["thinking"] = call["long_written"] = 0
+    call["wanted"] = call["output"] = call["unlogged"] = call["thinking"] = call["long_written"] = 0
     call["remaining"], call["fee_usd"] = NONE, 0.0
+
+
+@helper
+def draft_side_call(s: Record, setup: Record, logged: Record) -> None:
+    """A logged call outside the conversation. It is billed as it was, and changes nothing."""
+    call = s["pending"]
+    draft(s, SIDE, logged["output"], logged["output"], END_TURN)
+    call["model"], call["output"] = setup["model"] + logged["model"], logged["output"]
+    call["read"], call["miss"], call["thinking_sent"] = logged["cache_read"], NONE, 0
+    call["write_5m"], call["write_1h"] = logged["cache_write_5m"], logged["cache_write_1h"]
+    call["context"] = logged["input"] + call["read"] + call["write_5m"] + call["write_1h"]
+    call["fee_usd"], call["asked_s"] = logged["fee_usd"], s["clock_s"]
 
 
 @helper
 def draft_summary(s: Record) -> None:
     order, call = s["order"], s["pending"]
     draft(s, COMPACTION, order["output"], order["output"], SUMMARISED)
-    call["estimated"] = order["free"]
+    call["estimated"] = order["estimated"]
     if order["model"] != NONE:
         call["model"] = order["model"]
         call["context"] = int(call["context"] * order["model_scale"] + 0.5)
@@ -126,7 +139,9 @@ def draft_message(w: Inputs, s: Record, setup: Record, step: Record) -> None:
     call["remaining"], call["wraps_up"] = remaining, wraps_up
     if setup["logged"]:
         logged = w.logged[s["step"]]
-        call["wanted"] = call["max_tokens"] = logged["output"]
+        room = w.models[s["model"]]["window"] - call["context"] - logged["output"]
+        call["unlogged"] = max(min(logged["unlogged_output"], room), 0)
+        call["wanted"] = call["max_tokens"] = logged["output"] + call["unlogged"]
         call["cached"] = max(call["context"] - logged["plain"], logged["cached_floor"])
         call["fee_usd"] = logged["fee_usd"]
         if logged["summarising"]:
@@ -144,7 +159,7 @@ def refusal(s: Record, setup: Record, model: Record) -> int:
         text_bytes = (call["context"] - s["image"]) * TEXT_BYTES_PER_TOKEN
         if s["images"] * setup["image_bytes"] + text_bytes > model["max_bytes"]:
             return REQUEST_TOO_LARGE
-    if call["context"] > model["window"]:
+    if call["context"] > model["max_input"]:
         return PROMPT_TOO_LONG
     if not model["soft_overflow"] and call["context"] + call["max_tokens"] > model["window"]:
         return MAX_TOKENS_REJECTED
@@ -167,6 +182,9 @@ def submit(s: Record, setup: Record, model: Record) -> None:
     if room < output and not call["estimated"]:
         output, call["stop"] = room, WINDOW_FULL
     call["output"] = output
+    if setup["unlogged_share"] > 0 and call["kind"] == MESSAGE:
+        call["unlogged"] = int(output * setup["unlogged_share"])
+    call["unlogged"] = min(call["unlogged"], output)
 
     cut = call["wanted"] - output
     if cut > 0 and call["kind"] == MESSAGE:

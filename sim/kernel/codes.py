@@ -19,8 +19,8 @@ UNLIMITED = 2**60
 
 USER, RESPONSE, SUMMARY, DEFINITIONS, GONE = _codes(5)
 
-CALL_KINDS = ("message", "compaction", "tool_search", "keep_alive", "rework")
-MESSAGE, COMPACTION, SEARCH, PING, REWORK = _codes(len(CALL_KINDS))
+CALL_KINDS = ("message", "compaction", "tool_search", "keep_alive", "rework", "side_call")
+MESSAGE, COMPACTION, SEARCH, PING, REWORK, SIDE = _codes(len(CALL_KINDS))
 
 STOP_REASONS = (
     "end_turn",

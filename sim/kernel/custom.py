@@ -18,13 +18,13 @@ from sim.kernel.history import (
     drop_unit,
     find_oldest,
     invalidate,
+    order_summary,
     shrink_call,
     shrink_result,
     unbind_thinking,
 )
 from sim.kernel.jit import entry, helper
 from sim.kernel.records import Array, Inputs, Memory, Record, Traffic
-from sim.kernel.session import order_summary
 from sim.kernel.traffic import push
 
 

@@ -171,6 +171,15 @@ def start_of_tail(m: Memory, s: Record, room: int) -> int:
 
 
 @helper
+def order_summary(s: Record, output: int, size: int, keep: int) -> None:
+    """Ask for a compaction in the client. The caller amends what differs."""
+    order = s["order"]
+    order["output"], order["size"], order["keep"], order["model"] = output, size, keep, NONE
+    order["server"] = order["estimated"] = order["free"] = False
+    order["open"] = order["reads_cache"] = True
+
+
+@helper
 def summarise(m: Memory, s: Record, setup: Record) -> None:
     """Carry out `s["order"]`: the history becomes a summary, and whatever tail is kept."""
     order = s["order"]

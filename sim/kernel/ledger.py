@@ -9,6 +9,7 @@ from sim.kernel.codes import (
     MESSAGE,
     NONE,
     PING,
+    SIDE,
     SUMMARISED,
     constant,
 )
@@ -46,7 +47,8 @@ def bill(s: Record, model: Record) -> float:
     read_usd = call["read"] * price["cache_read"]
     short_usd = call["write_5m"] * price["cache_write_5m"]
     long_usd = call["write_1h"] * price["cache_write_1h"]
-    output_usd = call["output"] * price["output"]
+    output = call["output"] - call["unlogged"]
+    output_usd = output * price["output"]
     cost = plain_usd + read_usd + short_usd + long_usd + output_usd
     if call["estimated"]:
         total["unlogged_usd"] += cost
@@ -58,7 +60,8 @@ def bill(s: Record, model: Record) -> float:
     total["cache_read_tokens"] += call["read"]
     total["cache_write_5m_tokens"] += call["write_5m"]
     total["cache_write_1h_tokens"] += call["write_1h"]
-    total["output_tokens"] += call["output"]
+    total["output_tokens"] += output
+    total["unlogged_usd"] += call["unlogged"] * price["output"]
     total["cost_usd"] += cost
     total["input_usd"] += plain_usd
     total["cache_read_usd"] += read_usd
@@ -102,6 +105,9 @@ def write_blocks(small: Array, row: int, s: Record) -> None:
             small[column, row] = small[column, s["last_row"]]
         small[first + 4, row] -= s["passages"]
         return
+    if s["pending"]["kind"] == SIDE:
+        small[first + 3, row] = s["pending"]["context"]
+        return
     s["last_row"] = row
     instruction = s["pending"]["instruction"]
     small[first, row] = s["prefix"]
@@ -130,11 +136,11 @@ def write_row(rows: Rows, s: Record, start_s: float, duration_s: float, cost: fl
     rows.counts[3, row] = call["read"]
     rows.counts[4, row] = call["write_5m"]
     put(rows.counts, _WRITE_1H, row, call["write_1h"])
-    rows.counts[6, row] = call["output"]
+    rows.counts[6, row] = call["output"] - call["unlogged"]
     rows.counts[7, row] = call["thinking"]
     step = s["step"] - int(call["kind"] == PING)
     rows.small[0, row] = step - s["first_step"]
-    rows.small[1, row] = s["turn"]
+    rows.small[1, row] = max(s["turn"], 0)
     rows.small[2, row] = step - s["oldest_step"]
     write_blocks(rows.small, row, s)
     rows.reals[0, row] = start_s

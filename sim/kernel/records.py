@@ -43,7 +43,10 @@ def stack(dtype: np.dtype[Any], arrays: Iterable[Array]) -> Array:
 
 # The script: what happens, whatever the strategy.
 
-SPAN = layout("id first_step end_step call_count setup prefix static_prefix")
+SPAN = layout(
+    "id first_step end_step call_count setup prefix static_prefix first_side_call end_side_call"
+    " inherited_steps inherited_call inherited_result"  # the history that a resumed session has
+)
 STEP = layout(
     "user retrieved images pages thinking text first_call end_call",
     "wait_s",
@@ -51,18 +54,22 @@ STEP = layout(
 )
 CALL = layout("tool input result images pages child", "fee_usd")
 LOGGED = layout(
-    "model lifetime output plain long_written cached_floor"
-    " compacted_to estimated_summary"  # a logged compaction, and the call that the log omits
+    "model lifetime output unlogged_output plain long_written cached_floor"
+    " compact_at compacted_to summary"  # a logged compaction
     " read_ceiling read_floor read_offset cause",  # how the logged read departed from the rules
     "kept_share loss_rate fee_usd",
-    "summarising revived",
+    "summarising omits_summary summary_reads_cache writes_twice near_compaction refetches"
+    " owes_rework revived",
+)
+SIDE_CALL = layout(
+    "before_step model input cache_read cache_write_5m cache_write_1h output", "fee_usd"
 )
 
 # The rules: a strategy on a model.
 
 PRICE = layout(reals="input cache_read cache_write_5m cache_write_1h output")  # USD a token
 MODEL = layout(
-    "window long_above min_cacheable cache_step lookback_blocks lookback_calls"
+    "window max_input long_above min_cacheable cache_step lookback_blocks lookback_calls"
     " max_images max_bytes cache_id pool",
     "short_s long_s first_token_s prefill_s output_s",  # the last two are for one token
     "automatic_cache charges_writes binds_thinking soft_overflow context_aware limits_reads",
@@ -80,8 +87,8 @@ SETUP = layout(
     " first_edit first_compact end_edit flat_redo rework_factor first_tool tool_count"
     " image_tokens page_tokens image_bytes task_budget wrap_up_below"
     " deferred_tokens search_query search_result",
-    "ping_every_s ping_share ping_limit_s",
-    "thinks interleaves keeps_retrieved clears pings_after_end custom logged",
+    "unlogged_share ping_every_s ping_share ping_limit_s",
+    "thinks interleaves keeps_retrieved clears pings_after_end custom logged replaces_compactions",
     exposure=(np.int64, MAX_EXPOSURES),
 )
 
@@ -123,24 +130,27 @@ TOTALS = layout(
 PENDING = layout(
     "kind context instruction cached end positions thinking_sent"
     " prefix_lifetime history_lifetime long_written"
-    " wanted max_tokens output thinking text inputs stop remaining"
+    " wanted max_tokens output unlogged thinking text inputs stop remaining"
     " found read read_thinking write_5m write_1h prefix_end history_end miss",  # the quote
     "asked_s fee_usd",
     "estimated wraps_up bypasses_cache",
     "model",
 )
-SUMMARY_ORDER = layout("output size keep model", "model_scale", "open server reads_cache free")
+SUMMARY_ORDER = layout(
+    "output size keep model", "model_scale", "open server reads_cache estimated free"
+)
 STATE = layout(
     "id setup phase outcome first_step end_step turn next_edit edited"
     " prefix static_prefix passages history positions images verbatim unedited spent"
     " sendings scripted_output owed_tokens owed_steps"
+    " next_side_call end_side_call postponed postponed_at"
     " definitions summary user retrieved thinking text call result image"  # the history by kind
     " first oldest_step last_thought uses_held uses_cleared hidden"
     " clearable_base clearable_head clearable_end freeable first_loaded"
     " prefix_lifetime history_lifetime entries_base entries_end left broken_by"
     " calls calls_before_step last_row ticket retries",
     "arrival_s clock_s due_s ended_s last_start_s left_expires_s cold_s ping_until_s",
-    "has_call opens_turn leaves_no_entry shares_prefix held watched unrecorded",
+    "has_call opens_turn off_the_log leaves_no_entry shares_prefix held watched unrecorded",
     "step model end uses_end next_call prefix_entry",
     pending=PENDING,
     order=SUMMARY_ORDER,
@@ -193,6 +203,7 @@ class Inputs(NamedTuple):
     steps: Array
     calls: Array
     logged: Array
+    side_calls: Array
     setups: Array
     models: Array
     edits: Array

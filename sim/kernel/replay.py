@@ -1,10 +1,10 @@
-"""What a logged step brings beyond its sizes: model switches, shrinks, and departures in reads."""
+"""What a logged step brings beyond its sizes: compactions, model switches, shrinks and reads."""
 
 import numpy as np
 
-from sim.kernel.codes import AS_LOGGED, MODEL_SWITCH, NONE, SHRINK, ZERO
+from sim.kernel.codes import AS_LOGGED, COMPACT, MODEL_SWITCH, NONE, SHRINK, ZERO
 from sim.kernel.edits import requeue_clearable
-from sim.kernel.history import count_unit, count_use
+from sim.kernel.history import count_unit, count_use, order_summary, prompt_tokens
 from sim.kernel.jit import helper
 from sim.kernel.records import Inputs, Memory, Record
 
@@ -46,7 +46,44 @@ def shrink_history(m: Memory, s: Record, share: float) -> None:
 
 
 @helper
-def begin_logged_step(w: Inputs, m: Memory, s: Record, setup: Record, logged: Record) -> None:
+def skip_refetching(w: Inputs, s: Record) -> None:
+    """Pass over the steps that made up for a compaction which has not happened as logged."""
+    while s["off_the_log"] and w.logged[s["step"]]["refetches"]:
+        s["step"] += 1
+
+
+@helper
+def order_logged_compaction(s: Record, logged: Record) -> None:
+    order_summary(s, logged["summary"], logged["compacted_to"], ZERO)
+    s["order"]["reads_cache"] = logged["summary_reads_cache"]
+    s["order"]["server"] = s["off_the_log"] and logged["writes_twice"]
+    s["postponed"] = NONE
+
+
+@helper
+def meet_logged_compaction(w: Inputs, s: Record, setup: Record) -> None:
+    """It happens as logged if the prompt is large enough. Otherwise it waits until it is."""
+    logged = w.logged[s["step"]]
+    if logged["compact_at"] != NONE:
+        s["postponed_at"] = logged["compact_at"]
+        s["off_the_log"] = setup["replaces_compactions"] or prompt_tokens(s) < logged["compact_at"]
+        if s["off_the_log"] and logged["summarising"] and not logged["omits_summary"]:
+            s["step"] += 1
+            logged = w.logged[s["step"]]
+    if logged["compacted_to"] == NONE:
+        return
+    if not s["off_the_log"]:
+        order_logged_compaction(s, logged)
+        s["order"]["output"] *= logged["omits_summary"]  # or else the step before was that call
+        s["order"]["estimated"], s["order"]["free"] = True, not logged["owes_rework"]
+    elif not setup["replaces_compactions"]:
+        s["postponed"] = s["step"]
+
+
+@helper
+def begin_logged_step(w: Inputs, m: Memory, s: Record, setup: Record) -> None:
+    meet_logged_compaction(w, s, setup)
+    logged = w.logged[s["step"]]
     model = setup["model"] + logged["model"]
     if w.models[model]["cache_id"] != w.models[s["model"]]["cache_id"]:
         s["entries_end"] = s["entries_base"]
@@ -62,6 +99,12 @@ def begin_logged_step(w: Inputs, m: Memory, s: Record, setup: Record, logged: Re
 
 
 @helper
+def follows_log(s: Record, logged: Record) -> bool:
+    """A logged read that a compaction explains does not apply without that compaction."""
+    return not (s["off_the_log"] and logged["near_compaction"])
+
+
+@helper
 def logged_read(m: Memory, s: Record, logged: Record, read: int, warm: int) -> int:
     """The rules' read, with the departures from it that the log showed at this step."""
     call = s["pending"]
@@ -71,4 +114,9 @@ def logged_read(m: Memory, s: Record, logged: Record, read: int, warm: int) -> i
             read = max(read + logged["read_offset"] - lost, min(warm, read))
         elif logged["revived"] and call["history_lifetime"] >= logged["lifetime"]:
             read = m.entries[s["entries_end"] - 1]["tokens"] + logged["read_offset"]
-    return max(min(read, logged["read_ceiling"]), logged["read_floor"])
+    floor = logged["read_floor"]
+    if s["edited"] not in (NONE, SHRINK) and not (
+        s["edited"] == COMPACT and logged["near_compaction"]
+    ):
+        floor = min(floor, s["static_prefix"])  # the history that was read has since been edited
+    return max(min(read, logged["read_ceiling"]), floor)

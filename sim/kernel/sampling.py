@@ -25,7 +25,7 @@ RECIPE = layout(
     **dict.fromkeys(
         (
             *("length", "steps", "parallel_calls", "first_message", "user_message", "pause"),
-            *("thinking", "text", "answer", "images", "pages", "retrieved"),
+            *("thinking", "text", "answer", "images", "pages", "retrieved", "session_prompt"),
         ),
         DRAW,
     ),
@@ -201,6 +201,7 @@ def fill_extras(table: Array, recipes: Array, spans: Array, steps: Array) -> Non
     for index in range(len(spans)):
         span = spans[index]
         key = session_key(recipe, span)
+        span["prefix"] = whole(table, recipe["session_prompt"], key, ZERO)
         for made in range(span["end_step"] - span["first_step"]):
             step = steps[span["first_step"] + made]
             step["prefix_warm"] |= uniform(key, _WARM_FIELD, made) < recipe["prefix_warm"]

@@ -15,6 +15,7 @@ from sim.kernel.calls import (
     draft_message,
     draft_ping,
     draft_search,
+    draft_side_call,
     draft_summary,
     finish,
     submit,
@@ -31,6 +32,7 @@ from sim.kernel.codes import (
     PING,
     REWORK,
     SEARCH,
+    SIDE,
     THRASHING,
     TRIMMING,
     UNLIMITED,
@@ -38,14 +40,13 @@ from sim.kernel.codes import (
     WINDOW_EXCEEDED,
     WINDOW_FULL,
     WRAPPED_UP,
-    ZERO,
 )
 from sim.kernel.edits import clear_thinking, gate_is_open, trim
-from sim.kernel.history import prompt_tokens, summarise
+from sim.kernel.history import order_summary, prompt_tokens, summarise
 from sim.kernel.jit import entry, helper
 from sim.kernel.ledger import add_fees, bill, note_what_was_seen, write_row
 from sim.kernel.records import Array, Inputs, Memory, Record, Rows
-from sim.kernel.replay import begin_logged_step
+from sim.kernel.replay import begin_logged_step, order_logged_compaction, skip_refetching
 from sim.kernel.rework import is_thrashing, owes_a_step, repay_step
 
 
@@ -60,7 +61,8 @@ def start(w: Inputs, m: Memory, s: Record, span: Record, place: Record, now: flo
     s["static_prefix"] = setup["prefix"] + span["static_prefix"]
     s["prefix_lifetime"] = setup["prefix_lifetime"]
     s["history_lifetime"] = setup["history_lifetime"]
-    s["turn"] = s["last_thought"] = s["broken_by"] = s["edited"] = NONE
+    s["turn"] = s["last_thought"] = s["broken_by"] = s["edited"] = s["postponed"] = NONE
+    s["next_side_call"], s["end_side_call"] = span["first_side_call"], span["end_side_call"]
     s["first"] = s["end"] = place["first_unit"]
     s["entries_base"] = s["entries_end"] = place["first_entry"]
     s["uses_end"] = place["first_use"]
@@ -75,6 +77,16 @@ def start(w: Inputs, m: Memory, s: Record, span: Record, place: Record, now: flo
     if setup["deferred_tokens"] > 0:
         for tool in range(setup["tool_count"]):
             m.loaded[s["first_loaded"] + tool] = NONE
+    for _ in range(span["inherited_steps"]):
+        s["sendings"] += 1
+        append_unnamed_use(w, m, s, setup, span["inherited_call"], span["inherited_result"], True)
+
+
+@helper
+def side_call_is_due(w: Inputs, s: Record) -> bool:
+    if s["next_side_call"] == s["end_side_call"]:
+        return False
+    return w.side_calls[s["next_side_call"]]["before_step"] <= s["step"] - s["first_step"]
 
 
 @helper
@@ -91,17 +103,9 @@ def ping_is_due(s: Record, setup: Record, model: Record) -> bool:
 
 
 @helper
-def order_summary(s: Record, output: int, size: int, keep: int) -> None:
-    """Ask for a client's compaction, with rework; the caller amends what differs."""
-    order = s["order"]
-    order["output"], order["size"], order["keep"] = output, size, keep
-    order["model"] = NONE
-    order["reads_cache"], order["server"], order["free"] = True, False, False
-    order["open"] = True
-
-
-@helper
-def begin(w: Inputs, m: Memory, s: Record, setup: Record, step: Record) -> None:
+def begin(w: Inputs, m: Memory, s: Record, setup: Record) -> None:
+    skip_refetching(w, s)
+    step = w.steps[s["step"]]
     s["clock_s"] = max(s["due_s"], s["last_start_s"]) if s["calls"] > 0 else s["due_s"]
     s["calls_before_step"] = s["calls"]
     s["turn"] += step["starts_turn"]
@@ -109,11 +113,7 @@ def begin(w: Inputs, m: Memory, s: Record, setup: Record, step: Record) -> None:
     if step["user"] > 0:
         append_user(m, s, setup, step)
     if setup["logged"]:
-        logged = w.logged[s["step"]]
-        begin_logged_step(w, m, s, setup, logged)
-        if logged["compacted_to"] != NONE:
-            order_summary(s, logged["estimated_summary"], logged["compacted_to"], ZERO)
-            s["order"]["free"] = True
+        begin_logged_step(w, m, s, setup)
     s["phase"] = TRIMMING
 
 
@@ -129,9 +129,9 @@ def edit(w: Inputs, m: Memory, s: Record, setup: Record) -> None:
 
 
 @helper
-def next_compaction(edits: Array, s: Record, setup: Record) -> None:
+def next_compaction(w: Inputs, s: Record, setup: Record) -> None:
     while s["next_edit"] < setup["end_edit"]:
-        rule = edits[s["next_edit"]]
+        rule = w.edits[s["next_edit"]]
         s["next_edit"] += 1
         if prompt_tokens(s) >= rule["trigger"] and gate_is_open(s, rule):
             order_summary(s, rule["summary"], rule["summary"] + rule["reattach"], rule["keep"])
@@ -140,6 +140,8 @@ def next_compaction(edits: Array, s: Record, setup: Record) -> None:
             order["model"], order["model_scale"] = rule["model"], rule["model_scale"]
             order["reads_cache"] = rule["reads_cache"]
             return
+    if s["postponed"] != NONE and prompt_tokens(s) >= s["postponed_at"]:
+        order_logged_compaction(s, w.logged[s["postponed"]])
     s["phase"] = CALLING
 
 
@@ -153,10 +155,16 @@ def prepare(w: Inputs, m: Memory, s: Record, setup: Record) -> bool:
             return True
         if s["held"]:
             return False
+        if side_call_is_due(w, s):
+            s["clock_s"], s["ping_until_s"] = max(s["clock_s"], s["due_s"]), -np.inf
+            draft_side_call(s, setup, w.side_calls[s["next_side_call"]])
+            s["next_side_call"] += 1
+            s["has_call"] = True
+            return True
         if s["step"] == s["end_step"]:
             finish(s, COMPLETED)
             return False
-        begin(w, m, s, setup, w.steps[s["step"]])
+        begin(w, m, s, setup)
     elif s["phase"] > CALLING:
         return False
 
@@ -166,7 +174,7 @@ def prepare(w: Inputs, m: Memory, s: Record, setup: Record) -> bool:
     if s["phase"] == ASKING:
         return False
     if s["phase"] == COMPACTING and not s["order"]["open"]:
-        next_compaction(w.edits, s, setup)
+        next_compaction(w, s, setup)
     if s["order"]["open"]:
         draft_summary(s)
     elif owes_a_step(s):
@@ -205,11 +213,13 @@ def commit(w: Inputs, m: Memory, rows: Rows, s: Record, setup: Record, now: floa
     )
     duration_s = to_first_token_s + call["output"] * model["output_s"]
     row = NONE
-    if call["wanted"] > 0 or not call["estimated"]:
+    is_made = call["wanted"] > 0 or not call["estimated"]
+    if is_made:
         cost = bill(s, model)
         if not call["estimated"]:
             row = write_row(rows, s, now, duration_s, cost)
             s["edited"] = NONE
+    if is_made and call["kind"] != SIDE:
         if not call["bypasses_cache"]:
             leave_entries(m, s, model, now, now + to_first_token_s)
         s["calls"] += 1
@@ -219,7 +229,9 @@ def commit(w: Inputs, m: Memory, rows: Rows, s: Record, setup: Record, now: floa
         s["cold_s"] = -np.inf if cold else now + lifetime_s(model, s["history_lifetime"])
     s["has_call"] = False
     s["total"]["queue_s"] += now - call["asked_s"]
-    if call["kind"] == PING:
+    if call["kind"] == SIDE:
+        add_fees(rows, s, row)
+    if call["kind"] in (PING, SIDE):
         return
     # A logged gap already holds the time that its compaction took.
     s["clock_s"] = s["ended_s"] = now if call["estimated"] else now + duration_s
@@ -239,7 +251,7 @@ def commit(w: Inputs, m: Memory, rows: Rows, s: Record, setup: Record, now: floa
     elif call["kind"] == SEARCH:
         append_definitions(m, s, setup)
     elif call["kind"] == REWORK:
-        append_unnamed_use(w, m, s, setup, call["output"], fetched)
+        append_unnamed_use(w, m, s, setup, call["output"], fetched, False)
         s["phase"], s["opens_turn"] = TRIMMING, False  # the edits apply again
     elif call["wraps_up"]:
         finish(s, WRAPPED_UP)

@@ -14,7 +14,6 @@ from sim.kernel.records import Array
 from sim.logs.growth import Requests, before, running
 from sim.models.profile import Profile
 
-DEPARTURES = ("read_ceiling", "read_floor", "read_offset", "revived", "loss_rate", "cause")
 _LARGE_SHRINK = 0.1
 # Logged starts are inferred, and most entries are still there this long past their time.
 _GRACE_S = 15
@@ -23,10 +22,11 @@ _GRACE_S = 15
 def static_prefixes(requests: Requests) -> Array:
     """For each session, the part of its prefix that is cached apart from the history.
 
-    A first read shows it. A session that started cold takes the median of those that did not.
+    A first read shows it. A session that started cold, or with a history, takes the others' median.
     """
     first_read = requests["cache_read_tokens"][requests.firsts]
-    seen = pd.Series(np.where(first_read > 0, first_read, np.nan))
+    starts_afresh = ~requests["has_history"][requests.firsts]
+    seen = pd.Series(np.where((first_read > 0) & starts_afresh, first_read, np.nan))
     kind = [
         requests["subagent"][requests.firsts],
         requests.table["client"].cat.codes.to_numpy()[requests.firsts],

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
@@ -26,6 +27,7 @@ class LogFile(Struct):
     chains: list[Chain] = []
     broken_lines: int = 0
     skipped_because: str = ""
+    folder: int = 0  # the same for the files of one folder
 
 
 def path_list(paths: PathsLike) -> list[Path]:
@@ -59,7 +61,8 @@ def _read(source: Source) -> LogFile:
     for record in source.opening(_OPENING_LINES):
         for reader in JSON_READERS:
             if reader.claims(record):
-                return LogFile(name, reader.NAME, reader.read(source), source.broken_lines)
+                chains, folder = reader.read(source), crc32(bytes(source.path.parent))
+                return LogFile(name, reader.NAME, chains, source.broken_lines, folder=folder)
     broken = "not valid JSON in UTF-8, or cut off"
     return LogFile(
         name, skipped_because=f"{name}: {broken if source.broken_lines else 'no known log format'}."

@@ -10,12 +10,11 @@ import pandas as pd
 from sim.kernel.codes import NONE
 from sim.kernel.records import CALL, STEP, Array
 from sim.logs.pricing import prompt_tokens
+from sim.models.data import facts
 from sim.workload.script import owners, rescaled
 
-# What an agent reads again after a compaction in public logs, and how much projects may differ.
-USUAL_REREAD_TOKENS, _REREAD_SPREAD = 8000, 4000
-_REREAD_STEPS = 10
 _LARGEST_GUESS = 0.1  # of the prompt before
+_MOST_INHERITED_STEPS = 2000
 
 
 def before(values: Array) -> Array:
@@ -52,6 +51,12 @@ class Requests:
             else values
         )
 
+    def selected(self, rows: Array) -> "Requests":
+        if rows.all():
+            return self
+        ratio = self.ratio[rows] if isinstance(self.ratio, np.ndarray) else self.ratio
+        return Requests(self.table[rows].reset_index(drop=True), ratio)
+
     @cached_property
     def is_first(self) -> Array:
         return np.diff(self.table["session"].cat.codes.to_numpy(), prepend=-1) != 0
@@ -79,8 +84,9 @@ class Requests:
 
     @cached_property
     def prefixes(self) -> Array:
-        """For each session, what no strategy can remove: its smallest prompt, less one token."""
-        return np.maximum(np.minimum.reduceat(self.prompt, self.firsts) - 1, 0)
+        """For each session, what no strategy can remove. Every prompt holds more than that."""
+        smallest = np.minimum.reduceat(self.prompt, self.firsts)
+        return np.minimum(self["prefix_tokens"][self.firsts], smallest - 1).clip(0)
 
     @cached_property
     def prefix(self) -> Array:
@@ -100,25 +106,6 @@ class Requests:
         """Against the prompt before; 0 at a session's start and at a compaction."""
         return np.where(self.is_first | self.compacted, 0, self.prompt - before(self.prompt))
 
-    def _reread_tokens(self, growth: Array) -> int:
-        """The extra growth just after these logs' compactions; if they say little, the usual."""
-        fresh = self.is_first | self.compacted
-        stretch, since = np.cumsum(fresh) - 1, running(np.ones(len(growth), np.int64), fresh) - 1
-        settled = since > _REREAD_STEPS
-        sessions = len(self.firsts)
-        steps = np.bincount(self.session, settled, sessions)
-        usual = (np.bincount(self.session, growth * settled, sessions) / steps.clip(1))[
-            self.session
-        ]
-        soon_after = self.compacted[fresh][stretch] & ~fresh & ~settled & (steps[self.session] > 0)
-        if not soon_after.any():
-            return USUAL_REREAD_TOKENS
-        excess = growth - usual
-        extra = pd.Series(excess[soon_after]).groupby(stretch[soon_after]).sum()
-        noise = max(extra.var(ddof=0), _REREAD_STEPS * excess[settled].var()) / len(extra)
-        trust = _REREAD_SPREAD**2 / (_REREAD_SPREAD**2 + noise)
-        return max(round(trust * extra.mean() + (1 - trust) * USUAL_REREAD_TOKENS), 0)
-
     def _crossing_growth(self, growth: Array) -> Array:
         """A guess at a step that set off a compaction: the larger it is, the likelier to have."""
         squares, totals = (np.bincount(self.session, growth**power) for power in (2.0, 1.0))
@@ -127,18 +114,13 @@ class Requests:
         most = before(self.prompt) * _LARGEST_GUESS  # one huge result must not be counted twice
         return np.maximum(median.fillna(0).to_numpy()[self.session], np.minimum(by_size, most))
 
-    def growth(self, undo_compactions: bool) -> Array:
+    @cached_property
+    def growth(self) -> Array:
         """What each step added. A compaction hides its own step's."""
         growth = np.maximum(self.change, 0)
-        if not self.compacted.any():
-            return growth
         hidden = self.compacted & ~before(self["summarising"])
-        growth[hidden] = self._crossing_growth(growth)[hidden]
-        if undo_compactions:
-            after_one = running(self.compacted.astype(np.int64), self.is_first) > 0
-            half = np.where(after_one & ~self.compacted, growth // 2, 0)
-            taken_before = running(half, self.is_first | self.compacted) - half
-            growth -= np.clip(self._reread_tokens(growth) - taken_before, 0, half)
+        if hidden.any():
+            growth[hidden] = self._crossing_growth(growth)[hidden]
         return growth
 
 
@@ -173,13 +155,41 @@ def _calls(requests: Requests, steps: Array, inputs: Array, results: Array) -> A
     return calls
 
 
-def steps_and_calls(requests: Requests, undo_compactions: bool) -> tuple[Array, Array]:
+def _likely_output(requests: Requests, growth: Array) -> Array:
+    """How much of the growth after each response was its own output, going by its tools."""
+    tools, rules = requests.table["tools"].cat, facts("outputs", "sim.logs")
+    chosen = [
+        next(
+            r for r in rules if "tools" not in r or set(r["tools"]) & set(names.lower().split("|"))
+        )
+        for names in tools.categories
+    ]
+    share, most = np.array([(rule["share"], rule.get("most", np.inf)) for rule in chosen]).T
+    return np.minimum(growth * share[tools.codes], most[tools.codes]).astype(np.int64)
+
+
+def inherited_steps(requests: Requests, calls: Array) -> tuple[Array, int, int]:
+    """A history that a session inherits is taken to be made of these logs' average tool steps.
+
+    Return how many each session has, and the tokens of one: besides its result, and in it.
+    """
+    results = calls["result"][calls["result"] > 0]
+    if not len(results):
+        return np.zeros(len(requests.firsts), np.int64), 0, 0
+    result = int(results.mean())
+    rest = max(int(requests.growth.sum() / len(results)) - result, 1)
+    history = ((requests.prompt - requests.prefix - 1) * requests["has_history"])[requests.firsts]
+    return np.clip(history // (rest + result), 0, _MOST_INHERITED_STEPS), rest, result
+
+
+def steps_and_calls(requests: Requests) -> tuple[Array, Array]:
     """Growth goes first to the previous output, then to a user message or to tool results."""
     is_last = np.roll(requests.is_first, -1)
     output, counts = requests["output_tokens"], requests["tool_calls"]
-    following = np.where(is_last, output, np.roll(requests.growth(undo_compactions), -1))
+    following = np.where(is_last, output, np.roll(requests.growth, -1))
+    said = np.minimum(output, following)
     said = np.where(
-        requests["output_exact"] | is_last, np.minimum(output, following), following // 2
+        requests["output_exact"], said, np.maximum(said, _likely_output(requests, following))
     )
     rest = following - said
     to_user = (counts == 0) | np.roll(requests["new_turn"], -1)
@@ -197,3 +207,10 @@ def steps_and_calls(requests: Requests, undo_compactions: bool) -> tuple[Array, 
     steps["end_call"] = np.cumsum(counts)
     steps["first_call"] = steps["end_call"] - counts
     return steps, _calls(requests, steps, said - steps["thinking"], rest * ~to_user)
+
+
+def output_kept(steps: Array, calls: Array) -> Array:
+    """The tokens that each response added to the history."""
+    owner = owners(steps["first_call"], steps["end_call"])
+    inputs = np.bincount(owner, calls["input"], len(steps)).astype(np.int64)
+    return steps["thinking"] + steps["text"] + inputs

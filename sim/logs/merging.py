@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import PurePath
 
 from sim.logs.files import LogFile
+from sim.logs.joining import group_single_requests, join_pieces
 from sim.logs.request import Chain, Request, safe_name
 
 
@@ -71,10 +72,12 @@ def _place_summaries(chains: Sequence[Chain]) -> None:
                     break
 
 
-def merge(files: Sequence[LogFile]) -> tuple[list[tuple[str, str, Chain]], int]:
-    """Each chain with a name of its own and its client, and the number of repeats dropped."""
+def merge(files: Sequence[LogFile]) -> tuple[list[tuple[str, str, Chain]], dict[str, int]]:
+    """Each chain with a name of its own and its client, and counts of what was merged."""
     chains = [chain for file in files for chain in file.chains]
     repeats = _drop_repeats(chains)
+    join_pieces(files)
+    singles, grouped = group_single_requests(files)
     _place_summaries(chains)
     left = [(chain.label, file, chain) for file in files for chain in file.chains if chain.requests]
     holders, taken, named = Counter(label for label, _, _ in left), Counter[str](), []
@@ -82,4 +85,4 @@ def merge(files: Sequence[LogFile]) -> tuple[list[tuple[str, str, Chain]], int]:
         name = label if holders[label] == 1 else f"{safe_name(PurePath(file.name).stem)}:{label}"
         taken[name] += 1
         named.append((name if taken[name] == 1 else f"{name}~{taken[name]}", file.client, chain))
-    return named, repeats
+    return named, {"repeats": repeats, "single_requests": singles, "grouped_into": grouped}

@@ -1,7 +1,7 @@
 """Files and folders of logs, as one table with a row for each billed request."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -20,10 +20,12 @@ from sim.base.formats import plural, series
 from sim.base.workers import Workers
 from sim.logs.files import LogFile, PathsLike, find_files, read_packed, unpack
 from sim.logs.merging import merge
-from sim.logs.pricing import Tariff, costs_by_kind, find_tariffs
+from sim.logs.prefixes import find_prefixes
+from sim.logs.pricing import Tariff, costs_by_kind, find_tariffs, prompt_tokens
 from sim.logs.request import Chain, epoch_s, safe_name
+from sim.logs.side_calls import find_side_calls
 from sim.models.data import facts
-from sim.models.ids import plain_id
+from sim.models.ids import plain_id, priced_model
 from sim.models.profile import TOKEN_KINDS, Profile
 from sim.models.vendors import is_vendor_id
 
@@ -79,6 +81,12 @@ class Logs:
             found.append(
                 f"The date filter left out {plural(counts['undated_left_out'], 'request')} with no "
                 "date."
+            )
+        if counts["single_requests"] > 1:
+            found.append(
+                f"{counts['single_requests']:,} files hold one request each, with no session id. "
+                f"By folder, time and growing prompt, they make "
+                f"{plural(counts['grouped_into'], 'conversation')}."
             )
         if counts["untimed"]:
             found.append(
@@ -205,10 +213,21 @@ def _relative_times_s(table: pd.DataFrame) -> pd.Series:
     return (latest - latest.groupby(sessions).transform("first")).fillna(0.0).round(6)
 
 
+def _mark_conversations(table: pd.DataFrame, own: Mapping[str, Profile]) -> None:
+    """Add the columns `side_call`, `prefix_tokens` and `has_history`."""
+    prompt, names = prompt_tokens(table), table["model"].cat
+    models = (priced_model(name, own) for name in names.categories)
+    ratios = np.array([(model and model.tokenizer_ratio) or 1 for model in models])
+    aside = find_side_calls(table, prompt / ratios[names.codes])
+    prefix, has_history = prompt.copy(), np.zeros(len(table), bool)
+    prefix[~aside], has_history[~aside] = find_prefixes(table[~aside], prompt[~aside])
+    table["side_call"], table["prefix_tokens"], table["has_history"] = aside, prefix, has_history
+
+
 def read(paths: PathsLike, reading: Reading, workers: Workers) -> Logs:
     with _without_collection():
         files = _read_files(find_files(paths), reading.exclusive_input, workers)
-        chains, repeats = merge(files)
+        chains, merged = merge(files)
         skipped = [file.skipped_because for file in files if file.skipped_because]
         broken = {file.name: file.broken_lines for file in files if file.broken_lines}
         if not chains:
@@ -223,13 +242,14 @@ def read(paths: PathsLike, reading: Reading, workers: Workers) -> Logs:
         "skipped_files": skipped,
         "broken_lines": sum(file.broken_lines for file in files),
         "broken_files": list(broken),
-        "repeats": repeats,
+        **merged,
         "undated_left_out": 0,
         "options": [name for name, value in vars(reading).items() if value],
     }
+    own = {name.lower(): model for model in reading.prices for name in (model.name, *model.aliases)}
+    _mark_conversations(table, own)  # before any filter hides how a session began
     table = _selected(table, reading, counts)
     table["time_s"] = _relative_times_s(table)
-    own = {name.lower(): model for model in reading.prices for name in (model.name, *model.aliases)}
     tariffs, table["tariff"] = find_tariffs(table, own)
     table["cost_usd"] = sum(costs_by_kind(table, tariffs).values(), table["fee_usd"].to_numpy())
     unpriced = table["model"][table["tariff"] < 0].value_counts()

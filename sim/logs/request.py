@@ -29,6 +29,11 @@ class Request(Struct, gc=False, array_like=True):
     result_sizes: list[int] = field(default_factory=list)  # by call, in any one unit
     billing: str = ""
     searches: int = 0
+    messages: int = 0  # in the prompt, where the log has them
+
+    @property
+    def prompt(self) -> int:
+        return sum(self.counts)
 
     @property
     def counts(self) -> tuple[int, int, int]:
@@ -44,6 +49,7 @@ class Chain(Struct, gc=False):
     unique_keys: bool = True  # else a key identifies a request only within this session
     is_copy: bool = False  # a fork or an embedded copy, which yields to the original
     dated: bool = True  # else times count from some moment in the session
+    unnamed: bool = False  # the log gives no session id, so `session` is the file's name
 
     @property
     def label(self) -> str:

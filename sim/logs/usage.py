@@ -128,6 +128,7 @@ def add_response(
         request.output_exact = response.output_exact
     if own:
         first, last = own[0], own[-1]
+        first.messages = response.messages
         first.new_turn, first.compacted = response.new_turn, response.compacted
         last.tools, last.result_sizes = response.tools, response.result_sizes
         last.searches = (usage.server_tool_use and usage.server_tool_use.web_search_requests) or 0

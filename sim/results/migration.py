@@ -21,7 +21,7 @@ def _verdict(old: Facts, summary: pd.DataFrame) -> Facts:
         others = [name for name in old["ties"] if name != baseline["strategy"]]
         old = old | {"row": old["baseline_row"], "ties": [best["strategy"], *others]}
     set_aside = dict.fromkeys(old["cheaper_lossy"], "is cheaper, but lossy")
-    added = {"cautious_row": None, "set_aside": set_aside, "cheaper": [], "idle_edits": []}
+    added: Facts = {"cautious_row": None, "set_aside": set_aside, "cheaper": [], "idle_edits": []}
     return {"outcome": outcome, **added, **old}
 
 
@@ -63,6 +63,8 @@ def from_format_1(kind: str, facts: dict[str, Any], tables: Tables) -> None:
     tables["sessions"]["extra_steps"] = 0
     for name in tables.keys() & {"candidates", "frontier", "checks"}:
         tables[name]["extra_steps_share"] = 0.0
+    if "logs" in facts:
+        facts["logs"].update(side_calls=0, resumed_sessions=0)
     if kind == "sweep":
         facts["verdicts"] = _sweep_verdicts(summary)
         facts["session_counts"] = sorted(set(summary["sessions"].tolist()))

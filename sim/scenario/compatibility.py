@@ -82,7 +82,7 @@ def check_strategy(
     strategy: Strategy, workload: Workload, model: Profile, prefix: int, path: KeyPath
 ) -> None:
     """`strategy` has the scenario's cache and billing filled in."""
-    room = model.window - (workload.max_tokens or model.max_output)
+    room = min(model.window - (workload.max_tokens or model.max_output), model.largest_prompt)
     for position, fifo in enumerate(strategy.fifo):
         if fifo.trigger is None and room <= prefix:
             raise Problem(

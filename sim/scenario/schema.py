@@ -76,8 +76,8 @@ class Scenario(Settings):
         Field(max_length=100),
         BeforeValidator(_models, str | Profile | list[str | Profile]),
     ] = Field(default=[])
-    """An id, a profile, a profile's file, or a list of those. With logs, the default is each
-    session's own."""
+    """An id, a profile, a profile's file, or a list of those. With logs or a mix, the default is
+    each session's own."""
     sessions: Count | None = None
     """Default: 1,000 sampled ones, one of a script, or all that the logs hold."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
@@ -107,7 +107,9 @@ class Scenario(Settings):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if not self.model and not self.workload.logs:
+        mix = self.workload.mix
+        have_own = self.workload.logs or (mix and all(group.model for group in mix))
+        if not self.model and not have_own:
             raise Problem("this key is required. `ctxsim models` lists the ids.", "model")
         names = [model.name for model in self.model]
         for position, name in enumerate(names):
@@ -116,7 +118,7 @@ class Scenario(Settings):
         if (self.sessions or 0) > MAX_SESSIONS:
             raise Problem(f"{self.sessions:,} is over the limit of {MAX_SESSIONS:,}.", "sessions")
         ratios = {model.tokenizer_ratio for model in self.model} - {None}
-        if len(ratios) > 1 and not self.workload.tokenizer and not self.workload.logs:
+        if len(ratios) > 1 and not self.workload.tokenizer and not have_own:
             raise Problem(
                 "these models count tokens differently. Say which one the sizes were counted "
                 f"with, as in `workload.tokenizer: {names[0]}`.",

@@ -200,7 +200,7 @@ class Strategy(Settings):
     def bounds_history(self) -> bool:
         """It compacts or drops whenever the prompt is large, and so needs no logged compaction."""
         edits: list[Fifo | Compact] = [*self.fifo, *self.compact]
-        return self.custom is not None or any(edit.when != "cache_cold" for edit in edits)
+        return any(edit.when == "always" for edit in edits)
 
     def context_management(self, model: Profile) -> dict[str, Any] | None:
         """The API object that makes these edits, or None if any needs the client."""

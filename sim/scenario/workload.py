@@ -1,6 +1,6 @@
 """A workload: sampled from distributions, written out step by step, or read from logs."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -25,11 +25,12 @@ from sim.models.catalog import Model, Tokenizer, folder_of
 from sim.models.data import facts
 from sim.models.profile import ThinkingMode
 from sim.scenario.distributions import Counts, Messages, Sizes, Times
-from sim.scenario.strategy import Strategy
+from sim.scenario.strategy import Billing, CacheSetting, Strategy
 
 BYTES_PER_PIXEL = 0.25  # assumed: between a JPEG and a PNG of a screen
 TOKENS_PER_DEFINITION = 700  # assumed: the size of the vendor's text editor tool
 MAX_TOOLS = 10_000
+MAX_GROUPS = 50
 
 _SAMPLED_KEYS = (
     *("requests", "turns", "steps", "user_message", "first_message", "pause", "text", "answer"),
@@ -137,8 +138,8 @@ class Agent(Settings):
 
     @model_validator(mode="after")
     def _is_one_level(self) -> Self:
-        if self.workload.logs:
-            raise Problem("a sub-agent's workload is sampled or written out.", "workload", "logs")
+        for key in filter(partial(getattr, self.workload), ("logs", "mix")):
+            raise Problem("a sub-agent's workload is sampled or written out.", "workload", key)
         for name in self.workload.agents:
             raise Problem("a sub-agent cannot have its own.", "workload", "tools", name, "agent")
         return self
@@ -173,6 +174,29 @@ def _log_path(value: Any, info: ValidationInfo) -> str:
     return str(folder_of(info) / Path(value).expanduser())
 
 
+class Group(Settings):
+    """One kind of session in a mix. What it gives applies unless the scenario says otherwise."""
+
+    share: Weight = 1
+    """How common it is, against the other groups."""
+    model: Model | None = None
+    """Its model, if the scenario names none. Its sizes are taken as counted on this one."""
+    cache: CacheSetting | None = None
+    """Its cache lifetime, if the scenario and the strategy give none."""
+    billing: Billing | None = None
+    """Its way of paying, if the scenario and the strategy give none."""
+    compact_at: Count | None = None
+    """Its trigger, for a `compact` that gives none."""
+    workload: "Workload"
+
+    @model_validator(mode="after")
+    def _is_plain(self) -> Self:
+        for key in filter(partial(getattr, self.workload), ("logs", "mix", "agents")):
+            message = "a group's workload is sampled or written out, with no sub-agents."
+            raise Problem(message, "workload", "tools" if key == "agents" else key)
+        return self
+
+
 class Workload(Settings):
     """What happens in a session, whatever the strategy. Sizes are in tokens."""
 
@@ -182,6 +206,9 @@ class Workload(Settings):
         int | ToolDefinitions, BeforeValidator(_total_or_count, int | str | ToolDefinitions)
     ] = 0
     """In all, or `{count, each}`."""
+    session_prompt: Sizes | None = None
+    """What follows the prefix and differs by session, such as project notes. No edit removes it,
+    but it is cached with the history."""
     requests: Counts | None = None
     """In a session: turns are drawn until that many are made."""
     turns: Counts | None = None
@@ -212,6 +239,8 @@ class Workload(Settings):
         BeforeValidator(units.listed, str | list[str]),
     ] = Field(default=[])
     """Log files or folders, in place of the sampled keys."""
+    mix: Annotated[list[Group], Field(max_length=MAX_GROUPS)] = Field(default=[])
+    """Several kinds of session. Any other key beside it replaces that key in every group."""
     images: Sizes | None = None
     """With each user message."""
     pages: Sizes | None = None
@@ -232,6 +261,9 @@ class Workload(Settings):
     prefix_warm: Share = 0
     """The chance that other traffic has kept the prefix cached."""
     cache_loss: CacheLoss = CacheLoss.model_construct()
+    unlogged_output: Share = 0
+    """The share of output that the logs behind a fitted scenario missed. Its cost is reported
+    apart, as `unlogged_usd`."""
     rework: Annotated[str | float, BeforeValidator(_rework)] = "by_age"
     """The share of lost results that the agent fetches again, each in an extra step: `by_age`, or
     a flat share. A sub-agent's default is its parent's."""
@@ -245,6 +277,10 @@ class Workload(Settings):
         if self.logs:
             for key in sorted(self.model_fields_set - _KEYS_FOR_LOGS):
                 raise Problem("the logs say this already; remove the key.", key)
+        elif self.mix:
+            if not any(group.share for group in self.mix):
+                raise Problem("at least one group needs a share above 0.", "mix")
+            self.groups()
         elif self.script:
             self._check_script(self.script)
         else:
@@ -288,6 +324,19 @@ class Workload(Settings):
             raise Problem("give `user_message`, the size of a human message.")
         if self.tools and not any(tool.share for tool in self.tools.values()):
             raise Problem("at least one tool needs a share above 0.", "tools")
+
+    def groups(self) -> list[Group]:
+        """The groups of the mix, each with the keys that stand beside the mix."""
+        shared = {key: getattr(self, key) for key in self.model_fields_set - {"mix"}}
+        found = []
+        for group in self.mix:
+            own = {key: getattr(group.workload, key) for key in group.workload.model_fields_set}
+            if shared.keys() & {"requests", "turns"}:
+                own = {key: own[key] for key in own.keys() - {"requests", "turns"}}
+            keys = Workload.model_construct(**own | shared).model_dump(exclude_unset=True)
+            keys = {key: value for key, value in keys.items() if value is not None}
+            found.append(Group.model_validate(dict(group) | {"workload": keys}))
+        return found
 
     def with_rework_of(self, parent: "Workload") -> "Workload":
         """With the parent's rework settings, where this workload gives none."""

@@ -68,7 +68,7 @@ class Recipe:
                 name: self._draw(name, getattr(workload, name), least)
                 for least, names in enumerate(
                     (
-                        ("pause", "text", "images", "pages"),
+                        ("pause", "text", "images", "pages", "session_prompt"),
                         ("steps", "parallel_calls", "user_message", "answer"),
                     )
                 )
@@ -77,7 +77,9 @@ class Recipe:
         )
         self.table = np.concatenate(self._tables, dtype=float)
         chances = workload.prefix_warm or workload.cache_loss.turn or workload.cache_loss.step
-        self.has_extras = bool(chances or workload.images or workload.pages or retrieved)
+        self.has_extras = any(
+            (chances, workload.images, workload.pages, retrieved, workload.session_prompt)
+        )
 
     def _draw(
         self, name: str, d: Distribution[Any] | None, least: int, tabled: bool = False

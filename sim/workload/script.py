@@ -7,7 +7,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sim.kernel.codes import NONE
-from sim.kernel.records import CALL, LOGGED, SPAN, STEP, Array, stack
+from sim.kernel.records import CALL, LOGGED, SIDE_CALL, SPAN, STEP, Array, stack
+from sim.kernel.rework import LEAST_THRASHING_CALLS
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,16 @@ class Script:
     calls: Array
     logged: Array = field(default_factory=lambda: np.zeros(0, LOGGED))
     parents: Array | None = None  # each span's parent span, or NONE
+    side_calls: Array = field(default_factory=lambda: np.zeros(0, SIDE_CALL))
 
     @property
     def lengths(self) -> Array:
         return self.spans["end_step"] - self.spans["first_step"]
+
+    @property
+    def most_extra_steps(self) -> Array:
+        """For each session; one more would end it as thrashing."""
+        return np.maximum(self.lengths, LEAST_THRASHING_CALLS)
 
     @property
     def parent_slots(self) -> Array:
@@ -35,7 +42,8 @@ class Shape(NamedTuple):
     ratios: tuple[float, ...] = ()  # for the tokenizer of the session, then of each sub-agent
     inline: bool = False
     one_model: bool = False  # logs: not each step's own
-    undo_compactions: bool = False  # logs
+    rework: str | float = "by_age"  # logs: which steps made up for the logged compactions
+    rework_factor: float = 1.0
 
 
 class Population(Protocol):
@@ -61,18 +69,32 @@ def joined(scripts: Sequence[Script]) -> Script:
     calls = stack(CALL, (script.calls for script in scripts))
     logged = np.zeros(len(steps) if any(len(s.logged) for s in scripts) else 0, LOGGED)
     parents = np.concatenate([script.parent_slots for script in scripts])
-    span = step = call = 0
+    side_calls = stack(SIDE_CALL, (script.side_calls for script in scripts))
+    span = step = call = side_call = 0
     for script in scripts:
         own_spans = slice(span, span + len(script.spans))
         for name in ("first_step", "end_step"):
             spans[name][own_spans] += step
+        for name in ("first_side_call", "end_side_call"):
+            spans[name][own_spans] += side_call
+        side_call += len(script.side_calls)
         for name in ("first_call", "end_call"):
             steps[name][step : step + len(script.steps)] += call
         for slots in (calls["child"][call : call + len(script.calls)], parents[own_spans]):
             slots[slots != NONE] += span
         logged[step : step + len(script.logged)] = script.logged
         span, step, call = own_spans.stop, step + len(script.steps), call + len(script.calls)
-    return Script(spans, steps, calls, logged, parents if (parents != NONE).any() else None)
+    return Script(
+        spans, steps, calls, logged, parents if (parents != NONE).any() else None, side_calls
+    )
+
+
+def drawn_among(ids: Array, shares: Sequence[float], seed: int) -> Array:
+    """For each session, one of several kinds, as often as its share. It depends on the id alone."""
+    from pandas.util import hash_array
+
+    chance = hash_array(hash_array(ids) ^ np.uint64(seed)) / 2.0**64
+    return np.searchsorted(np.cumsum(shares)[:-1] / sum(shares), chance, side="right")
 
 
 def rescaled(sizes: Array, ratio: float | Array) -> Array:
@@ -82,7 +104,7 @@ def rescaled(sizes: Array, ratio: float | Array) -> Array:
 
 def retokenized(script: Script, ratios: Sequence[float]) -> Script:
     """The script with each session's text scaled by the ratio for its setup."""
-    if all(ratio == 1 for ratio in ratios):
+    if all(ratio == 1 for ratio in ratios) or not len(script.spans):
         return script
     steps, calls = stack(STEP, [script.steps]), stack(CALL, [script.calls])
     by_step: float | Array = ratios[0]
@@ -94,4 +116,8 @@ def retokenized(script: Script, ratios: Sequence[float]) -> Script:
         steps[name] = rescaled(steps[name], by_step)
     for name in ("input", "result"):
         calls[name] = rescaled(calls[name], by_call)
-    return replace(script, steps=steps, calls=calls)
+    spans = stack(SPAN, [script.spans])
+    spans["prefix"] = rescaled(
+        spans["prefix"], np.resize(ratios, spans["setup"].max() + 1)[spans["setup"]]
+    )
+    return replace(script, spans=spans, steps=steps, calls=calls)

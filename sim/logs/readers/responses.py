@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from sim.logs.request import Chain, Request, epoch_s
 from sim.logs.source import Source
@@ -43,6 +43,7 @@ class Response(Struct, gc=False):
     session_id: str | int | None = None
     conversation_id: str | int | None = None
     custom_id: str | None = None
+    messages: list[Raw] | str | int | None = None
     response: "Response | str | None" = None
     result: "Response | str | None" = None
     message: "Response | str | None" = None
@@ -87,8 +88,9 @@ def read(source: Source) -> list[Chain]:
             )
             said.start_s, said.tools = epoch_s(record.moment or response.moment), response.tools
             said.billing = "batch" if record.custom_id or response.service_tier == "batch" else ""
+            said.messages = len(record.messages) if isinstance(record.messages, list) else 0
             names = (record.session, record.session_id, record.conversation_id, record.custom_id)
-            session = next((str(name) for name in names if name is not None), source.path.stem)
+            session = next((str(name) for name in names if name is not None), "")
             found.append((session, response.usage or Usage(), said))
 
     writes_apart = any(usage.leaves_out_writes for _, usage, _ in found)
@@ -97,7 +99,9 @@ def read(source: Source) -> list[Chain]:
     by_session: dict[str, Chain] = {}
     aside: list[Chain] = []
     for session, usage, said in found:
-        chain = by_session.setdefault(session, Chain(session))
+        chain = by_session.setdefault(
+            session, Chain(session or source.path.stem, unnamed=not session)
+        )
         said.new_turn = not (chain.requests and chain.requests[-1].tools)
         add_response(chain, aside, usage, said, writes_apart)
     return [*by_session.values(), *aside]

@@ -53,7 +53,8 @@ def _draw_window(axes: Axes, window: int, top: float) -> None:
 
 def trajectories(study: Study) -> Plot:
     summary, table = study.table("summary"), study.table("trajectories")
-    series, windows = series_of(summary), {v["model"]: v["window"] for v in study.facts["verdicts"]}
+    series = series_of(summary)
+    windows = {each["model"]: each["window"] for each in study.facts["verdicts"] if each["window"]}
     table = table[table["sessions"] >= _LEAST_RUNNING * table.attrs["sessions_held"]]
     first, best = series[0], next((each for each in series[1:] if each["recommended"]), None)
     subject = "The p95 session" if first["sessions"] > 1 else "The session"

@@ -50,7 +50,7 @@ def cumulative(study: Study) -> Plot:
     claim = claim if ends else "Every session was refused before its first call"
     note = "The mean over sessions, finished ones included." if series[0]["sessions"] > 1 else ""
     if "unlogged_mean_usd" in summary and summary["unlogged_mean_usd"].any():
-        note += " Summarising calls that the logs omit are left out."
+        note += " Our estimate of what the logs omit is left out."
     plot, (axes,) = new_plot(
         claim,
         note + _unfinished_note(summary) + sample_note(table) + cut_note(summary),
@@ -86,7 +86,7 @@ def by_kind(study: Study) -> Plot:
     series = series_of(summary)
     parts = {
         title: np.array([each.get(f"{kind}_mean_usd", 0) for each in series])
-        for kind, title in (KINDS | {"unlogged": "summaries not logged"}).items()
+        for kind, title in (KINDS | {"unlogged": "not logged (estimated)"}).items()
     }
     largest, total = max(parts, key=lambda title: parts[title][0]), series[0]["cost_mean_usd"]
     claim = (

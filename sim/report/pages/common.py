@@ -11,7 +11,7 @@ from sim.report.document import Code, Column, Part, Row, Section, Text, listed, 
 
 
 def shown_summary(study: Study) -> pd.DataFrame:
-    """The summary as pages show it. From logs, costs include the summarising calls not logged."""
+    """The summary as pages show it. From logs, costs include our estimate of what they omit."""
     summary = study.table("summary")
     totals = {name: name.replace("total", "cost", 1) for name in summary if name[:6] == "total_"}
     return summary.assign(**{cost: summary[total] for total, cost in totals.items()})
@@ -58,7 +58,7 @@ def strategy_tables(summary: pd.DataFrame, facts: Facts) -> Iterator[Part]:
     notes = [
         "* recommended." if summary["recommended"].any() else "",
         f"Costs are for one session, over {plural(facts['sessions'], 'session')}.",
-        "They include an estimate of the summarising calls that the logs omit."
+        "They include an estimate of the output and summarising calls that the logs omit."
         if "total_mean_usd" in summary and summary["unlogged_mean_usd"].any()
         else "",
         "Savings count only the sessions that both strategies finished."

@@ -6,79 +6,100 @@ from typing import Any
 
 from sim.analysis.study import Facts
 from sim.base.documents import inline_yaml
-from sim.base.formats import percent, plural, series, usd
+from sim.base.formats import count, interval_name, percent, plural, series, span, usd
 from sim.report.document import Answer, Section, Table, Text, listed
 
-_AIMS = {"mean": 0.05, "p50": 0.15, "p90": 0.15}
+_LARGEST_ERROR = 0.2  # of a figure, before we warn of it
 _COMMENTS = {
-    "system_prompt": "what nearly every first prompt holds: instructions and tool definitions",
-    "first_message": "the rest of the first prompt",
+    "mix": "kinds of session, each with its share; a key beside `mix` applies to all of them",
+    "tokenizer": "the model that these sizes were counted with",
+    "system_prompt": "what sessions share: instructions and tool definitions",
+    "session_prompt": "the rest of what no edit can remove",
     "steps": "requests in a turn",
     "pause": "seconds before each later turn",
-    "text": "output beside tool calls, thinking included",
-    "tools": "parallel calls count as one; a result is all that the next prompt adds",
+    "tools": "a call's input is all of its response's output, thinking included",
     "growth_by_step": "a factor on results, from each step on",
     "prefix_warm": "the chance that other traffic has kept the prefix cached",
     "cache_loss": "the chance of losing the cache for no visible reason",
+    "unlogged_output": "the share of output that the logs missed, which is our estimate",
     "strategies": "the first is the baseline; add others to compare with it",
+}
+_FIGURES = {
+    "mean cost": ("usd", "mean", usd),
+    "p50 cost": ("usd", "p50", usd),
+    "p90 cost": ("usd", "p90", usd),
+    "p50 peak context": ("peak_tokens", "p50", count),
+    "p95 peak context": ("peak_tokens", "p95", count),
 }
 
 
 def trust(facts: Facts) -> str:
-    sessions, share = plural(facts["sessions"], "session"), facts["mean_uncertainty_share"]
-    if share is None:
+    if facts["sessions"] < 2:
         return "One session cannot say what others will cost."
+    low, high = facts["mean_range_usd"]
+    expected = span(low, high, usd) or usd(facts["logged_usd"]["mean"])
     return (
-        f"With {sessions}, the true mean cost is known only to about {percent(share)} either way "
-        "(95%). A fit does not carry over to another project."
+        f"From {plural(facts['sessions'], 'session')}, expect future ones to cost {expected} on "
+        f"average ({interval_name(facts['sessions'])}). A fit holds for no other project."
     )
 
 
+def _compared(facts: Facts) -> Iterator[tuple[str, str, str, float]]:
+    """Each figure's name, its logged and fitted value, and how far apart they are."""
+    for name, (unit, statistic, write) in _FIGURES.items():
+        logged, fitted = (facts[f"{which}_{unit}"][statistic] for which in ("logged", "fitted"))
+        yield name, write(logged), write(fitted), fitted / logged - 1 if logged else 0.0
+
+
 def misses(facts: Facts) -> Iterator[str]:
-    for name, aim in _AIMS.items():
-        if abs(error := facts["fitted_usd"][name] / facts["logged_usd"][name] - 1) > aim:
+    for name, _, _, error in _compared(facts):
+        if abs(error) > _LARGEST_ERROR:
             yield (
                 f"The {name} is off by {percent(error)}: these sessions are too few, or too "
-                "unlike, for one workload."
+                "unlike, to describe well. `ctxsim replay` runs them as they are."
             )
 
 
 def caveats(facts: Facts) -> Iterator[str]:
     yield from misses(facts)
     if others := facts["other_models"]:
-        yield (
-            f"It runs every session on {facts['model']}, where the logs also use "
-            f"{series(others, 4)}. --model fits one at a time."
-        )
+        yield f"The little that ran on {series(others, 4)} is fitted on the nearest other model."
+    if facts["side_calls_usd"]:
+        yield f"Side calls, which cost {usd(facts['side_calls_usd'])} in all, are left out."
     if facts["inexact_outputs"]:
         yield (
-            f"{plural(facts['inexact_outputs'], 'request')} may have a placeholder for output, so "
-            "output is understated."
+            f"{plural(facts['inexact_outputs'], 'request')} may have a placeholder for output. The "
+            "scenario estimates the rest, which `run` adds to the costs compared here."
         )
 
 
-def _lines(key: str, value: Any, depth: int) -> Iterator[str]:
-    indent = "  " * depth
-    if key in _COMMENTS and depth < 2:
+def _lines(key: str, value: Any, indent: str, explained: set[str]) -> Iterator[str]:
+    if key in _COMMENTS and key not in explained:
+        explained.add(key)
         yield f"{indent}# {_COMMENTS[key]}"
-    if isinstance(value, dict) and (key in ("workload", "strategies", "tools") or "share" in value):
+    if key == "mix":
         yield f"{indent}{key}:"
-        for inner, item in value.items():
-            yield from _lines(inner, item, depth + 1)
+        for group in value:
+            first, *rest = _block(group, f"{indent}    ", explained)
+            yield from (f"{indent}  - {first.lstrip()}", *rest)
+    elif key in ("workload", "strategies", "tools") or (
+        isinstance(value, dict) and "share" in value
+    ):
+        yield f"{indent}{key}:"
+        yield from _block(value, f"{indent}  ", explained)
     else:
         yield f"{indent}{key}: {inline_yaml(value)}"
 
 
+def _block(keys: dict[str, Any], indent: str, explained: set[str]) -> list[str]:
+    return [line for key, value in keys.items() for line in _lines(key, value, indent, explained)]
+
+
 def scenario_text(data: dict[str, Any], facts: Facts) -> str:
-    low, high = facts["length_factors"]
     header = [
-        (
-            f"Fitted to {plural(facts['sessions'], 'logged session')}. It holds numbers only, and "
-            "no text from the logs."
-        ),
+        f"Fitted to {plural(facts['sessions'], 'logged session')}. It holds numbers only, and no "
+        "text from the logs.",
         trust(facts),
-        f"To match their costs, results were scaled by {facts['result_factor']:.2f}, first prompts "
-        f"by {facts['prompt_factor']:.2f} and session lengths by {low:.2f} to {high:.2f}.",
         *caveats(facts),
     ]
     comments = [
@@ -86,21 +107,16 @@ def scenario_text(data: dict[str, Any], facts: Facts) -> str:
         for text in header
         for line in textwrap.wrap(text, 98, initial_indent="# ", subsequent_indent="# ")
     ]
-    return "\n".join(
-        [*comments, *(line for key, value in data.items() for line in _lines(key, value, 0)), ""]
-    )
+    return "\n".join([*comments, *_block(data, "", set()), ""])
 
 
 def page(facts: Facts) -> Iterator[Section]:
     logged, fitted = facts["logged_usd"], facts["fitted_usd"]
-    rows = [
-        [name, usd(logged[name]), usd(fitted[name]), percent(fitted[name] / logged[name] - 1)]
-        for name in _AIMS
-    ]
+    rows = [[*texts, percent(error)] for *texts, error in _compared(facts)]
     answer = (
         f"The fitted scenario costs {usd(fitted['mean'])} a session, and the logs "
         f"{usd(logged['mean'])}."
     )
     yield Section("", [Answer(answer), Text(trust(facts))])
-    yield Section("", [Table(["cost of a session", "logged", "fitted", "difference"], rows)])
+    yield Section("", [Table(["for a session", "logged", "fitted", "difference"], rows)])
     yield listed("Warnings", [*caveats(facts), *facts["warnings"]], warns=True)

@@ -104,13 +104,22 @@ def _omissions(logs: Facts) -> Iterator[str]:
     if logs["inexact_outputs"]:
         yield (
             f"{plural(logs['inexact_outputs'], 'request')} may have logged only a placeholder for "
-            "output. Costs use the logged counts; the true ones would add an estimated "
-            f"{usd(logs['understated_output_usd'])}."
+            f"output. The true counts would add an estimated {usd(logs['understated_output_usd'])}."
         )
     if logs["unlogged_usd"]:
         yield (
             f"Summarising calls that the logs omit cost an estimated {usd(logs['unlogged_usd'])} "
-            "more. Savings count them."
+            "more."
+        )
+    if logs["resumed_sessions"]:
+        yield (
+            f"{plural(logs['resumed_sessions'], 'session')} began before these logs do. "
+            "What a first prompt holds beyond the usual prefix is taken to be history."
+        )
+    if logs["side_calls"]:
+        yield (
+            f"{plural(logs['side_calls'], 'request')} seem to be side calls, outside the "
+            "conversation. They are in the bill, and no strategy edits them."
         )
 
 
@@ -121,7 +130,7 @@ def page(study: Study) -> Iterator[Section]:
     yield from _explanation(study)
     if "validation" in facts:
         yield _validation(facts["validation"])
-    yield listed("Not in the logs", _omissions(facts["logs"]))
+    yield listed("What we had to infer", _omissions(facts["logs"]))
     yield common.warnings(facts)
     yield from run.evidence(study)
     yield from common.closing(study)

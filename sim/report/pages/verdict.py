@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from sim.analysis.experiment import AS_LOGGED
 from sim.analysis.recommendation import FEW_EXTRA_STEPS
 from sim.analysis.study import Facts
 from sim.base.formats import between, count, interval_name, percent, series, span, usd
@@ -74,7 +75,7 @@ def _ties(verdict: Facts) -> str:
 
 def answer(verdict: Facts, summary: pd.DataFrame) -> Iterator[Part]:
     best, baseline = summary.iloc[verdict["row"]], summary.iloc[verdict["baseline_row"]]
-    of_logs = "unlogged_mean_usd" in summary
+    of_logs = baseline["strategy"] == AS_LOGGED and "unlogged_mean_usd" in summary
     yield Answer(_headline(verdict, best, baseline, of_logs))
     if not verdict["rivals"] or verdict["outcome"] == "nothing_completes":
         return
