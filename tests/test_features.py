@@ -230,7 +230,7 @@ def test_tool_fees_are_per_call_and_not_discounted():
 def test_openai_caches_by_itself_in_steps_with_no_write_fee():
     pytest.importorskip("genai_prices")
     result = sim.run(
-        written([{"user": 2000, "text": 100}, {"wait": "2h", **ASK[0]}], model="gpt-5.5")
+        written([{"user": 2000, "text": 100}, {"wait": "25m", **ASK[0]}], model="gpt-5.5")
     )
     second, price = result.requests.iloc[1], result.facts["models"][0]["price"]
     assert (second.cache_read_tokens, second.input_tokens, second.cache_write_5m_tokens) == (

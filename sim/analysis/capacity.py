@@ -9,9 +9,17 @@ import numpy as np
 
 from sim.analysis.experiment import Experiment, Variant
 from sim.analysis.queues import Service
-from sim.analysis.shifts import NO_LIMITS, Load, Reading, allowances, arrivals_s, play_shift
+from sim.analysis.shifts import (
+    NO_LIMITS,
+    Load,
+    Reading,
+    allowances,
+    arrivals_s,
+    known_limits,
+    play_shift,
+)
 from sim.base.workers import Workers
-from sim.models.tiers import RATE_LIMITS, Limits, spend_cap_usd, tier_limits, tier_names
+from sim.models.tiers import RATE_LIMITS, Limits, spend_cap_usd, tier_names
 from sim.scenario.schema import MAX_SESSIONS
 
 CUSTOM = "custom"
@@ -58,9 +66,7 @@ def _rounded_up(value: float) -> float:
 
 def published(variant: Variant) -> dict[str, list[Limits]]:
     """The tiers whose limits are known for every pool that the variant uses."""
-    found = {
-        tier: [tier_limits(tier, pool) for pool in variant.rules.pools] for tier in tier_names()
-    }
+    found = {tier: known_limits(variant, tier) for tier in tier_names()}
     return {tier: list(filter(None, limits)) for tier, limits in found.items() if all(limits)}
 
 

@@ -14,7 +14,7 @@ from sim.engine.memory import new_rows
 from sim.engine.together import Together
 from sim.kernel.codes import NONE, RATE_LIMITED
 from sim.kernel.records import SPAN, Array, Rows, stack
-from sim.models.tiers import RATE_LIMITS, Limits, tier_limits
+from sim.models.tiers import BATCH_POOL, RATE_LIMITS, Limits, tier_limits
 from sim.scenario.fleet import DAY_S, Fleet
 from sim.scenario.schema import MAX_SESSIONS
 from sim.workload.script import Script, drawn_among, joined
@@ -82,10 +82,17 @@ class Reading:
     session_s: float
 
 
+def known_limits(variant: Variant, given: str | Limits | None) -> list[Limits | None]:
+    """For each pool; None where a tier's are not published. No such limit applies to batches."""
+    found = []
+    for pool in variant.rules.pools:
+        limits = tier_limits(given, pool) if isinstance(given, str) else given or NO_LIMITS
+        found.append(limits and (NO_LIMITS if pool.endswith(BATCH_POOL) else limits))
+    return found
+
+
 def limits_by_pool(variant: Variant, given: str | Limits | None) -> list[Limits]:
-    if not isinstance(given, str):
-        return [given or NO_LIMITS] * len(variant.rules.pools)
-    found = [tier_limits(given, pool) for pool in variant.rules.pools]
+    found = known_limits(variant, given)
     for pool, limits in zip(variant.rules.pools, found, strict=True):
         if limits is None:
             raise Problem(

@@ -11,10 +11,11 @@ from sim.base import units
 from sim.base.documents import read_yaml
 from sim.base.errors import InputError, Problem, suggestion
 from sim.models.data import facts
-from sim.models.profile import Profile
+from sim.models.profile import TOKEN_KINDS, CacheRules, Profile
 from sim.models.vendors import is_vendor_id, vendor_profile
 
 _FILE_ENDINGS = (".yaml", ".yml", ".json")
+_CACHE_KINDS = TOKEN_KINDS[1:-1]
 
 
 @cache
@@ -37,38 +38,77 @@ def find_model(name: str) -> Profile:
     raise Problem(f"unknown model {name[:80]!r}. {hint} `ctxsim models` lists them.")
 
 
-def _with_cache_prices(keys: dict[str, Any]) -> None:
-    for group in ("price", "long_price"):
-        price = keys.get(group)
-        if not isinstance(price, dict) or "input" not in price:
-            continue
-        factors = facts("platform")["cache_price_factors"]
-        if missing := [kind for kind in factors if kind not in price]:
+def _dollars(keys: dict[str, Any], group: str) -> dict[str, float]:
+    """The prices that a group gives. Any other key is left for the schema to judge."""
+    found = {}
+    for kind in TOKEN_KINDS:
+        if isinstance(keys.get(group), dict) and kind in keys[group]:
             try:
-                plain = units.dollars(price["input"])
+                found[kind] = units.dollars(keys[group][kind])
             except Problem as problem:
-                raise Problem(str(problem), group, "input") from None
-            keys[group] = {**price, **{kind: plain * factors[kind] for kind in missing}}
-            usual = ", ".join(f"{kind} {factors[kind]:g}x input" for kind in missing)
-            keys["assumed"][group] = usual
+                raise Problem(str(problem), group, kind) from None
+    return found
+
+
+def _repriced(listed: dict[str, float], given: dict[str, float]) -> dict[str, float]:
+    """The factor by which each price moves from `listed`. Cache prices follow the input's."""
+    factors = {kind: given[kind] / listed[kind] for kind in given if listed.get(kind)}
+    return dict.fromkeys(_CACHE_KINDS, factors.get("input", 1.0)) | factors
+
+
+def _on_base(keys: dict[str, Any]) -> dict[str, Any]:
+    """The base model's keys, changed by the user's. A discount applies to every related price."""
+    try:
+        base = find_model(str(keys["base"])).model_dump(exclude_unset=True)
+    except Problem as problem:
+        raise Problem(str(problem), "base") from None
+    assumed = {key: why for key, why in base.get("assumed", {}).items() if key not in keys}
+    base.update(aliases=[], source=f"the user, on top of {base['name']}", assumed=assumed)
+    factors = _repriced(base.get("price") or {}, _dollars(keys, "price"))
+    for group in filter(base.get, ("price", "long_price")):
+        given = _dollars(keys, group)
+        own = factors | _repriced(base[group], given) if "input" in given else factors
+        moved = [kind for kind in own if own[kind] != 1 and kind not in given]
+        base[group] |= {kind: base[group][kind] * own[kind] for kind in moved}
+        if moved:
+            assumed[group] = f"{', '.join(moved)} moved in step with the prices given"
+    if "window" in keys:
+        base.pop("max_input", None)
+    for key, value in keys.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        base[key] = {**base[key], **value} if both else value
+    return base
+
+
+def _with_cache_prices(keys: dict[str, Any]) -> None:
+    """Fill in the cache prices that nobody stated. Only Claude's are known to follow its input."""
+    is_claude = "claude" in f"{keys.get('name')} {keys.get('base')}".lower()
+    usual = (
+        facts("platform")["cache_price_factors"] if is_claude else dict.fromkeys(_CACHE_KINDS, 1)
+    )
+    for group in ("price", "long_price"):
+        given = _dollars(keys, group)
+        missing = [kind for kind in _CACHE_KINDS if kind not in given]
+        if "input" not in given or not missing:
+            continue
+        prices = {kind: given["input"] * usual[kind] for kind in missing} | given
+        note = ", ".join(f"{kind} {usual[kind]:g}x input" for kind in missing)
+        rules = keys.get("cache_rules") or {}
+        if not is_claude and "cache_write_1h" in missing and isinstance(rules, dict):
+            # Or else a longer lifetime would come for nothing.
+            prices["cache_write_1h"] = prices["cache_write_5m"]
+            keys["cache_rules"] = {"long": rules.get("short", CacheRules().short)} | rules
+            note = (
+                f"none is given for {', '.join(missing)}, so no discount or longer cache is assumed"
+            )
+        keys[group], keys["assumed"][group] = keys[group] | prices, note
+        usual = {kind: prices[kind] / (given["input"] or 1) for kind in _CACHE_KINDS}
 
 
 def profile_from(written: Mapping[str, Any]) -> Profile:
-    keys = dict(written)
-    assumed = {}
-    if keys.get("base") is not None:
-        try:
-            base = find_model(str(keys["base"])).model_dump(exclude_unset=True)
-        except Problem as problem:
-            raise Problem(str(problem), "base") from None
-        assumed = {key: why for key, why in base.pop("assumed", {}).items() if key not in keys}
-        base.update(aliases=[], source=f"the user, on top of {base['name']}")
-        for key, value in keys.items():
-            both = isinstance(value, dict) and isinstance(base.get(key), dict)
-            base[key] = {**base[key], **value} if both else value
-        keys = base
+    keys = dict(written) if written.get("base") is None else _on_base(dict(written))
     if isinstance(keys.setdefault("assumed", {}), dict):
-        keys["assumed"] = {**assumed, **keys["assumed"]}
+        keys["assumed"] = dict(keys["assumed"])
         _with_cache_prices(keys)
     profile = Profile.model_validate(keys)
     profile._written = dict(written)

@@ -1,11 +1,12 @@
 """Model ids as logs spell them: with a provider, a region, a version or a window attached."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from hashlib import sha256
 
 from sim.base.errors import InputError
-from sim.models.catalog import find_model
+from sim.models.catalog import find_model, profile_from
 from sim.models.profile import Profile
 
 _CLOUD = re.compile(r"^(?:([a-z-]+)\.)?anthropic\.")
@@ -29,6 +30,24 @@ def plain_id(logged: str) -> tuple[str, bool]:
     if not re.fullmatch(r"[\w.:-]{1,80}", name, re.ASCII):
         return "unknown", False
     return name, bool(cloud) and cloud[1] != "global"  # type: ignore[index]
+
+
+def public_id(name: str) -> str:
+    """A fine-tune's id names its owner, so only its base model is kept, with a digest."""
+    if not (match := re.fullmatch(r"ft:([^:]+):.*", name, re.IGNORECASE)):
+        return name
+    return f"ft-{match[1]}-{sha256(name.encode()).hexdigest()[:6]}".lower()
+
+
+def own_profiles(profiles: Iterable[Profile]) -> dict[str, Profile]:
+    """The user's profiles, by every id that a log may know them by."""
+    found: dict[str, Profile] = {}
+    for model in profiles:
+        names = [name.lower() for name in (model.name, *model.aliases)]
+        if (public := list(map(public_id, names))) != names:
+            model = profile_from({**model.written, "name": public[0], "aliases": public[1:]})
+        found |= dict.fromkeys(names, model)
+    return found
 
 
 def priced_model(name: str, own: Mapping[str, Profile]) -> Profile | None:

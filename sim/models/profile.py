@@ -26,7 +26,8 @@ TOKEN_KINDS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "outpu
 
 
 class Price(Settings):
-    """USD per million tokens. A cache price left out is the usual multiple of `input`."""
+    """USD per million tokens. A cache price that is left out follows `input`, as it does on the
+    `base` model or on Claude. On any other model it equals `input`."""
 
     input: Dollars
     output: Dollars
@@ -159,15 +160,20 @@ class Profile(Settings):
         return factor
 
     def billed(self, options: Collection[str]) -> "Profile":
-        """This model with the prices and speed of `batch`, `us_only`, `regional` or `fast`."""
+        """This model with the prices and speed of `batch`, `us_only`, `regional` or `fast`.
+
+        Batches and fast mode have rate limits of their own, and so a pool of their own.
+        """
         if not options or self.price is None:
             return self
         factor = self.price_factor(options)
         speedup = facts("platform")["fast_output_speedup"] if "fast" in options else 1
+        own_pool = "".join(f" ({option})" for option in ("batch", "fast") if option in options)
         return self.model_copy(
             update={
                 "price": self.price.times(factor),
                 "long_price": self.long_price and self.long_price.times(factor),
+                "rate_limit_pool": (self.rate_limit_pool or self.name) + own_pool,
                 "speed": self.speed.model_copy(update={"output": self.speed.output * speedup}),
             }
         )

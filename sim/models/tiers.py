@@ -10,6 +10,7 @@ from sim.models.data import facts
 from sim.models.profile import Profile
 
 RATE_LIMITS = ("rpm", "itpm", "otpm")
+BATCH_POOL, FAST_POOL = " (batch)", " (fast)"  # how the names of these pools end
 
 
 class Limits(Settings):
@@ -18,7 +19,7 @@ class Limits(Settings):
     rpm: Positive | None = None
     """Requests."""
     itpm: Positive | None = None
-    """Plain input and cache writes; reads do not count."""
+    """Plain input and cache writes; on OpenAI, Gemini and Haiku 3.5, cache reads too."""
     otpm: Positive | None = None
     """Output tokens."""
     burst: Seconds = 60
@@ -45,7 +46,8 @@ def pool_name(model: Profile) -> str:
 
 
 def tier_limits(tier: str, pool: str) -> Limits | None:
-    """None where the figures are not published."""
+    """None where the figures are not published. Fast mode's are assumed to be the usual ones."""
+    pool = pool.removesuffix(BATCH_POOL).removesuffix(FAST_POOL)
     pools = facts("tiers")["tiers"][tier]["pools"]
     figures = pools.get(facts("tiers")["borrowed"].get(pool, pool))
     return Limits.model_validate(figures) if figures else None

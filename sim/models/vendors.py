@@ -51,23 +51,22 @@ def vendor_profile(name: str) -> Profile:
         raise Problem(f"unknown model {name!r}: {library} does not list it.") from None
     today = datetime.now(UTC)
     listed = model.get_prices(today)
-    rules = next(
-        entry
-        for entry in facts("vendors")
-        if entry["provider"] == provider and re.match(entry["match"], model.id)
-    )
+    rules: dict[str, Any] = {"profile": {}}
+    for entry in facts("vendors"):
+        if entry["provider"] == provider and re.match(entry["match"], model.id):
+            rules = rules | entry | {"profile": rules["profile"] | entry["profile"]}
     keys = {
         **rules["profile"],
         "name": name,
         "status": provider,
         "window": model.context_window or _ASSUMED_WINDOW,
+        "max_input": rules.get("max_input_by_window", {}).get(model.context_window),
         "server_editing": False,
         "server_compaction": False,
         "source": f"{library} (prices and window); {rules['profile']['source']}",
         "checked": today.date().isoformat(),
         "assumed": {
-            **rules["profile"].get("assumed", {}),
-            "max_output": "not listed",
+            **rules["profile"]["assumed"],
             "image_limit": "images are counted as on Claude",
             **({} if model.context_window else {"window": "not listed"}),
         },
