@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from log_lines import as_log
@@ -36,7 +37,7 @@ def test_init_then_run(tmp_path):
     ctxsim(tmp_path, "init")
     assert "never overwritten" in ctxsim(tmp_path, "init", status=2).stderr
     lines = ctxsim(tmp_path, "run", "agent.yaml", "--set", "sessions=50").stdout.splitlines()
-    assert re.match(r"Use \w+: it saves \d+% \(95% interval", lines[0])
+    assert re.match(r"Use \w+: it saves \d+% \(likely range", lines[0])
     assert max(map(len, lines[:-1])) <= 80
     assert "\x1b" not in "".join(lines)
     assert sim.load(tmp_path / "results").facts["sessions"] == 50
@@ -144,6 +145,37 @@ def test_ctrl_c_stops_everything_and_saves_nothing(tmp_path, job):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("moment", ["importing", "compiling", "saving"])
+def test_ctrl_c_at_any_moment_ends_without_a_traceback(tmp_path, moment):
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")} if moment == "compiling" else {}
+    with subprocess.Popen(
+        [*PROGRAM, "run", SCENARIOS / "agent.yaml"],
+        cwd=tmp_path,
+        env=ENVIRONMENT | cache | {"PYTHONPROFILEIMPORTTIME": "1"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        sign = {"importing": "typer", "compiling": "Compiling", "saving": "backend_agg"}[moment]
+        while sign not in (line := run.stderr.readline()):
+            assert line
+        time.sleep(0.02 if moment == "importing" else 0.2)
+        run.send_signal(signal.SIGINT)
+        said = [line for line in run.stderr if not line.startswith("import time")]
+        assert (said, run.wait()) == (["Stopped.\n"], 1)
+    assert not list(tmp_path.glob("results/*"))
+
+
+def test_the_result_is_saved_even_if_nobody_reads_the_output(tmp_path):
+    command = [*PROGRAM, "run", SCENARIOS / "chat.yaml"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, env=ENVIRONMENT, **pipes) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 0)
+    assert len(sim.load(tmp_path / "results").summary) == 5
+
+
 def test_an_edit_to_any_kernel_file_is_compiled_and_no_cache_folder_is_needed(tmp_path):
     shutil.copytree(ROOT / "sim", tmp_path / "sim")
     scenario = {
@@ -166,6 +198,9 @@ def test_an_edit_to_any_kernel_file_is_compiled_and_no_cache_folder_is_needed(tm
 
     summarised_tokens()
     assert summarised_tokens() == (60_100, False)
+    for cached in (tmp_path / "sim/kernel/__pycache__").glob("*.nb?"):
+        cached.write_bytes(cached.read_bytes()[:100])
+    assert [summarised_tokens() for _ in range(2)] == [(60_100, True), (60_100, False)]
     codes = tmp_path / "sim/kernel/codes.py"
     codes.write_text(
         codes.read_text().replace("INSTRUCTION_TOKENS = 100", "INSTRUCTION_TOKENS = 7")

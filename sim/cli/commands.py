@@ -1,8 +1,5 @@
 """The commands and their flags. Heavy imports wait inside them, so that `--help` is instant."""
 
-import atexit
-import gc
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -231,33 +228,3 @@ def schema(json: Annotated[bool, Option("--json", hidden=True)] = True) -> None:
     from sim.scenario.json_schema import schema_text
 
     print(schema_text(), end="")
-
-
-def _fail(message: str, status: int) -> None:
-    # Names from files and flags may hold control characters, which a terminal would obey.
-    shown = "".join(each if each.isprintable() or each == "\n" else "?" for each in message)
-    print(f"error: {shown}", file=sys.stderr, flush=True)
-    sys.exit(status)
-
-
-def main() -> None:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    gc.set_threshold(100_000)  # most objects here come from imports, and never become garbage
-    atexit.register(gc.freeze)
-    try:
-        app(prog_name="ctxsim")
-    except InputError as error:
-        _fail(str(error), 2)
-    except OSError as error:
-        _fail(
-            f"{error.filename}: {error.strerror}."
-            if error.filename
-            else f"{error.strerror or error}.",
-            1,
-        )
-    except MemoryError:
-        _fail("out of memory. Lower `sessions`, or compare fewer things at once.", 1)
-    except SystemExit as stop:
-        if stop.code == 130:  # Ctrl-C
-            sys.exit("Stopped.")
-        raise

@@ -1,6 +1,8 @@
 """Showing a result, and saving it."""
 
 import json
+import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,12 +28,29 @@ _IN_JSON = (
 )
 
 
+def _discard_output() -> None:
+    """Whoever was reading has gone, as `head` does. The result must still be saved."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        _discard_output()
+
+
+def print_line(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        _discard_output()
+
+
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    print_line(json.dumps(document, indent=2, allow_nan=False))
 
 
 def print_sections(sections: Iterable[Section]) -> None:
-    show(sections, Console(highlight=False))
+    show(sections, _Console(highlight=False))
 
 
 def _save(result: "Result", parent: Path) -> Path:
@@ -66,14 +85,5 @@ def present(result: "Result", parent: Path | None, as_json: bool) -> None:
             )
         )
     elif folder:
-        print(
-            " ".join(
-                filter(
-                    None,
-                    (
-                        partial_note(result.study.table("requests")),
-                        f"Report: {folder / 'report.html'}",
-                    ),
-                )
-            )
-        )
+        note = partial_note(result.study.table("requests"))
+        print_line(f"{note} Report: {folder / 'report.html'}".lstrip())

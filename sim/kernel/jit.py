@@ -3,12 +3,14 @@
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event
+from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numba.extending import intrinsic
 
@@ -38,6 +40,22 @@ class _Notice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Notice())
 
 
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """A cache file that is damaged, or that cannot be written, costs only a compilation."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling a broken file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only other kernel functions call."""
     compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
@@ -48,10 +66,10 @@ def entry(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba watches only the function's own file, so the name carries the rest.
     function.__qualname__ += f"_{_DIGEST}"
-    try:
-        compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-    except RuntimeError:  # no cache folder can be written
-        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if isinstance(compiled, Dispatcher):
+        with suppress(RuntimeError):  # no cache folder can be written
+            compiled._cache = _ForgivingCache(function)  # type: ignore[attr-defined]
     return cast(Function, compiled)
 
 
