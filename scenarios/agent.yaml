@@ -8,6 +8,7 @@ seed: 1
 cache: 5m                         # 5m, 1h or off
 
 workload:
+  tokenizer: claude-sonnet-5-6    # what these sizes were counted with
   system_prompt: 12k
   tool_definitions: 14k
   requests: {median: 80, p90: 250, max: 500}   # median and p90 make a lognormal

@@ -8,6 +8,7 @@ sessions: 2000
 seed: 1
 
 workload:
+  tokenizer: claude-haiku-4-5     # what these sizes were counted with
   system_prompt: 9k
   prefix_warm: 98%
   turns: {median: 5, p90: 16, max: 60}

@@ -7,6 +7,7 @@ sessions: 1000
 seed: 1
 
 workload:
+  tokenizer: claude-sonnet-5-6    # what these sizes were counted with
   system_prompt: 3k
   tool_definitions: 2k
   turns: 1

@@ -7,6 +7,7 @@ sessions: 1000
 seed: 1
 
 workload:
+  tokenizer: claude-sonnet-5-6    # what these sizes were counted with
   system_prompt: 4k
   tool_definitions: {count: 80, each: 700}
   requests: {median: 12, p90: 40}

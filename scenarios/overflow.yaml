@@ -7,6 +7,7 @@ sessions: 1000
 seed: 1
 
 workload:
+  tokenizer: claude-haiku-4-5     # what these sizes were counted with
   system_prompt: 12k
   tool_definitions: 14k
   requests: {median: 150, p90: 330, max: 500}

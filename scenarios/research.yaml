@@ -7,6 +7,7 @@ sessions: 1000
 seed: 1
 
 workload:
+  tokenizer: claude-opus-5-6      # what these sizes were counted with
   system_prompt: 4k
   tool_definitions: 3k
   turns: 1

@@ -8,6 +8,7 @@ sessions: 1000
 seed: 1
 
 workload:
+  tokenizer: claude-opus-5-6      # what these sizes were counted with
   system_prompt: 12k
   tool_definitions: 14k
   requests: {median: 45, p90: 150, max: 300}

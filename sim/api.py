@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -27,22 +27,7 @@ if TYPE_CHECKING:
     from sim.logs.reading import Logs
 
 Overrides = Mapping[str, Any] | None
-
-
-class Machine(TypedDict, total=False):
-    workers: int | None
-    scheduler: str | None
-    progress: Progress | None
-
-
-class LogOptions(TypedDict, total=False):
-    since: str | date | None
-    until: str | date | None  # a date includes that day
-    model: str | Sequence[str] | None  # keeps the requests whose model id contains this
-    prices: Any  # profiles, or their files, for models that are not built in
-    exclusive_input: bool  # OpenTelemetry input counts leave out cached tokens
-    workers: int | None
-    progress: Progress | None
+Moment = str | date | None
 
 
 def run(
@@ -50,7 +35,9 @@ def run(
     *,
     strategies: Overrides = None,
     set: Overrides = None,
-    **machine: Unpack[Machine],
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     """Compare the scenario's strategies. `strategies` adds more, which may be Python functions."""
     from sim.analysis.run import run
@@ -59,8 +46,8 @@ def run(
     if strategies:
         own = draft.data.get("strategies") or {"none": {}}
         draft = replace(draft, data={**draft.data, "strategies": {**own, **strategies}})
-    with Workers(**machine) as workers:
-        return Result(run(draft.checked(), workers))
+    with Workers(workers, scheduler, progress) as pool:
+        return Result(run(draft.checked(), pool))
 
 
 def sweep(
@@ -68,44 +55,66 @@ def sweep(
     vary: Mapping[str, Iterable[Any]],
     *,
     set: Overrides = None,
-    **machine: Unpack[Machine],
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     """Run every combination of the values in `vary`, as in `{"cache": ["5m", "1h"]}`."""
     from sim.analysis.sweep import sweep
 
-    with Workers(**machine) as workers:
-        return Result(sweep(draft_of(scenario).changed(set or {}), vary, workers))
+    with Workers(workers, scheduler, progress) as pool:
+        return Result(sweep(draft_of(scenario).changed(set or {}), vary, pool))
 
 
 def optimize(
-    scenario: ScenarioLike, *, set: Overrides = None, **machine: Unpack[Machine]
+    scenario: ScenarioLike,
+    *,
+    set: Overrides = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
 ) -> OptimizeResult:
     """Search for the cheapest strategy that completes as many sessions as any; see `.best`."""
     from sim.analysis.optimize import optimize
 
-    with Workers(**machine) as workers:
-        return OptimizeResult(optimize(load_scenario(scenario, set), workers))
+    with Workers(workers, scheduler, progress) as pool:
+        return OptimizeResult(optimize(load_scenario(scenario, set), pool))
 
 
-def plan(scenario: ScenarioLike, *, set: Overrides = None, **machine: Unpack[Machine]) -> Result:
+def plan(
+    scenario: ScenarioLike,
+    *,
+    set: Overrides = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Result:
     """The tier, wait and monthly bill of the scenario's `fleet`."""
     from sim.analysis.plan import plan
 
-    with Workers(**machine) as workers:
-        return Result(plan(load_scenario(scenario, set), workers))
+    with Workers(workers, scheduler, progress) as pool:
+        return Result(plan(load_scenario(scenario, set), pool))
 
 
-def _read(paths: "PathsLike", options: LogOptions) -> "Logs":
+def _read(
+    paths: "PathsLike",
+    since: Moment = None,
+    until: Moment = None,
+    model: str | Sequence[str] | None = None,
+    prices: Any = None,
+    exclusive_input: bool = False,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> "Logs":
     from sim.base.units import listed
     from sim.logs.reading import Reading, read
     from sim.models.catalog import resolve
 
-    given: dict[str, Any] = dict(options)
     with Origin("prices").located():
-        references: Any = listed(given.pop("prices", None) or [])
-        prices = [profile for each in references for profile in resolve(each, Path())]
-    with Workers(given.pop("workers", None), progress=given.pop("progress", None)) as workers:
-        return read(paths, Reading(prices=prices, **given), workers)
+        references: Any = listed(prices or [])
+        profiles = [profile for each in references for profile in resolve(each, Path())]
+    with Workers(workers, progress=progress) as pool:
+        return read(paths, Reading(since, until, model, profiles, exclusive_input), pool)
 
 
 def _warn(problems: Iterable[str]) -> None:
@@ -113,11 +122,21 @@ def _warn(problems: Iterable[str]) -> None:
         warnings.warn(problem, stacklevel=3)
 
 
-def read_logs(paths: "PathsLike", **options: Unpack[LogOptions]) -> pd.DataFrame:
+def read_logs(
+    paths: "PathsLike",
+    *,
+    since: Moment = None,
+    until: Moment = None,
+    model: str | Sequence[str] | None = None,
+    prices: Any = None,
+    exclusive_input: bool = False,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
     """A row for each billed request. What was left out is a warning, and is counted in `.attrs`."""
     from sim.logs.reading import COLUMNS
 
-    logs = _read(paths, options)
+    logs = _read(paths, since, until, model, prices, exclusive_input, workers, progress)
     _warn(logs.problems)
     kinds = dict.fromkeys(("session", "model", "tools"), str) | dict.fromkeys(
         ("new_turn", "compacted", "output_exact"), "int64"
@@ -127,13 +146,23 @@ def read_logs(paths: "PathsLike", **options: Unpack[LogOptions]) -> pd.DataFrame
     return table
 
 
-def validate(paths: "PathsLike", **options: Unpack[LogOptions]) -> pd.DataFrame:
+def validate(
+    paths: "PathsLike",
+    *,
+    since: Moment = None,
+    until: Moment = None,
+    model: str | Sequence[str] | None = None,
+    prices: Any = None,
+    exclusive_input: bool = False,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
     """Each logged request's cache read beside a blind prediction of it; `.attrs` has the scores."""
     from sim.analysis.study import plain
     from sim.analysis.validation import scores, validation_table
     from sim.logs.sessions import LoggedSessions
 
-    logs = _read(paths, options)
+    logs = _read(paths, since, until, model, prices, exclusive_input, workers, progress)
     _warn(logs.problems)
     table = validation_table(LoggedSessions(logs))
     table.attrs = plain(scores(table))
@@ -146,7 +175,13 @@ def replay(
     strategies: Overrides = None,
     set: Overrides = None,
     validate: bool = False,
-    **options: Unpack[LogOptions],
+    since: Moment = None,
+    until: Moment = None,
+    model: str | Sequence[str] | None = None,
+    prices: Any = None,
+    exclusive_input: bool = False,
+    workers: int | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     """Explain the logs' bill, and try what-ifs: `strategies`, or what their client offers.
 
@@ -162,22 +197,41 @@ def replay(
         **({} if strategies is None else {"strategies": strategies}),
     }
     draft = draft_of(data).changed(set or {})
-    logs = _read(files, options)
-    with Workers(options.get("workers"), progress=options.get("progress")) as workers:
-        return Result(replay(logs, draft, workers, validate))
+    logs = _read(files, since, until, model, prices, exclusive_input, workers, progress)
+    with Workers(workers, progress=progress) as pool:
+        return Result(replay(logs, draft, pool, validate))
 
 
-def fit_with_facts(paths: "PathsLike", **options: Unpack[LogOptions]) -> "Fit":
+def fit_with_facts(paths: "PathsLike", **options: Any) -> "Fit":
     from sim.analysis.fit import fit
 
-    return fit(_read(paths, options), "fitted")
+    return fit(_read(paths, **options), "fitted")
 
 
-def fit(paths: "PathsLike", **options: Unpack[LogOptions]) -> Scenario:
+def fit(
+    paths: "PathsLike",
+    *,
+    since: Moment = None,
+    until: Moment = None,
+    model: str | Sequence[str] | None = None,
+    prices: Any = None,
+    exclusive_input: bool = False,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Scenario:
     """A sampled scenario that costs what the logged sessions did."""
     from sim.report.pages.fit import misses
 
-    fitted = fit_with_facts(paths, **options)
+    fitted = fit_with_facts(
+        paths,
+        since=since,
+        until=until,
+        model=model,
+        prices=prices,
+        exclusive_input=exclusive_input,
+        workers=workers,
+        progress=progress,
+    )
     _warn([*misses(fitted.facts), *fitted.facts["warnings"]])
     return load_scenario(fitted.data)
 

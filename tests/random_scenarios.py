@@ -127,7 +127,7 @@ def _strategy(rng, model):
     )
     if strategy["cache"] != "off":
         strategy |= _some(
-            rng, 0.15, keep_alive=[{"every": 270, "limit": 900}, {"every": 320, "limit": 5000}]
+            rng, 0.15, keep_alive=[{"every": 270, "limit": 900}, {"every": 300, "limit": 5000}]
         )
     return strategy
 

@@ -210,6 +210,8 @@ def test_waiting_collapses_a_short_cache_and_a_long_one_holds_out():
     )
     short, long = result.collapse.to_dict("records")
     assert short["collapsed_served_per_hour"] < 0.5 * short["best_served_per_hour"]
+    assert short["safe_per_hour"] < short["collapse_per_hour"]
+    assert "collapses somewhere between" in repr(result)
     assert not long["collapse_per_hour"] <= short["collapse_per_hour"]
     assert list(result.outlook.monthly_cost_usd) == pytest.approx(
         [t * result.summary.monthly_cost_usd[0] for t in (2, 10)], rel=0.15
@@ -283,3 +285,16 @@ def test_a_parent_pings_while_it_waits():
     calls = sim.run(delegating({"keep_alive": {}}, workload=slow)).requests.query("session == 0")
     assert list(calls.kind) == ["message", "keep_alive", "keep_alive", "message"]
     assert calls.cache_read_tokens.iloc[-1] == 1000
+
+
+def test_the_share_that_fails_is_of_whole_sessions():
+    result = burst(delegating(), 40, on_limit="retry", max_retries=0, limits={"rpm": 90})
+    row = result.summary.iloc[0]
+    assert 0 < row.rate_limited_share == pytest.approx(1 - row.completed_share)
+
+
+def test_the_cost_curve_ends_at_the_cost_in_the_table_sub_agents_included():
+    result = sim.run(delegating())
+    curve = result.trajectories.cumulative_cost_usd
+    assert curve.iloc[-1] == pytest.approx(result.summary.cost_mean_usd[0])
+    assert curve.iloc[-1] - curve[0] == pytest.approx(result.requests.cost_usd[1])

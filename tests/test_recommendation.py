@@ -51,7 +51,7 @@ def test_forgetting_is_recommended_only_if_allowed_or_needed():
     assert recommended(sim.run(scenario)) == ["none"]
     assert "Do nothing" in repr(sim.run(scenario))
     assert recommended(sim.run(scenario | {"allow_lossy": True})) == ["fifo"]
-    assert recommended(sim.run(scenario | {"model": PLAIN | {"window": 150_000}})) == ["fifo"]
+    assert recommended(sim.run(scenario | {"model": PLAIN | {"window": 400_000}})) == ["fifo"]
 
 
 def test_what_is_lossy():

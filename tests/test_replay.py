@@ -1,11 +1,14 @@
 """What-ifs on logs, the explanation of a bill, and blind validation."""
 
+import re
+
 import pandas as pd
 import pytest
 from log_lines import SONNET, as_log, assistant, result, usage, user
 from support import SHARED, needs_shared, sampled, write_lines
 
 import sim
+from sim.logs import reading
 
 TRACES = SHARED / "traces" / "csv"
 CLAUDE_MAIN = [
@@ -180,3 +183,39 @@ def test_as_logged_is_the_real_bill_request_by_request(folder):
     logged = sim.read_logs(SHARED / "traces" / folder).cost_usd.dropna()
     replayed = sim.replay(SHARED / "traces" / folder, strategies={}).requests
     assert list(replayed.cost_usd) == pytest.approx(list(logged))
+
+
+def test_the_table_of_a_replay_shows_the_costs_that_its_savings_come_from(tmp_path):
+    made = sim.run(sampled(20, {"it": {"compact": {"trigger": "70k"}}}, requests=100))
+    result = sim.replay(
+        as_log(made.requests, tmp_path / "log.csv"), strategies={"hour": {"cache": "1h"}}
+    )
+    before, after = result.summary.total_mean_usd
+    assert before > result.summary.cost_mean_usd[0]
+    assert result.summary.saving_share[1] == pytest.approx(1 - after / before)
+    assert re.search(rf"as_logged.* \${before:.2f} ", repr(result))
+
+
+def test_a_replay_says_what_was_saved_apart_from_what_to_expect(log):
+    text = " ".join(repr(sim.replay(log)).split())
+    assert re.search(r"on these sessions it saves \d+% against as_logged\.", text)
+    assert re.search(r"On future sessions like these, expect a saving of [\d.]+% to \d+%", text)
+
+
+@pytest.mark.parametrize(
+    ("model", "is_named"), [("claude-sonnet-5-5", True), ("claude-opus-4-5", False)]
+)
+def test_server_compaction_is_named_only_for_models_that_have_it(tmp_path, model, is_named):
+    made = sim.run(sampled(20, {"none": {}}, model, requests=70, pause="2h", steps=3))
+    result = sim.replay(as_log(made.requests, tmp_path / "log.csv"))
+    assert "compact at" in result.facts["verdicts"][0]["settings"][0]
+    assert ("compact_20260112" in repr(result)) == is_named
+
+
+def test_logs_in_a_scenario_are_read_with_the_workers_asked_for(log, monkeypatch):
+    seen, read = [], reading.read
+    monkeypatch.setattr(
+        reading, "read", lambda *given: seen.append(given[2]._count) or read(*given)
+    )
+    sim.run({"workload": {"logs": log}}, workers=1)
+    assert seen == [1]

@@ -3,11 +3,14 @@
 import csv
 import errno
 import json
+import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
-from support import ROOT, loop, sampled, written
+from log_lines import SONNET, usage
+from support import PLAIN, ROOT, loop, sampled, write_lines, written
 
 import sim
 from sim.results import store
@@ -149,3 +152,75 @@ def test_any_result_can_be_drawn_saved_and_loaded(scenario, tmp_path):
     drawn = sim.run(scenario)
     assert repr(sim.load(drawn.save(tmp_path))) == repr(drawn)
     assert all(drawn.plot(name).description for name in drawn.plot)
+
+
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
+def test_changing_a_table_does_not_change_the_report():
+    result = sim.run(sampled(40))
+    before = repr(result)
+    result.summary.sort_values("cost_mean_usd", inplace=True)
+    result.summary.loc[0, "cost_mean_usd"] = result.facts["verdicts"][0]["row"] = 99
+    assert (repr(result), result.summary.strategy.iloc[0]) == (before, "compact")
+
+
+@pytest.mark.parametrize("function", [sim.run, sim.optimize, sim.replay, sim.read_logs, sim.fit])
+def test_a_wrong_argument_names_the_function_that_was_called(function):
+    with pytest.raises(TypeError, match=rf"^{function.__name__}\(\) got an unexpected"):
+        function("x", modle="claude-opus-5")
+
+
+def private_logs(folder):
+    def lines(model, day):
+        return [
+            {
+                "id": f"{model[-9:]}{day}{n}",
+                "model": model,
+                "timestamp": f"2026-03-0{day}T10:0{n}:00Z",
+            }
+            | {"usage": usage(5000 * (n + 1))}
+            for n in range(4)
+        ]
+
+    write_lines(folder / "secret-early.jsonl", *lines(SONNET, 1))
+    write_lines(folder / "secret-chat.jsonl", *lines(SONNET, 2))
+    write_lines(folder / "secret-tuned.jsonl", *lines("ft:gpt-4o:secret::abc", 2))
+    write_lines(folder / "secret-unpriced.jsonl", *lines("secret-deployment", 2))
+    write_lines(folder / "secret-notes.json", {"hello": 1})
+    with (folder / "secret-chat.jsonl").open("a") as file:
+        file.write('{"usage": ')
+    return folder
+
+
+def text_in(folder):
+    tables = [pd.read_parquet(path) for path in folder.glob("*.parquet")]
+    files = [
+        path for path in folder.iterdir() if path.suffix in (".csv", ".html", ".json", ".yaml")
+    ]
+    texts = [re.sub(r"base64,[^\"]*", "", path.read_text()) for path in files]
+    return " ".join([*texts, *(f"{each.to_csv()} {each.attrs}" for each in tables)])
+
+
+def test_a_saved_replay_names_nothing_and_runs_again_on_the_same_requests(tmp_path):
+    prices = PLAIN | {"name": "ft:gpt-4o:secret::abc"}
+    result = sim.replay(private_logs(tmp_path / "secret"), since="2026-03-02", prices=prices)
+    assert "secret-chat" in repr(result)
+    folder = result.save(tmp_path / "saved")
+    shutil.rmtree(tmp_path / "secret")
+    again = sim.load(folder.rename(tmp_path / "moved")).save(tmp_path / "again")
+    for place in (tmp_path / "moved", again):
+        assert "secret" not in text_in(place)
+        assert str(tmp_path) not in text_in(place)
+        pd.testing.assert_frame_equal(sim.run(place / "scenario.yaml").summary, result.summary)
+    assert len(sim.run(sim.load(again).scenario).sessions) == len(result.sessions)
+
+
+def test_no_command_saves_the_path_of_its_logs(tmp_path):
+    logs = str(private_logs(tmp_path / "secret"))
+    scenario, burst = {"workload": {"logs": logs}}, {"arrivals": {"burst": 9}}
+    results = [
+        sim.optimize(scenario),
+        sim.sweep(scenario, {"workload.logs": [logs, f"{logs}/secret-chat.jsonl"]}),
+        sim.plan(sampled(2) | {"fleet": burst | {"mix": [{"scenario": scenario, "share": 0.5}]}}),
+    ]
+    for number, result in enumerate(results):
+        assert "secret" not in text_in(result.save(tmp_path / str(number)))

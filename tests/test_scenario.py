@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import SCENARIOS, SHARED, calls_of, loop, needs_shared, sampled
+from support import PLAIN, SCENARIOS, SHARED, calls_of, loop, needs_shared, sampled
 
 import sim
 from sim.base import units
@@ -182,8 +182,8 @@ def test_a_profile_file_is_found_beside_the_scenario_and_marks_what_it_assumes(t
         "name: mine\nwindow: 100k\nprice: {input: 10, output: 20}\n"
     )
     result = run_text(tmp_path, GOOD.replace("claude-sonnet-5-5", "mine.yaml"))
-    assert result.facts["models"][0]["price"]["cache_write_1h"] == 20
-    assert "cache_read 0.1x input" in result.facts["assumed"][0]
+    assert result.facts["models"][0]["price"]["cache_read"] == 10
+    assert "no discount or longer cache is assumed" in result.facts["assumed"][0]
     (tmp_path / "mine.yaml").write_text("name: mine\nwindow: 100k\nprice: {input: x, output: 20}\n")
     with pytest.raises(sim.InputError, match=r"mine.yaml:3: price.input"):
         sim.run(tmp_path / "s.yaml")
@@ -276,3 +276,73 @@ def test_the_catalog_has_every_published_figure():
 )
 def test_inline_yaml_reads_back_as_it_was(value):
     assert parse_yaml(inline_yaml(value), "") == value
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "{values: [1,500, 2,500]}",
+        "{values: [1,500,2,500]}",
+        "{values: [12,000]}",
+        "{min: 1,200, max: 5k}",
+    ],
+)
+def test_a_thousands_separator_between_brackets_is_not_read_as_two_numbers(given):
+    with pytest.raises(sim.InputError, match=r"s.yaml:2: \d+,\d00 could be one number or two"):
+        parse_yaml(f"turns: 1\nanswer: {given}", "s.yaml")
+
+
+@pytest.mark.parametrize("given", ["[20,50,100,200]", "[5,100]", "[9,120,130,80]", "{0: 1,100: 5}"])
+def test_a_plain_list_needs_no_spaces(given):
+    assert parse_yaml(given, "") == parse_yaml(given.replace(",", ", "), "")
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"workload.steps": None}, "workload.tools: no tool is called unless `steps`"),
+        ({"strategies.it": {"fifo": {"client": False}}}, "always runs in the client"),
+        ({"strategies.it": {"keep_alive": {"every": "6m"}}}, "each ping would find it expired"),
+        ({"strategies.it": {"edits": [], "summary": 9}}, "none of these edits compacts"),
+        ({"strategies.it": {"compact": {"model": PLAIN, "reads_cache": True}}}, "cannot read"),
+    ],
+)
+def test_a_key_that_could_have_no_effect_is_refused(changes, cause):
+    with pytest.raises(sim.InputError, match=cause):
+        sim.run(sampled(2), set=changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "key"),
+    [
+        ({"workload.steps": 1}, "workload.tools"),
+        ({"workload.image_size": "90x90"}, "workload.image_size"),
+        ({"strategies.it": {"keep_alive": "20m", "cache": "1h"}}, "In it, keep_alive"),
+        ({"strategies.it": {"delegate": False}}, "In it, delegate"),
+        ({"fleet": {"arrivals": {"burst": 2}}}, "sessions"),
+        ({"fleet": {"arrivals": {"burst": 2}}, "workload.prefix_warm": 0.5}, "prefix_warm"),
+        ({"fleet": {"arrivals": {"burst": 2}, "max_retries": 5}}, "fleet.max_retries"),
+    ],
+)
+def test_a_key_that_another_leaves_idle_is_reported(changes, key):
+    assert f"{key} has no effect" in " ".join(sim.run(sampled(2), set=changes).facts["warnings"])
+    assert not sim.run(sampled(2)).facts["warnings"]
+
+
+def test_editing_the_model_of_a_shipped_scenario_keeps_its_tokenizer(tmp_path):
+    for path in SCENARIOS.glob("*.yaml"):
+        assert sim.load_scenario(path).workload.tokenizer, path.name
+    text = (SCENARIOS / "agent.yaml").read_text()
+    edited = run_text(
+        tmp_path, text.replace("model: claude-sonnet-5-6", "model: claude-sonnet-4-6")
+    )
+    assert edited.requests.prompt_prefix_tokens[0] == round(12_000 / 1.3) + round(14_000 / 1.3)
+
+
+def test_the_assumptions_follow_the_rework_that_was_run():
+    said = [
+        sim.run(sampled(2, rework_factor=factor)).facts["assumptions"][0] for factor in (0, 1, 2)
+    ]
+    assert "fetches nothing again" in said[0]
+    assert "0.4 extra steps" in said[1]
+    assert "0.8 extra steps" in said[2]

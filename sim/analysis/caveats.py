@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from sim.analysis.experiment import Experiment, Variant
+from sim.analysis.unused import unused_keys
 from sim.base.formats import count, percent, series
 from sim.engine.rules import Role
 from sim.kernel.rework import ONE, WITH_TRACE, WITHOUT_TRACE
 from sim.models.images import image_tokens
 from sim.models.profile import Profile
+from sim.models.tiers import BATCH_POOL, FAST_POOL
 from sim.scenario.compatibility import thinks
 from sim.scenario.workload import Workload
 
@@ -45,7 +47,9 @@ def _strategy_warnings(role: Role, prefix: int) -> Iterator[str]:
                 f"gets a 400: its summary is longer than the {count(most)} that the model can "
                 "write."
             )
-        if compact.trigger > (window := min(model.window, (compact.model or model).window)):
+        if compact.trigger > (
+            window := min(model.largest_prompt, (compact.model or model).largest_prompt)
+        ):
             yield (
                 f"compacts at {count(compact.trigger)}, past the window of {count(window)}, so it "
                 "overflows first."
@@ -85,6 +89,7 @@ def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
     found += [
         f"{m.name}: {m.status}." for m in experiment.scenario.model if m.status.startswith("retire")
     ]
+    found += unused_keys(experiment, variants)
     return list(
         dict.fromkeys([*(experiment.logged.logs.problems if experiment.logged else []), *found])
     )
@@ -100,6 +105,7 @@ def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list
         "context_aware": not any(role.workload.wrap_up_below for role in roles),
         "fast_mode": not any("fast" in (role.strategy.billing or ()) for role in roles),
         "image_limit": not any(role.has_media for role in roles),
+        "limits_reads": not experiment.fleet,
         "rate_limit_pool": not experiment.fleet,
         "task_budgets": not any(role.workload.task_budget for role in roles),
         "thinking_modes": not any(role.workload.thinking.mode == "off" for role in roles),
@@ -109,7 +115,22 @@ def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list
     for model in _models(variants):
         if used := [f"{key} ({why})" for key, why in model.assumed.items() if not unused.get(key)]:
             found.append(f"{model.name} has assumed figures: {'; '.join(used)}.")
-    return found + list(dict.fromkeys(_tokenizers(experiment, variants)))
+    return (
+        found
+        + list(dict.fromkeys(_fleet_figures(experiment, variants)))
+        + list(dict.fromkeys(_tokenizers(experiment, variants)))
+    )
+
+
+def _fleet_figures(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
+    for variant in variants if experiment.fleet else ():
+        if any(pool.endswith(BATCH_POOL) for pool in variant.rules.pools):
+            yield (
+                "Batches do not count toward the rate limits of other calls. Their own limits, and "
+                "their wait of up to a day, are not simulated."
+            )
+        if any(pool.endswith(FAST_POOL) for pool in variant.rules.pools):
+            yield "Fast mode has rate limits of its own. We assume that they equal the usual ones."
 
 
 def _tokenizers(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
@@ -138,6 +159,11 @@ def _tokenizers(experiment: Experiment, variants: Sequence[Variant]) -> Iterator
 
 def _feature_assumptions(role: Role) -> Iterator[str]:
     workload, strategy = role.workload, role.strategy
+    if not workload.logs and not workload.tokenizer and role.ratio == 1:
+        yield (
+            f"Sizes are taken as counted on {role.model.name}. If they were counted on another "
+            "model, name it in workload.tokenizer."
+        )
     if strategy.clear_tool_uses:
         yield (
             "Cleared results stay cleared, as 10-token placeholders; the API does not document "

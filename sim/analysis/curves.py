@@ -31,6 +31,7 @@ def _point(service: Service, mean_steps: float) -> Facts:
         "sessions_per_hour": service.load.per_hour,
         "stable": service.stable,
         "served_per_hour": 60 * np.mean(late) / mean_steps,  # in sessions' worth of steps
+        "runs_served_per_hour": [60 * each.mean() / mean_steps for each in late],
         "queue_p95_s": service.wait_s("p95").value,
         "expired_waiting_share": service.each("expired_waiting").sum()
         / max(service.each("calls").sum(), 1),
@@ -63,19 +64,32 @@ def curves_table(
             labels += [label] * len(LOAD_SHARES)
     services = planner.measure(trials, "Drawing load curves", _REPLICATIONS)
     steps = experiment.mean_steps
-    return pd.DataFrame(
-        [{**label, **_point(each, steps)} for label, each in zip(labels, services, strict=True)]
-    )
+    rows: list[Facts] = [
+        label | _point(each, steps) for label, each in zip(labels, services, strict=True)
+    ]
+    for first in range(0, len(rows), len(LOAD_SHARES)):
+        best = 0.0
+        for row in rows[first : first + len(LOAD_SHARES)]:
+            fallen = np.array(row.pop("runs_served_per_hour")) < _COLLAPSE * best
+            row["collapsed_share"] = 0.0 if row["stable"] else fallen.mean()
+            best = max(best, row["served_per_hour"])
+    return pd.DataFrame(rows)
 
 
 def collapses(curves: pd.DataFrame) -> list[Facts]:
-    """For each curve, the first load at which waits expire caches, and throughput falls."""
+    """For each curve, the loads between which waits expire caches, and throughput falls.
+
+    An overloaded fleet collapses once its backlog is long enough, and when that happens is partly
+    chance. So the range runs from the last load that is stable to the first that always collapses.
+    """
     found = []
     for (model, strategy, cache), curve in (
         curves.groupby(["model", "strategy", "cache"], sort=False) if len(curves) else ()
     ):
         loads, served = curve["sessions_per_hour"], curve["served_per_hour"]
-        fallen = served < _COLLAPSE * served.cummax()
+        fallen = curve["collapsed_share"] > 0
+        always = curve["collapsed_share"][::-1].cummin()[::-1] == 1
+        is_safe = curve["stable"].cummin() & fallen.any()
         found.append(
             {
                 "model": model,
@@ -83,7 +97,8 @@ def collapses(curves: pd.DataFrame) -> list[Facts]:
                 "cache": cache,
                 "own_cache": curve["own_cache"].iloc[0],
                 "expiring_per_hour": loads[curve["expired_waiting_share"] > _EXPIRING].min(),
-                "collapse_per_hour": loads[fallen].min(),
+                "collapse_per_hour": loads[always].min(),
+                "safe_per_hour": loads[is_safe].max(),
                 "best_served_per_hour": served.max(),
                 "collapsed_served_per_hour": served[fallen].min(),
                 "highest_tried_per_hour": loads.max(),

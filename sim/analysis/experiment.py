@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.analysis.casting import Cast, described_cast, filled, logged_cast, mixed_cast
 from sim.base.errors import InputError, Problem
+from sim.base.workers import Workers
 from sim.engine.rules import Role, Rules
 from sim.models.profile import Profile
 from sim.models.tiers import Limits
@@ -20,6 +22,7 @@ from sim.workload.mixed import Mixed
 from sim.workload.script import Population, Shape
 
 if TYPE_CHECKING:
+    from sim.logs.reading import Logs
     from sim.logs.sessions import LoggedSessions
 
 AS_LOGGED = "as_logged"
@@ -29,17 +32,23 @@ NO_EDITS = Strategy.model_construct()
 LogReader = Callable[[Scenario], "LoggedSessions"]
 
 
-def read_scenario_logs(scenario: Scenario) -> "LoggedSessions":
-    from sim.base.workers import Workers
-    from sim.logs.reading import Reading, read
-    from sim.logs.sessions import LoggedSessions
+def log_reader(workers: Workers) -> LogReader:
+    """Reads a scenario's logs with these workers, and the same logs only once."""
+    held: dict[tuple[object, ...], LoggedSessions] = {}
 
-    try:
-        with Workers() as workers:
-            logs = read(scenario.workload.logs, Reading(), workers)
-        return LoggedSessions(logs, keep_unpriced=bool(scenario.model))
-    except InputError as error:
-        raise Problem(str(error), "workload", "logs") from None
+    def read_logs(scenario: Scenario) -> "LoggedSessions":
+        from sim.logs.reading import Reading, read
+        from sim.logs.sessions import LoggedSessions
+
+        paths, keep_unpriced = scenario.workload.logs, bool(scenario.model)
+        if (key := (*paths, keep_unpriced)) not in held:
+            try:
+                held[key] = LoggedSessions(read(paths, Reading(), workers), keep_unpriced)
+            except InputError as error:
+                raise Problem(str(error), "workload", "logs") from None
+        return held[key]
+
+    return read_logs
 
 
 @dataclass(frozen=True)
@@ -64,9 +73,7 @@ class Variant:
 
 
 class Experiment:
-    def __init__(
-        self, scenario: Scenario, read_logs: LogReader = read_scenario_logs, alone: bool = False
-    ) -> None:
+    def __init__(self, scenario: Scenario, read_logs: LogReader, alone: bool = False) -> None:
         """`alone` leaves out the scenario's fleet."""
         self.scenario, self.workload = scenario, scenario.workload
         self.fleet = None if alone else scenario.fleet
@@ -79,12 +86,12 @@ class Experiment:
                 if self.workload.mix
                 else Described(self.workload, scenario.seed)
             )
-            self.others = list(self._mixed_in())
+            self.others = list(self._mixed_in(read_logs))
 
-    def _mixed_in(self) -> Iterator["Experiment"]:
+    def _mixed_in(self, read_logs: LogReader) -> Iterator["Experiment"]:
         for position, mixed in enumerate(self.fleet.mix if self.fleet else ()):
             try:
-                other = Experiment(load_scenario(mixed.scenario), alone=True)
+                other = Experiment(load_scenario(mixed.scenario), read_logs, alone=True)
                 if mixed.strategy and mixed.strategy not in other.strategies:
                     raise InputError(f"it has no strategy {mixed.strategy!r}.")
             except InputError as error:
@@ -109,6 +116,16 @@ class Experiment:
         """The fleet, for code that runs only where there is one."""
         assert self.fleet
         return self.fleet
+
+    @property
+    def logs_read(self) -> dict[tuple[str, ...], "Logs"]:
+        """By their full paths, the logs of this scenario and of those mixed in."""
+        members = (self, *self.others)
+        return {each.log_paths: each.logged.logs for each in members if each.logged}
+
+    @property
+    def log_paths(self) -> tuple[str, ...]:
+        return tuple(str(Path(path).absolute()) for path in self.workload.logs)
 
     @property
     def has_agents(self) -> bool:

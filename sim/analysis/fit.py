@@ -156,7 +156,7 @@ def _figures(values: Array, ranks: tuple[int, ...]) -> dict[str, float]:
 def fit(logs: Logs, name: str) -> Fit:
     logged = LoggedSessions(logs)
     data, costs = _scenario(logged, name), logged.billed.session_costs_usd
-    experiment = Experiment(load_scenario(data))
+    experiment = Experiment(load_scenario(data), lambda _: logged)
     fitted = Comparison(experiment, experiment.variants).run()
     used = list(dict.fromkeys(role.model.name for role in fitted.variants[0].roles))
     mean = statistics.mean(costs)

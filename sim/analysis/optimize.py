@@ -7,7 +7,7 @@ import pandas as pd
 from sim.analysis import run
 from sim.analysis.choice import Choice
 from sim.analysis.comparison import Comparison, check_size
-from sim.analysis.experiment import Experiment, Variant
+from sim.analysis.experiment import Experiment, Variant, log_reader
 from sim.analysis.frontier import candidates_table
 from sim.analysis.recommendation import Recommendation
 from sim.analysis.study import Facts, Study, TableMakers
@@ -25,7 +25,7 @@ def _recommendation(comparison: Comparison, choice: Choice, rows: list[int]) -> 
 
 
 def optimize(scenario: Scenario, workers: Workers) -> Study:
-    experiment = Experiment(scenario, alone=True)
+    experiment = Experiment(scenario, log_reader(workers), alone=True)
     check_size([Comparison(experiment, experiment.variants)])
     choices = [Choice(experiment, model, workers) for model in experiment.models]
     answers = [choice.answer() for choice in choices]
@@ -64,5 +64,10 @@ def optimize(scenario: Scenario, workers: Workers) -> Study:
         "checks": lambda: pd.DataFrame([row for each in answers for row in each["best"]["checks"]]),
     }
     return Study(
-        "optimize", run.resolved(experiment), makers, facts, partial(run.trace, comparison, later)
+        "optimize",
+        run.resolved(experiment),
+        makers,
+        facts,
+        partial(run.trace, comparison, later),
+        experiment.logs_read,
     )

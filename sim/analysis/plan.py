@@ -12,7 +12,7 @@ from sim.analysis import run, statistics
 from sim.analysis.capacity import CUSTOM, Need, Planner, published, spend_tier, tier_rank
 from sim.analysis.comparison import Comparison, check_size, scenario_load
 from sim.analysis.curves import collapses, curves_table, outlook_table
-from sim.analysis.experiment import Experiment
+from sim.analysis.experiment import Experiment, log_reader
 from sim.analysis.queues import Service, service_of, timeline_table, with_interval
 from sim.analysis.shifts import limits_by_pool
 from sim.analysis.statistics import Estimate
@@ -89,7 +89,7 @@ def _check(experiment: Experiment) -> None:
 
 
 def plan(scenario: Scenario, workers: Workers) -> Study:
-    experiment = Experiment(scenario)
+    experiment = Experiment(scenario, log_reader(workers))
     with scenario.origin.located():
         _check(experiment)
     planner, load = Planner(experiment, workers), scenario_load(experiment)
@@ -140,4 +140,5 @@ def plan(scenario: Scenario, workers: Workers) -> Study:
         makers,
         facts,
         partial(run.trace, comparison, workers.local()),
+        experiment.logs_read,
     )

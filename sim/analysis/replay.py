@@ -67,5 +67,5 @@ def replay(logs: Logs, draft: Draft, workers: Workers, validate: bool) -> Study:
             found["validation"] = scores(study.table("validation"))
         return found
 
-    study = Study("replay", what_ifs.scenario, makers, facts, what_ifs.trace)
+    study = Study("replay", what_ifs.scenario, makers, facts, what_ifs.trace, what_ifs.logs)
     return study

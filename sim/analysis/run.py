@@ -1,7 +1,6 @@
 """`run`: compare a scenario's strategies."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 from sim.analysis import caveats, tables
 from sim.analysis.comparison import Comparison, scenario_load
-from sim.analysis.experiment import Experiment
+from sim.analysis.experiment import Experiment, log_reader
 from sim.analysis.queues import timeline_table
 from sim.analysis.study import Facts, Study, TableMakers
 from sim.analysis.summary import summary_table
@@ -31,8 +30,8 @@ def resolved(experiment: Experiment) -> dict[str, Any]:
     }
     if not experiment.fleet:
         data["sessions"] = experiment.sessions
-    if logs := scenario.workload.logs:
-        data["workload"]["logs"] = [str(Path(path).absolute()) for path in logs]
+    if experiment.logged:
+        data["workload"]["logs"] = list(experiment.log_paths)
     for mixed, other in zip(data.get("fleet", {}).get("mix", []), experiment.others, strict=False):
         mixed["scenario"] = resolved(other)
     return data
@@ -102,7 +101,12 @@ def study_of(comparison: Comparison, workers: Workers) -> Study:
         }
 
     return Study(
-        "run", resolved(comparison.experiment), makers, facts, partial(trace, comparison, later)
+        "run",
+        resolved(comparison.experiment),
+        makers,
+        facts,
+        partial(trace, comparison, later),
+        comparison.experiment.logs_read,
     )
 
 
@@ -111,4 +115,4 @@ def prepared(experiment: Experiment) -> Comparison:
 
 
 def run(scenario: Scenario, workers: Workers) -> Study:
-    return study_of(prepared(Experiment(scenario)).run(workers), workers)
+    return study_of(prepared(Experiment(scenario, log_reader(workers))).run(workers), workers)

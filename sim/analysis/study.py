@@ -4,10 +4,13 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+
+if TYPE_CHECKING:
+    from sim.logs.reading import Logs
 
 Facts = dict[str, Any]
 TableMakers = dict[str, Callable[[], pd.DataFrame]]
@@ -35,6 +38,7 @@ class Study:
     table_makers: TableMakers
     make_facts: Callable[[], Facts]
     trace: Callable[[int], pd.DataFrame]
+    logs: dict[tuple[str, ...], "Logs"] = field(default_factory=dict)  # by their paths
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False)
 
     def table(self, name: str) -> pd.DataFrame:

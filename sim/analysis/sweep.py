@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from functools import partial
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sim.analysis import run, tables
 from sim.analysis.comparison import Comparison, check_size, run_all
-from sim.analysis.experiment import Experiment, read_scenario_logs
+from sim.analysis.experiment import Experiment, log_reader
 from sim.analysis.study import Facts, Study, TableMakers
 from sim.analysis.summary import summary_table
 from sim.analysis.verdicts import verdicts
@@ -19,10 +19,6 @@ from sim.base.documents import inline_yaml
 from sim.base.errors import InputError
 from sim.base.workers import Workers
 from sim.scenario.loading import Draft
-from sim.scenario.schema import Scenario
-
-if TYPE_CHECKING:
-    from sim.logs.sessions import LoggedSessions
 
 MAX_POINTS = 2500
 
@@ -117,13 +113,7 @@ def sweep(draft: Draft, vary: Mapping[str, Iterable[Any]], workers: Workers) -> 
     grid = _grid(vary)
     settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     scenarios = [draft.changed(values, "--vary").checked() for values in settings]
-    logs: dict[tuple[str, ...], LoggedSessions] = {}
-
-    def read_once(scenario: Scenario) -> "LoggedSessions":
-        if (paths := tuple(scenario.workload.logs)) not in logs:
-            logs[paths] = read_scenario_logs(scenario)
-        return logs[paths]
-
+    read_once = log_reader(workers)
     comparisons: list[Comparison] = []
     for scenario in scenarios:
         comparisons.append(run.prepared(Experiment(scenario, read_once)))
@@ -172,4 +162,5 @@ def sweep(draft: Draft, vary: Mapping[str, Iterable[Any]], workers: Workers) -> 
     def trace(session: int) -> pd.DataFrame:
         return _long([run.trace(each, later, session) for each in comparisons], points)
 
-    return Study("sweep", run.resolved(comparisons[0].experiment), makers, facts, trace)
+    logs = {key: logs for each in comparisons for key, logs in each.experiment.logs_read.items()}
+    return Study("sweep", run.resolved(comparisons[0].experiment), makers, facts, trace, logs)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from reprlib import repr as short
 from typing import Any
@@ -18,7 +18,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from sim.base.errors import InputError, KeyPath, Problem, suggestion
 
@@ -26,6 +26,7 @@ MAX_FILE_BYTES = 5_000_000
 MAX_DEPTH = 40
 MAX_VALUES = 2_000_000  # with aliases expanded
 _MOST_ERRORS = 5
+_THOUSANDS = re.compile(r"^\d{1,2},\d{3}(,\d{1,2},\d{3})+$|^[1-9],[2-9]\d\d$|,0\d\d(,|$)")
 _PLAIN_TEXT = re.compile(r"(?!(?i:true|false|null)$)[A-Za-z_][\w.+-]*|\d+[kMmhs%]")
 
 
@@ -35,7 +36,25 @@ def _parser() -> YAML:
     return parser
 
 
-def _check_expansion(root: Node, name: str) -> None:
+def _split_number(node: SequenceNode | MappingNode) -> tuple[Node, Node] | None:
+    """Between brackets, YAML reads `1,500` as two values. Find a pair that was likely one."""
+    if isinstance(node, MappingNode):  # the second half has become a key with no value
+        pairs = [(a[1], b[0]) for a, b in pairwise(node.value) if b[1].value == ""]
+    else:
+        pairs = list(pairwise(node.value))
+    if not node.flow_style or not all(isinstance(each, ScalarNode) for each in chain(*pairs)):
+        return None
+    tight = [(a, b) for a, b in pairs if b.start_mark.index == a.end_mark.index + 1]
+    # With no spaces at all, it is a plain list unless it reads as 1,500,2,500 or holds a 000.
+    text = ",".join([*(a.value for a, _ in pairs[:1]), *(b.value for _, b in pairs)])
+    is_suspect = isinstance(node, MappingNode) or len(tight) < len(pairs) or _THOUSANDS.search(text)
+    halves = (
+        pair for pair in tight if re.fullmatch(r"\d{1,3},\d{3}", f"{pair[0].value},{pair[1].value}")
+    )
+    return next(halves, None) if is_suspect else None
+
+
+def _check_nodes(root: Node, name: str) -> None:
     sizes: dict[int, int] = {}
 
     def measure(node: Node, depth: int) -> int:
@@ -44,6 +63,12 @@ def _check_expansion(root: Node, name: str) -> None:
         if depth > MAX_DEPTH:
             raise InputError(f"{name}: aliases nest more than {MAX_DEPTH} deep, or in a loop.")
         if id(node) not in sizes:
+            if halves := _split_number(node):
+                first, second = (each.value for each in halves)
+                raise InputError(
+                    f"{name}:{halves[0].start_mark.line + 1}: {first},{second} could be one number "
+                    f"or two. Write {first}{second}, or put a space after each comma."
+                )
             children = chain(*node.value) if isinstance(node, MappingNode) else node.value
             sizes[id(node)] = 1 + sum(measure(child, depth + 1) for child in children)
         return sizes[id(node)]
@@ -73,7 +98,7 @@ def parse_yaml(source: bytes | str, name: str) -> Any:
         with warnings.catch_warnings(action="ignore"):
             parser = _parser()
             root = parser.compose(source)
-            _check_expansion(root, name)
+            _check_nodes(root, name)
             return root and parser.constructor.construct_document(root)
     except InputError:
         raise

@@ -7,6 +7,7 @@ import numpy as np
 from sim.base.formats import exact
 from sim.logs.sessions import LoggedSessions
 from sim.models import data
+from sim.scenario.edits import Compact
 from sim.scenario.strategy import Strategy
 
 _TRIGGERS = (70_000, 100_000, 150_000, 200_000, 300_000, 500_000)
@@ -73,7 +74,10 @@ def settings_for(strategy: Strategy, logged: LoggedSessions) -> list[str]:
             )
         for edit in [edit for edit in strategy.compact if edit.when == "always"][:1]:
             window = max(edit.trigger + client.get("reserve", 0), client.get("least_window", 0))
-            changes.append(client["compact"].format(trigger=edit.trigger, window=window))
+            plain = Compact(trigger=edit.trigger)
+            on_server = all(plain.on_server(model) for model in logged.conversation_models)
+            advice = client["compact"] + client.get("on_server", "") * on_server
+            changes.append(advice.format(trigger=edit.trigger, window=window))
         if changes:
             steps.append(f"In {client['title']}: {'; '.join(changes)}.")
     return steps

@@ -20,5 +20,6 @@ codex:
 other:
   title: your code
   cache: set the ttl of cache_control to {lifetime}
-  compact: compact at {trigger} input tokens (on the Claude API, compact_20260112 in context_management)
+  compact: compact at {trigger} input tokens
+  on_server: ', which compact_20260112 in context_management can do for you'
   leaves: {summary: 3000, reattach: 0}

@@ -1,5 +1,6 @@
 """Finding log files, and reading each with the reader that knows it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,7 @@ from msgspec import Struct
 
 from sim.base.errors import InputError
 from sim.logs.readers import JSON_READERS, table
-from sim.logs.request import Chain
+from sim.logs.request import Chain, name_parts
 from sim.logs.source import Source
 
 PathsLike = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -52,6 +53,17 @@ def find_files(paths: PathsLike) -> list[Path]:
         names = ", ".join(map(str, given)) or "logs"
         raise InputError(f"{names}: no log files here; they end in {', '.join(_ENDINGS)}.")
     return list(found.values())
+
+
+def private_stems(files: Iterable[Path]) -> frozenset[str]:
+    """The parts of file names that a session may be named after, but not those that are ids."""
+    stems = {
+        stem
+        for file in files
+        for stem in (file.stem, file.stem.removeprefix("agent-"), file.name.partition(".")[0])
+    }
+    parts = {part for stem in stems for part in name_parts(stem)}
+    return frozenset(part for part in parts if not re.fullmatch(r"a?[0-9a-f-]{7,}", part))
 
 
 def _read(source: Source) -> LogFile:

@@ -3,9 +3,9 @@
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import find_spec
 from itertools import pairwise
 from operator import attrgetter
@@ -18,14 +18,16 @@ import pandas as pd
 from sim.base.errors import InputError
 from sim.base.formats import plural, series
 from sim.base.workers import Workers
-from sim.logs.files import LogFile, PathsLike, find_files, read_packed, unpack
+from sim.logs.files import LogFile, PathsLike, find_files, private_stems, read_packed, unpack
 from sim.logs.merging import merge
 from sim.logs.prefixes import find_prefixes
 from sim.logs.pricing import Tariff, costs_by_kind, find_tariffs, prompt_tokens
-from sim.logs.request import Chain, epoch_s, safe_name
+from sim.logs.readers import otel
+from sim.logs.request import Chain, epoch_s, name_parts, safe_name
 from sim.logs.side_calls import find_side_calls
+from sim.logs.stored import ENDING, read_stored, to_store
 from sim.models.data import facts
-from sim.models.ids import plain_id, priced_model
+from sim.models.ids import own_profiles, plain_id, priced_model, public_id
 from sim.models.profile import TOKEN_KINDS, Profile
 from sim.models.vendors import is_vendor_id
 
@@ -58,6 +60,42 @@ class Logs:
     table: pd.DataFrame
     tariffs: list[Tariff]
     counts: dict[str, Any]
+    file_stems: frozenset[str] = frozenset()
+    prices: Sequence[Profile] = ()  # the user's own that were used
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """What a saved result calls a private model, or a session that is named after its file."""
+        sessions = enumerate(self.table["session"].cat.categories, 1)
+        models = [name for name in self.table["model"].cat.categories if name != public_id(name)]
+        return {
+            **{name: f"unnamed-{n}" for n, name in sessions if name_parts(name) & self.file_stems},
+            **{name: public_id(name) for name in models},
+            **{name: f"unpriced-{n}" for n, name in enumerate(self.counts["unpriced"], 1)},
+        }
+
+    @cached_property
+    def public_phrases(self) -> dict[str, str]:
+        """The same for each item of `counts` and `problems` that holds such a name or a file's."""
+        counts = self.counts
+        broken = {name: f"file {n}" for n, name in enumerate(counts["broken_files"], 1)}
+        skipped = {
+            reason: f"File {n}:{reason.rpartition(':')[2]}"
+            for n, reason in enumerate(counts["skipped_files"], len(broken) + 1)
+        }
+        unpriced = {name: self.aliases[name] for name in counts["unpriced"]}
+        public = counts | {
+            "broken_files": list(broken.values()),
+            "skipped_files": list(skipped.values()),
+            "unpriced": {unpriced[name]: number for name, number in counts["unpriced"].items()},
+            "unused_prices": [public_id(name) for name in counts["unused_prices"]],
+        }
+        sentences = zip(self.problems, replace(self, counts=public).problems, strict=True)
+        unused = zip(counts["unused_prices"], public["unused_prices"], strict=True)
+        return broken | skipped | unpriced | dict(unused) | dict(sentences)
+
+    def stored(self) -> pd.DataFrame:
+        return to_store(self.table, self.aliases, list(self.prices))
 
     @property
     def problems(self) -> list[str]:
@@ -82,6 +120,12 @@ class Logs:
                 f"The date filter left out {plural(counts['undated_left_out'], 'request')} with no "
                 "date."
             )
+        if unused := counts["unused_prices"]:
+            found.append(
+                f"--prices has no effect for {series(unused)}: no request is on that model."
+            )
+        if counts["unused_exclusive_input"]:
+            found.append("--exclusive-input has no effect: these logs hold no OpenTelemetry spans.")
         if counts["single_requests"] > 1:
             found.append(
                 f"{counts['single_requests']:,} files hold one request each, with no session id. "
@@ -224,9 +268,11 @@ def _mark_conversations(table: pd.DataFrame, own: Mapping[str, Profile]) -> None
     table["side_call"], table["prefix_tokens"], table["has_history"] = aside, prefix, has_history
 
 
-def read(paths: PathsLike, reading: Reading, workers: Workers) -> Logs:
+def _parsed(
+    paths: list[Path], reading: Reading, workers: Workers
+) -> tuple[pd.DataFrame, dict[str, Any]]:
     with _without_collection():
-        files = _read_files(find_files(paths), reading.exclusive_input, workers)
+        files = _read_files(paths, reading.exclusive_input, workers)
         chains, merged = merge(files)
         skipped = [file.skipped_because for file in files if file.skipped_because]
         broken = {file.name: file.broken_lines for file in files if file.broken_lines}
@@ -237,26 +283,43 @@ def read(paths: PathsLike, reading: Reading, workers: Workers) -> Logs:
             names = series([file.name for file in files], 3)
             raise InputError(" ".join(reasons[:3]) or f"{names}: no billed request in there.")
         table = _table(chains)
-    counts: dict[str, Any] = {
+    _mark_conversations(table, own_profiles(reading.prices))  # before a filter hides how they began
+    return table, {
         "files": len(files) - len(skipped),
         "skipped_files": skipped,
         "broken_lines": sum(file.broken_lines for file in files),
         "broken_files": list(broken),
         **merged,
-        "undated_left_out": 0,
+    }
+
+
+def read(paths: PathsLike, reading: Reading, workers: Workers) -> Logs:
+    files, prices = find_files(paths), list(reading.prices)
+    counts: dict[str, Any] = {
+        "files": 1,
+        "skipped_files": [],
+        "broken_files": [],
+        **dict.fromkeys(("broken_lines", "repeats", "single_requests", "undated_left_out"), 0),
         "options": [name for name, value in vars(reading).items() if value],
     }
-    own = {name.lower(): model for model in reading.prices for name in (model.name, *model.aliases)}
-    _mark_conversations(table, own)  # before any filter hides how a session began
-    table = _selected(table, reading, counts)
+    if [file.suffix for file in files] == [ENDING]:
+        table, stored_prices = read_stored(files[0])
+        prices[:0] = stored_prices
+    else:
+        table, found = _parsed(files, reading, workers)
+        counts |= found
+    table, own = _selected(table, reading, counts), own_profiles(prices)
     table["time_s"] = _relative_times_s(table)
     tariffs, table["tariff"] = find_tariffs(table, own)
     table["cost_usd"] = sum(costs_by_kind(table, tariffs).values(), table["fee_usd"].to_numpy())
     unpriced = table["model"][table["tariff"] < 0].value_counts()
+    used = {t.model.name: t.model for t in tariffs if t.model in own.values()}
     counts.update(
         unpriced={name: int(number) for name, number in unpriced.items() if number},
         inexact_outputs=int((~table["output_exact"]).sum()),
         untimed=int(table["start_s"].isna().sum()),
         prices_checked=sorted({tariff.model.checked or "undated" for tariff in tariffs}),
+        unused_prices=[p.name for p in reading.prices if own[p.name.lower()].name not in used],
+        unused_exclusive_input=reading.exclusive_input and otel.NAME not in set(table["client"]),
     )
-    return Logs(table, tariffs, counts)
+    return Logs(table, tariffs, counts, private_stems(files), list(used.values()))

@@ -63,6 +63,10 @@ def safe_name(name: str) -> str:
     return "id-" + sha256(name.encode(errors="replace")).hexdigest()[:8]
 
 
+def name_parts(name: str) -> set[str]:
+    return set(re.split(r"[/:~]", name))
+
+
 def epoch_s(moment: Any) -> float:
     """From ISO 8601, taken as UTC if it names no zone, or from any usual unit since 1970."""
     try:

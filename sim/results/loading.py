@@ -10,6 +10,7 @@ import pandas as pd
 from sim.analysis.study import Study
 from sim.base.errors import InputError
 from sim.results.migration import from_format_1
+from sim.results.privacy import with_logs_in
 
 MANIFEST = "result.json"
 RESULT_FORMAT = 2
@@ -56,6 +57,7 @@ def load(folder: Path, run_again: Callable[[dict[str, object]], Study]) -> Study
             tables[name] = pd.read_parquet(reading)
             tables[name].attrs = {key: value for key, value in about.items() if key != "rows"}
         reading = folder / MANIFEST
+        scenario = with_logs_in(scenario, folder.absolute(), tables)
         if manifest["format"] == 1:
             from_format_1(kind, facts, tables)
         # Other rules would give other rows than the ones that were saved.

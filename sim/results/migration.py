@@ -63,6 +63,8 @@ def from_format_1(kind: str, facts: dict[str, Any], tables: Tables) -> None:
     tables["sessions"]["extra_steps"] = 0
     for name in tables.keys() & {"candidates", "frontier", "checks"}:
         tables[name]["extra_steps_share"] = 0.0
+    if "collapse" in tables:
+        tables["collapse"]["safe_per_hour"] = np.nan
     if "logs" in facts:
         facts["logs"].update(side_calls=0, resumed_sessions=0)
     if kind == "sweep":

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,21 +51,29 @@ class Result:
 
     def __init__(self, study: Study) -> None:
         self.study = study
+        self._copies: dict[str, pd.DataFrame] = {}
+
+    def _table(self, name: str) -> pd.DataFrame:
+        """A copy, so that what a user does to it never changes the report."""
+        if name not in self._copies:
+            is_large = name in ("sessions", "requests")
+            self._copies[name] = self.study.table(name).copy(deep=not is_large)
+        return self._copies[name]
 
     @property
     def summary(self) -> pd.DataFrame:
         """A row for each model and strategy."""
-        return self.study.table("summary")
+        return self._table("summary")
 
     @property
     def sessions(self) -> pd.DataFrame:
         """A row for each session, under each model and strategy."""
-        return self.study.table("sessions")
+        return self._table("sessions")
 
     @property
     def requests(self) -> pd.DataFrame:
         """A row for each billed call; past two million, of the first whole sessions only."""
-        table = self.study.table("requests")
+        table = self._table("requests")
         if note := partial_note(table):
             warnings.warn(f"{note} .trace(session) gives any other.", stacklevel=2)
         return table
@@ -76,7 +85,7 @@ class Result:
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name == "study" or name not in self.study.table_makers:
             raise AttributeError(f"this result has no {name!r}")
-        return self.study.table(name)
+        return self._table(name)
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self.tables})
@@ -84,11 +93,11 @@ class Result:
     @property
     def facts(self) -> Facts:
         """The findings behind the report: verdicts, warnings, assumptions and model profiles."""
-        return self.study.facts
+        return deepcopy(self.study.facts)
 
     @property
     def scenario(self) -> dict[str, Any]:
-        return self.study.scenario
+        return deepcopy(self.study.scenario)
 
     def trace(self, session: int) -> pd.DataFrame:
         """The calls of one session, under each model and strategy."""

@@ -23,6 +23,7 @@ from sim.report.document import Section, Text
 from sim.report.html import Picture, as_html
 from sim.report.pages import PAGES
 from sim.results.loading import MANIFEST, RESULT_FORMAT
+from sim.results.privacy import without_private_names
 from sim.results.result import partial_note
 
 _AS_CSV = ("summary", "sessions")
@@ -105,7 +106,7 @@ def _staged(study: Study, parent: Path) -> Path:
     staging = parent / f".unfinished-{uuid4().hex[:12]}"
     staging.mkdir(parents=True)
     try:
-        _write(study, staging)
+        _write(without_private_names(study), staging)
     except BaseException:
         shutil.rmtree(staging, ignore_errors=True)
         raise

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from sim.base.errors import KeyPath, Problem, suggestion
+from sim.base.formats import duration
 from sim.models.data import facts
 from sim.models.profile import Profile
 from sim.scenario.strategy import Strategy
@@ -25,6 +26,13 @@ def pings_are_rejected(workload: Workload, model: Profile) -> bool:
     return (
         not workload.logs and thinks(workload, model) and thinking_mode(workload, model) == "manual"
     )
+
+
+def ping_lifetime_s(strategy: Strategy, model: Profile) -> float:
+    """Of the entry that pings hold. Where lifetimes are as logged, the longest there can be."""
+    cache = strategy.cache
+    lifetime = cache and (cache.prefix if cache.history == "off" else cache.history)
+    return model.cache_rules.short if lifetime == "5m" else model.cache_rules.long
 
 
 def size_ratio(tokenizer: Profile | None, model: Profile) -> float:
@@ -102,5 +110,8 @@ def check_strategy(
         }
         for obstacle in filter(obstacles.get, obstacles):
             raise Problem(f"pings cannot be used with {obstacle}.", *path, "keep_alive")
+        if (strategy.keep_alive.every or 0) > (lifetime_s := ping_lifetime_s(strategy, model)):
+            message = f"the cache lasts {duration(lifetime_s)}, so each ping would find it expired."
+            raise Problem(f"{message} Lower it, or leave it out.", *path, "keep_alive", "every")
     if strategy.tool_search and not workload.definitions[0]:
         raise Problem("there are no workload.tool_definitions to defer.", *path, "tool_search")

@@ -76,7 +76,11 @@ class Fifo(Settings):
     client: bool = True
 
     @model_validator(mode="after")
-    def _target_is_reachable(self) -> Self:
+    def _is_possible(self) -> Self:
+        if not self.client:
+            raise Problem(
+                "the API cannot drop messages, so this always runs in the client.", "client"
+            )
         if self.trigger is not None and self.target is not None and self.target > self.trigger:
             raise Problem(
                 f"{self.target:,} is above the trigger ({self.trigger:,}). Lower it, or swap them.",
@@ -103,6 +107,12 @@ class Compact(Settings):
     when: When = "always"
     client: bool = False
     """Run in the client even where the API could do it."""
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.model and self.was_set("reads_cache") and self.reads_cache:
+            raise Problem("another model cannot read the session's cache.", "reads_cache")
+        return self
 
     def on_server(self, model: Profile) -> bool:
         return (
@@ -139,7 +149,7 @@ class KeepAlive(Settings):
     limit: Seconds = 3600
     """Stop this long into a pause."""
     every: Annotated[Seconds, Field(ge=1)] | None = None
-    """Default: 90% of the cache's lifetime."""
+    """At most the cache's lifetime. Default: 90% of it."""
     after_last_turn: bool | None = None
     """Ping after the last answer too, as a client must that cannot tell that the user has left.
     Default: true where sessions are sampled with pauses, or come from logs."""

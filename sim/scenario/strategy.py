@@ -144,8 +144,11 @@ class Strategy(Settings):
         if keys.get("edits") is not None:
             for key in keys.keys() & {"clear_thinking", "clear_tool_uses", "compact"}:
                 raise Problem("give either this or the API's `edits`, not both.", key)
+            pasted_edits = list(pasted.from_api(keys["edits"]))
+            if "summary" in keys and "compact" not in dict(pasted_edits):
+                raise Problem("none of these edits compacts. Remove this key.", "summary")
             summary = {"summary": keys.pop("summary", Compact.model_fields["summary"].default)}
-            for key, settings in pasted.from_api(keys["edits"]):
+            for key, settings in pasted_edits:
                 keys.setdefault(key, []).append(settings | (summary if key == "compact" else {}))
         return keys
 

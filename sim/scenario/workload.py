@@ -259,7 +259,7 @@ class Workload(Settings):
     wrap_up_below: Tokens = 0
     """An agent that is told that less remains gives its answer and stops."""
     prefix_warm: Share = 0
-    """The chance that other traffic has kept the prefix cached."""
+    """The chance that other traffic has kept the prefix cached. A fleet simulates that traffic."""
     cache_loss: CacheLoss = CacheLoss.model_construct()
     unlogged_output: Share = 0
     """The share of output that the logs behind a fitted scenario missed. Its cost is reported
@@ -322,6 +322,10 @@ class Workload(Settings):
             raise Problem("give `requests` or `turns` (or a `script`, or `logs`).")
         if not self.user_message:
             raise Problem("give `user_message`, the size of a human message.")
+        for key in ("tools", "text", "parallel_calls", "growth_by_step"):
+            if getattr(self, key) and not self.steps:
+                message = "no tool is called unless `steps`, the requests in a turn, is above 1."
+                raise Problem(f"{message} Give `steps`, or remove this key.", key)
         if self.tools and not any(tool.share for tool in self.tools.values()):
             raise Problem("at least one tool needs a share above 0.", "tools")
 

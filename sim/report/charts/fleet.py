@@ -22,6 +22,7 @@ from sim.report.charts.style import (
     rows_of,
     series_of,
 )
+from sim.report.pages.plan import collapse_phrase
 
 _MOST_POINTS = 240
 
@@ -61,7 +62,7 @@ def limits(study: Study) -> Plot:
     best, timeline = _recommended(study), study.table("timeline")
     limited = [timeline[f"{name}_use_share"].notna().any() for name in RATE_LIMITS]
     tightest = max(RATE_LIMITS, key=lambda name: best[f"{name}_use_share"])
-    claim = f"{best['label']} peaks at {count(best['peak_itpm'])} uncached input tokens a minute"
+    claim = f"{best['label']} peaks at {count(best['peak_itpm'])} counted input tokens a minute"
     if any(limited):
         claim = (
             f"On average, {best['label']} needs {percent(best[f'{tightest}_use_share'])} of its "
@@ -153,13 +154,10 @@ def throughput(study: Study) -> Plot:
     own = rows_of(collapse, best).query("own_cache") if len(collapse) else collapse
     claim = "With no limits, every session is served"
     if len(own):
-        at, most = own["collapse_per_hour"].iloc[0], own["best_served_per_hour"].iloc[0]
-        claim = f"With {best['label']}, throughput "
-        claim += (
-            f"collapses at {count(at)} sessions an hour"
-            if at > 0
-            else f"levels off at {count(most)} sessions an hour"
-        )
+        row = own.iloc[0]
+        levels = f"levels off at {count(row['best_served_per_hour'])} sessions an hour"
+        falls = row["collapsed_served_per_hour"] >= 0
+        claim = f"With {best['label']}, throughput {collapse_phrase(row) if falls else levels}"
     return _against_load(study, claim, "served_per_hour", "sessions' worth served an hour", count)
 
 

@@ -84,7 +84,7 @@ def closing(study: Study) -> Iterator[Section]:
         Text("In this result's folder:"),
         Code(f"ctxsim {command} scenario.yaml{varied}"),
     ]
-    if options := facts.get("logs", {}).get("options"):
+    if "logs" not in study.table_makers and (options := facts.get("logs", {}).get("options")):
         flags = series([f"--{name.replace('_', '-')}" for name in options])
         parts.append(
             Text(f"That reads the logs whole. This result was made with {flags}.", muted=True)

@@ -115,19 +115,28 @@ def _answer(found: Facts, summary: pd.DataFrame, fleet: Facts) -> Iterator[Part]
     yield Items([*_headroom(row, fleet), *filter(None, remarks)])
 
 
+def collapse_phrase(row: Row) -> str:
+    safe, sure = (count(row[f"{name}_per_hour"]) for name in ("safe", "collapse"))
+    if pd.isna(row["collapse_per_hour"]):
+        return f"may collapse above {safe} sessions an hour"
+    if pd.isna(row["safe_per_hour"]):
+        return f"collapses by {sure} sessions an hour"
+    return f"collapses somewhere between {safe} and {sure} sessions an hour"
+
+
 def _collapse(row: Row, with_model: bool) -> str:
     name = f"{common.row_name(row, with_model)}, {row['cache']} cache"
     tried = f"up to {count(row['highest_tried_per_hour'])} sessions an hour"
-    if pd.isna(row["collapse_per_hour"]):
+    if pd.isna(row["collapsed_served_per_hour"]):
         expiring = (
             f"waits expire caches from {count(row['expiring_per_hour'])} an hour, but "
             if row["expiring_per_hour"] > 0
             else ""
         )
-        return f"{name}: {expiring}no collapse {tried}."
+        return f"{name}: {expiring}no collapse was seen {tried}."
     return (
-        f"{name}: collapses at {count(row['collapse_per_hour'])} sessions an hour. Waits expire "
-        f"caches, and throughput falls from {count(row['best_served_per_hour'])} to as little as "
+        f"{name}: {collapse_phrase(row)}. Waits expire caches, and throughput falls from "
+        f"{count(row['best_served_per_hour'])} to as little as "
         f"{count(row['collapsed_served_per_hour'])}."
     )
 
