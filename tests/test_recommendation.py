@@ -119,7 +119,7 @@ def test_an_overloaded_strategy_is_called_that():
 def test_an_edit_that_earns_nothing_is_named():
     idle = COMPACT | {"cap_results": {"max": "500k"}}
     result = sim.run(sampled(50, {"none": {}, "idle": idle}))
-    assert "Its cap_results earns nothing" in text_of(result)
+    assert "Leave out its cap_results" in text_of(result)
     result = sim.run(sampled(50, {"none": {}, "idle": idle, "plain": COMPACT}))
     assert recommended(result) == ["plain"]
 

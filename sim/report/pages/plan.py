@@ -78,7 +78,7 @@ def _headroom(row: Row, fleet: Facts) -> Iterator[str]:
             f"The limits simulated ({limits}) sustain {count(row['max_sessions_per_hour'])} "
             f"sessions an hour{interval}."
         )
-    if row["spend_cap_usd"] < float("inf"):
+    if row["spend_cap_usd"] < float("inf") and not fleet["arrivals"]["burst"]:
         yield (
             f"A spend cap of {usd(row['spend_cap_usd'])} allows "
             f"{count(row['spend_sessions_per_hour'])} an hour."

@@ -86,7 +86,7 @@ def answer(verdict: Facts, summary: pd.DataFrame) -> Iterator[Part]:
         _ties(verdict) if verdict["ties"] else "",
         "It is lossy: we cannot price all that it forgets." if best["lossy"] else "",
         *(
-            f"Its {edit} earns nothing: the cost is the same without it."
+            f"Leave out its {edit}, which earns nothing: the cost is no higher without it."
             for edit in dict.fromkeys(verdict["idle_edits"])
         ),
         *cautious(verdict, summary),
