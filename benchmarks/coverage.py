@@ -5,7 +5,7 @@ import numpy as np
 import sim
 from benchmarks.inputs import AGENT
 from benchmarks.measure import print_table
-from sim.analysis import statistics
+from sim.commands.common import statistics
 
 
 class Population:

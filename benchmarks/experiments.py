@@ -12,7 +12,7 @@ import pandas as pd
 
 import sim
 from benchmarks.measure import print_table
-from sim.report.charts.style import LIMIT, OKABE_ITO, legend_below, new_plot, styled
+from sim.report.style import LIMIT, OKABE_ITO, Canvas
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "experiments.png"
 GROUPS = ("agentCtx (fitted)", "Other FIFO", "Other summaries, masks and caps")
@@ -54,14 +54,13 @@ def mean_error(arms, what):
     return (arms[f"predicted_{what}"] / arms[f"published_{what}"] - 1).abs().mean()
 
 
-@styled
-def _plot(arms):
+def _draw(arms, canvas):
     claim = (
         f"On {len(arms)} published arms, steps are {mean_error(arms, 'steps'):.0%} off on average, "
         f"and cost {mean_error(arms, 'cost'):.0%}"
     )
     note = "Each dot is a strategy, as a multiple of the same agent with no strategy."
-    plot, panels = new_plot(claim, note, 3.9, (1, 2))
+    panels = canvas.start(claim, note, 3.9, (1, 2))
     for axes, what in zip(panels, ("steps", "cost"), strict=True):
         values = arms[[f"published_{what}", f"predicted_{what}"]].to_numpy()
         ends = np.nanmin(values) - 0.1, np.nanmax(values) + 0.1
@@ -73,8 +72,7 @@ def _plot(arms):
             )
         ]
         axes.set(xlabel=f"published {what}", ylabel=f"predicted {what}", xlim=ends, ylim=ends)
-    legend_below(plot, handles, GROUPS)
-    return plot
+    canvas.legend(handles, GROUPS)
 
 
 def main(folder):
@@ -88,7 +86,9 @@ def main(folder):
     bands = arms.groupby(pd.cut(arms.extra_steps_share, [-1, 0.1, 0.2, 9])).solved_change
     solved = [(band, len(own), f"{own.mean():+.0f}", f"{own.max():+.0f}") for band, own in bands]
     print_table("Points of solve rate", ["extra steps", "arms", "mean", "best"], solved)
-    PICTURE.write_bytes(_plot(arms).png())
+    with Canvas() as canvas:
+        _draw(arms, canvas)
+    PICTURE.write_bytes(canvas.figure.png())
 
 
 if __name__ == "__main__":

@@ -1,243 +1,78 @@
-"""The functions that `import sim` offers. Bad input raises `sim.InputError`.
+"""The public functions that belong to no one command."""
 
-Where they take a scenario, it is a path, a dict or a `Scenario`, and `set` changes its keys by
-path, as `--set` does. `workers` is the number of cores, by default all for a long job; `scheduler`
-is the address of a Dask cluster; `progress(label, done, total)` is called as work proceeds.
-"""
-
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import date
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from sim.base.documents import Origin
+from sim import commands
+from sim.base.errors import warn_of
+from sim.base.paths import PathsLike
 from sim.base.workers import Progress, Workers
-from sim.results.result import OptimizeResult, Result, result_of
-from sim.scenario.loading import ScenarioLike, draft_of, load_scenario
-from sim.scenario.schema import Scenario
-
-if TYPE_CHECKING:
-    from sim.analysis.fit import Fit
-    from sim.logs.files import PathsLike
-    from sim.logs.reading import Logs
-
-Overrides = Mapping[str, Any] | None
-Moment = str | date | None
-
-
-def run(
-    scenario: ScenarioLike,
-    *,
-    strategies: Overrides = None,
-    set: Overrides = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Result:
-    """Compare the scenario's strategies. `strategies` adds more, which may be Python functions."""
-    from sim.analysis.run import run
-
-    draft = draft_of(scenario).changed(set or {})
-    if strategies:
-        own = draft.data.get("strategies") or {"none": {}}
-        draft = replace(draft, data={**draft.data, "strategies": {**own, **strategies}})
-    with Workers(workers, scheduler, progress) as pool:
-        return Result(run(draft.checked(), pool))
-
-
-def sweep(
-    scenario: ScenarioLike,
-    vary: Mapping[str, Iterable[Any]],
-    *,
-    set: Overrides = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Result:
-    """Run every combination of the values in `vary`, as in `{"cache": ["5m", "1h"]}`."""
-    from sim.analysis.sweep import sweep
-
-    with Workers(workers, scheduler, progress) as pool:
-        return Result(sweep(draft_of(scenario).changed(set or {}), vary, pool))
-
-
-def optimize(
-    scenario: ScenarioLike,
-    *,
-    set: Overrides = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> OptimizeResult:
-    """Search for the cheapest strategy that completes as many sessions as any; see `.best`."""
-    from sim.analysis.optimize import optimize
-
-    with Workers(workers, scheduler, progress) as pool:
-        return OptimizeResult(optimize(load_scenario(scenario, set), pool))
-
-
-def plan(
-    scenario: ScenarioLike,
-    *,
-    set: Overrides = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Result:
-    """The tier, wait and monthly bill of the scenario's `fleet`."""
-    from sim.analysis.plan import plan
-
-    with Workers(workers, scheduler, progress) as pool:
-        return Result(plan(load_scenario(scenario, set), pool))
-
-
-def _read(
-    paths: "PathsLike",
-    since: Moment = None,
-    until: Moment = None,
-    model: str | Sequence[str] | None = None,
-    prices: Any = None,
-    exclusive_input: bool = False,
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> "Logs":
-    from sim.base.units import listed
-    from sim.logs.reading import Reading, read
-    from sim.models.catalog import resolve
-
-    with Origin("prices").located():
-        references: Any = listed(prices or [])
-        profiles = [profile for each in references for profile in resolve(each, Path())]
-    with Workers(workers, progress=progress) as pool:
-        return read(paths, Reading(since, until, model, profiles, exclusive_input), pool)
-
-
-def _warn(problems: Iterable[str]) -> None:
-    for problem in problems:
-        warnings.warn(problem, stacklevel=3)
+from sim.results import loading
+from sim.results.result import Result
+from sim.results.study import Study
+from sim.scenario.loading import load_scenario
 
 
 def read_logs(
-    paths: "PathsLike",
+    paths: PathsLike,
     *,
-    since: Moment = None,
-    until: Moment = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
     model: str | Sequence[str] | None = None,
     prices: Any = None,
     exclusive_input: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row for each billed request. What was left out is a warning, and is counted in `.attrs`."""
-    from sim.logs.reading import COLUMNS
+    """Read logs into a table with a row for each billed request, and its cost.
 
-    logs = _read(paths, since, until, model, prices, exclusive_input, workers, progress)
-    _warn(logs.problems)
-    kinds = dict.fromkeys(("session", "model", "tools"), str) | dict.fromkeys(
-        ("new_turn", "compacted", "output_exact"), "int64"
-    )
-    table = logs.table[COLUMNS].astype(kinds)
+    Args:
+        paths: A log file or folder, or a list of those.
+        since: Keep only the requests from this date or time on, in UTC.
+        until: Keep only the requests up to and including this date or time.
+        model: Keep only the requests whose model id contains this text, or one of these.
+        prices: Profiles, or their files, for models that are not built in.
+        exclusive_input: The input counts of OpenTelemetry spans leave out cached tokens.
+        workers: The number of cores to use. Default: all of them, if the job is long.
+        progress: Called as work proceeds, with a label, the tasks done and the tasks in all.
+
+    Returns:
+        The table. Anything that was left out is a warning, and is counted in `.attrs`.
+    """
+    from sim.logs.billing.reading import COLUMNS, read_as_asked
+
+    logs = read_as_asked(paths, since, until, model, prices, exclusive_input, workers, progress)
+    warn_of(logs.problems)
+    words = dict.fromkeys(("session", "model", "tools"), "str")
+    flags = dict.fromkeys(("new_turn", "compacted", "output_exact"), "int64")
+    table = logs.table[COLUMNS].astype(words | flags)
     table.attrs = logs.counts
     return table
 
 
-def validate(
-    paths: "PathsLike",
-    *,
-    since: Moment = None,
-    until: Moment = None,
-    model: str | Sequence[str] | None = None,
-    prices: Any = None,
-    exclusive_input: bool = False,
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> pd.DataFrame:
-    """Each logged request's cache read beside a blind prediction of it; `.attrs` has the scores."""
-    from sim.analysis.study import plain
-    from sim.analysis.validation import scores, validation_table
-    from sim.logs.sessions import LoggedSessions
-
-    logs = _read(paths, since, until, model, prices, exclusive_input, workers, progress)
-    _warn(logs.problems)
-    table = validation_table(LoggedSessions(logs))
-    table.attrs = plain(scores(table))
-    return table
+def _result_type(command: str) -> type[Result]:
+    if command in commands.NAMES:
+        import_module(f"sim.commands.{command}.api")
+    return {each.command: each for each in Result.__subclasses__()}[command]
 
 
-def replay(
-    paths: "PathsLike",
-    *,
-    strategies: Overrides = None,
-    set: Overrides = None,
-    validate: bool = False,
-    since: Moment = None,
-    until: Moment = None,
-    model: str | Sequence[str] | None = None,
-    prices: Any = None,
-    exclusive_input: bool = False,
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> Result:
-    """Explain the logs' bill, and try what-ifs: `strategies`, or what their client offers.
+def _run_again(scenario: dict[str, Any]) -> Study[Any]:
+    from sim.commands.run.study import RunStudy
 
-    `model` selects requests; to run the sessions on another model, use `set={"model": ...}`.
-    """
-    from sim.analysis.replay import replay
-    from sim.logs.files import path_list
-
-    files = path_list(paths)
-    data = {
-        "name": "replay",
-        "workload": {"logs": files},
-        **({} if strategies is None else {"strategies": strategies}),
-    }
-    draft = draft_of(data).changed(set or {})
-    logs = _read(files, since, until, model, prices, exclusive_input, workers, progress)
-    with Workers(workers, progress=progress) as pool:
-        return Result(replay(logs, draft, pool, validate))
-
-
-def fit_with_facts(paths: "PathsLike", **options: Any) -> "Fit":
-    from sim.analysis.fit import fit
-
-    return fit(_read(paths, **options), "fitted")
-
-
-def fit(
-    paths: "PathsLike",
-    *,
-    since: Moment = None,
-    until: Moment = None,
-    model: str | Sequence[str] | None = None,
-    prices: Any = None,
-    exclusive_input: bool = False,
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> Scenario:
-    """A sampled scenario that costs what the logged sessions did."""
-    from sim.report.pages.fit import misses
-
-    fitted = fit_with_facts(
-        paths,
-        since=since,
-        until=until,
-        model=model,
-        prices=prices,
-        exclusive_input=exclusive_input,
-        workers=workers,
-        progress=progress,
-    )
-    _warn([*misses(fitted.facts), *fitted.facts["warnings"]])
-    return load_scenario(fitted.data)
+    return RunStudy(load_scenario(scenario), Workers())
 
 
 def load(folder: str | PathLike[str]) -> Result:
-    """A result that `.save` or the command line wrote."""
-    from sim.results.loading import load
+    """Open a result that `.save` or the command line wrote.
 
-    return result_of(load(Path(folder), lambda scenario: run(scenario).study))
+    Args:
+        folder: The result's folder, or a folder that holds just one result.
+    """
+    command, study = loading.load(Path(folder), lambda c: _result_type(c).findings_type, _run_again)
+    return _result_type(command)(study)

@@ -3,6 +3,12 @@
 from datetime import UTC, datetime, timedelta
 
 SONNET = "claude-sonnet-5-6"
+CSV = f"""\
+session,time_s,model,input_tokens,cache_read_tokens,cache_write_5m_tokens,output_tokens,tools
+a,0,{SONNET},3,0,12000,100,read
+a,4.5,{SONNET},3,12000,2500,200,
+b,0,{SONNET},5000,0,0,50,
+"""
 
 
 def at(seconds):

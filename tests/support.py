@@ -91,3 +91,22 @@ def write_lines(path, *records):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
+
+
+ONE_CALL = [{"user": 10, "text": 1}]
+
+
+def fleet(scenario, per_hour=None, **keys):
+    arrivals = {"arrivals": {"per_hour": per_hour}} if per_hour else {}
+    return scenario | {"fleet": {"duration": "1h", "replications": 2, **arrivals, **keys}}
+
+
+def burst(scenario, sessions, concurrency=None, **keys):
+    return sim.run(
+        fleet(
+            scenario,
+            arrivals={"burst": sessions, "concurrency": concurrency},
+            replications=1,
+            **keys,
+        )
+    )

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from log_lines import (
+    CSV,
     SONNET,
     assistant,
     codex,
@@ -25,7 +26,6 @@ from log_lines import (
 )
 from random_scenarios import random_scenario
 from support import SCENARIOS, sampled
-from test_log_reading import CSV
 
 import sim
 from sim.base import units

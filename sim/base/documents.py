@@ -45,7 +45,7 @@ def _split_number(node: SequenceNode | MappingNode) -> tuple[Node, Node] | None:
     if not node.flow_style or not all(isinstance(each, ScalarNode) for each in chain(*pairs)):
         return None
     tight = [(a, b) for a, b in pairs if b.start_mark.index == a.end_mark.index + 1]
-    # With no spaces at all, it is a plain list unless it reads as 1,500,2,500 or holds a 000.
+    # Without spaces, only the likes of 1,500,2,500 or a 000 suggest a thousands separator.
     text = ",".join([*(a.value for a, _ in pairs[:1]), *(b.value for _, b in pairs)])
     is_suspect = isinstance(node, MappingNode) or len(tight) < len(pairs) or _THOUSANDS.search(text)
     halves = (
@@ -120,7 +120,7 @@ def dump_yaml(data: Any, width: int = 100) -> str:
 
 
 def inline_yaml(value: Any) -> str:
-    """On one line, with quotes only where they are needed."""
+    """Write a value as YAML on one line, with quotes only where they are needed."""
     if isinstance(value, Mapping):
         pairs = (f"{inline_yaml(key)}: {inline_yaml(item)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"
@@ -131,7 +131,7 @@ def inline_yaml(value: Any) -> str:
 
 
 def _locate(node: Node | None, path: KeyPath) -> tuple[int, list[str]]:
-    """The line of the deepest part of `path` that is written down, and the path as written."""
+    """Find the deepest part of `path` that the file has. Return its line, and its keys."""
     line, keys = 0, []
     for key in path:
         if isinstance(node, SequenceNode) and isinstance(key, int) and key < len(node.value):
@@ -183,7 +183,9 @@ class Origin:
 
     @contextmanager
     def located(self) -> Iterator[None]:
-        """Give the errors raised inside their file, line and key."""
+        """Turn validation errors raised inside the block into ones that name the file, line and
+        key.
+        """
         try:
             yield
         except ValidationError as error:

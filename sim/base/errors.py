@@ -1,5 +1,6 @@
 """The errors that a user can cause."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -11,7 +12,7 @@ class InputError(ValueError):
 
 
 class Problem(InputError):
-    """Bad input at `path`, below the value being checked; its reader adds the file and line."""
+    """Bad input at a key path. Whoever read the document adds the file's name and the line."""
 
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
@@ -19,7 +20,7 @@ class Problem(InputError):
 
 
 def suggestion(word: str, choices: Iterable[str], most: int = 14) -> str:
-    """The nearest choice as a question, or else the choices."""
+    """Suggest the choice nearest to a misspelt word, or list the choices if none is near."""
     by_lower = {choice.lower(): choice for choice in choices}
     if close := get_close_matches(word.lower()[:100], by_lower, n=1):
         return f"Did you mean {by_lower[close[0]]!r}?"
@@ -33,3 +34,9 @@ def missing_extra(what: str, extra: str) -> InputError:
     return InputError(
         f"{what} needs the {extra!r} extra. In the ctxsim folder, run: pip install '.[{extra}]'"
     )
+
+
+def warn_of(problems: Iterable[str]) -> None:
+    """Warn at the line that called one of our public functions."""
+    for problem in problems:
+        warnings.warn(problem, stacklevel=3)

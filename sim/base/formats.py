@@ -1,4 +1,4 @@
-"""How numbers read, the same in the terminal, the report and the plots."""
+"""Formatting numbers, in the same way for the terminal, the report and the plots."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -28,13 +28,13 @@ def usd(value: float) -> str:
 
 @_or_missing
 def cents(value: float) -> str:
-    """For a line of a bill."""
+    """Format dollars to the cent, as on a bill."""
     return "<$0.01" if 0 < value < 0.005 else f"${value:,.2f}"
 
 
 @_or_missing
 def count(value: float) -> str:
-    """Three significant figures: 950, 12.5k, 1M."""
+    """Format a number to three significant figures: 950, 12.5k, 1M."""
     rounded = float(f"{value:.3g}")
     for unit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if abs(rounded) >= unit:
@@ -43,7 +43,7 @@ def count(value: float) -> str:
 
 
 def exact(value: int) -> int | str:
-    """A setting as a scenario would write it, losing nothing: 80k, but 80500."""
+    """Format a setting as a scenario would write it, without rounding: 80k, but 80500."""
     if value and value % 1_000_000 == 0:
         return f"{value // 1_000_000}M"
     return f"{value // 1000}k" if value and value % 1000 == 0 else value
@@ -51,7 +51,10 @@ def exact(value: int) -> int | str:
 
 @_or_missing
 def percent(value: float) -> str:
-    """Whole percentages, except near 0 and 100, where a share must not pass for none or all."""
+    """Format a share as a whole percentage.
+
+    Near 0 and 100, add digits so as not to round to them.
+    """
     points = round(100 * value, 6) + 0.0
     if 99.9 < points < 100:
         return ">99.9%"
@@ -70,12 +73,12 @@ def duration(value_s: float) -> str:
 
 
 def interval_name(sessions: float) -> str:
-    """On few sessions an interval covers the truth less often than it aims to."""
+    """Name an interval. It is called 95% only where there are enough sessions for that to hold."""
     return "95% interval" if sessions >= LEAST_SESSIONS_FOR_95 else "likely range"
 
 
 def span(low: float | None, high: float | None, write: Callable[[float | None], str]) -> str:
-    """`low to high`, or nothing where there is no interval."""
+    """Format `low to high`, or return "" if there is no interval."""
     if MISSING in (write(low), write(high)) or write(low) == write(high):
         return ""
     return f"{write(low)} to {write(high)}"
@@ -84,7 +87,7 @@ def span(low: float | None, high: float | None, write: Callable[[float | None], 
 def between(
     low: float | None, high: float | None, write: Callable[[float | None], str], sessions: float
 ) -> str:
-    """An interval over that many sessions as an aside, or nothing where there is none."""
+    """Format an interval in parentheses, or return "" if there is none."""
     text = span(low, high, write)
     return text and f" ({interval_name(sessions)}: {text})"
 
@@ -94,7 +97,7 @@ def plural(number: int, noun: str, many: str = "") -> str:
 
 
 def series(words: Sequence[str], most: int = 6) -> str:
-    """`a, b and c`."""
+    """Join words as in `a, b and c`."""
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

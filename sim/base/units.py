@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from sim.base.documents import Origin
 from sim.base.errors import Problem, suggestion
 
 MAX_TOKENS = 10**9
@@ -112,7 +113,7 @@ def pixels(value: object) -> tuple[int, int]:
 
 
 def word(value: object) -> object:
-    """Keywords in any letter case, and `no` or `false` for `off`."""
+    """Accept a keyword in any letter case, and `no` or `false` for `off`."""
     if value is False:
         return "off"
     if isinstance(value, str):
@@ -122,7 +123,7 @@ def word(value: object) -> object:
 
 
 def text(value: object) -> object:
-    """A name stays a name where YAML took it for a number or a date."""
+    """Turn a name back into text where YAML read it as a number or a date."""
     if isinstance(value, dict | list) or value is None:
         return value
     name = str(value)
@@ -132,7 +133,7 @@ def text(value: object) -> object:
 
 
 def listed(value: object) -> object:
-    """One item stands for a list of one."""
+    """Accept a single item in place of a list."""
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -161,6 +162,13 @@ class Settings(BaseModel):
         frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
     )
 
+    def __init__(self, /, **keys: Any) -> None:
+        with Origin(type(self).__name__).located():
+            super().__init__(**keys)
+
+    # Without this, pydantic would build nested groups through it, and lose their key paths.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
     @classmethod
     def expand(cls, value: Any) -> Any:
         """Turn a shorthand into the mapping that it stands for."""
@@ -175,6 +183,10 @@ class Settings(BaseModel):
                 if key not in cls.model_fields:
                     raise Problem(f"unknown key. {suggestion(str(key), cls.model_fields)}", key)
         return value
+
+    def written(self) -> dict[str, Any]:
+        """The keys that were given, in a form that validates to the same settings."""
+        return self.model_dump(exclude_unset=True)
 
     def was_set(self, key: str) -> bool:
         return key in self.model_fields_set

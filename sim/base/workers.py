@@ -1,4 +1,4 @@
-"""One way to map work over threads, processes or a Dask cluster, with results in order."""
+"""Running tasks on threads, processes or a Dask cluster, and returning their results in order."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,7 +25,7 @@ def _same(value: Shared) -> Shared:
 
 
 class Workers:
-    """By default a job uses all cores, if it is long enough to repay starting them."""
+    """Where tasks run. By default, a job uses all cores if it is long enough to gain from them."""
 
     def __init__(
         self,
@@ -49,8 +49,12 @@ class Workers:
         self._open.close()
         self._client = self._processes = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled result keeps the number of workers, but no cluster, process or callback."""
+        return Workers, (self._count,)
+
     def local(self) -> "Workers":
-        """Workers for what is computed later, when the cluster may be gone."""
+        """Return workers on this machine, for tables computed after the cluster has gone."""
         return Workers(self._count, None, self._progress)
 
     def single(self) -> "Workers":
@@ -79,10 +83,10 @@ class Workers:
         compiled: bool = True,
         local: bool = False,
     ) -> Iterator[Output]:
-        """`function(shared, task)` for each task.
+        """Call `function(shared, task)` for each task. `seconds` estimates the total on one core.
 
-        `seconds` is a guess at the time on one core. `compiled` work releases the GIL, and so
-        needs only threads. `local` work reads this machine's files or this process's memory.
+        `compiled` work releases the GIL, and so needs only threads. `local` work reads this
+        machine's files or this process's memory, and so never goes to a cluster.
         """
         report = (
             self._progress if self._progress and seconds > _WORTH_PROGRESS_S else lambda *_: None
@@ -123,7 +127,7 @@ class Workers:
     def _on_cluster(
         self, function: Callable[[Shared, Task], Output], shared: Shared, tasks: Sequence[Task]
     ) -> Iterator[Output]:
-        # As a task's result, unlike scattered data, it is made again if its worker dies.
+        # Dask can recompute a task's result if its worker dies, which it cannot for scattered data.
         held = self._client.submit(partial(_same, shared), pure=False)
         futures = [
             self._client.submit(partial(_swapped, function, task), held, pure=False)
@@ -133,7 +137,7 @@ class Workers:
 
 
 def _in_order(futures: list[Any]) -> Iterator[Any]:
-    """Each result is let go as soon as it is passed on."""
+    """Yield the futures' results in order, and free each as soon as it has been used."""
     futures.reverse()
     while futures:
         yield futures.pop().result()

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 from shlex import quote
-from typing import Any
 
 from sim.base.documents import Origin, dump_yaml
 from sim.base.errors import InputError, suggestion
-from sim.cli.output import print_json, print_sections
+from sim.base.new_files import write_new
+from sim.report.terminal import print_json, print_sections
 
 SCHEMA_FILE = "ctxsim.schema.json"
 
@@ -18,23 +18,6 @@ def presets() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def _check_free(path: Path) -> None:
-    if path.exists():
-        raise InputError(f"{path}: already there, and never overwritten. Name another with --out.")
-
-
-def _write_new(path: Path, text: str) -> None:
-    _check_free(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", encoding="utf-8") as file:
-        try:
-            file.write(text)
-            file.flush()
-        except OSError:  # half a scenario could still run
-            path.unlink()
-            raise
-
-
 def write_preset(name: str, out: Path | None, as_json: bool) -> None:
     from sim.scenario.json_schema import schema_text
 
@@ -42,9 +25,9 @@ def write_preset(name: str, out: Path | None, as_json: bool) -> None:
     if key not in known:
         raise InputError(f"there is no preset {name!r}. {suggestion(name, known)}")
     path = out / f"{key}.yaml" if out and out.is_dir() else out or Path(f"{key}.yaml")
-    _write_new(path, known[key].read_text("utf-8"))
+    write_new(path, known[key].read_text("utf-8"))
     if not (schema := path.with_name(SCHEMA_FILE)).exists():
-        _write_new(schema, schema_text())
+        write_new(schema, schema_text())
     if as_json:
         print_json({"scenario": str(path), "schema": str(schema)})
     else:
@@ -52,22 +35,6 @@ def write_preset(name: str, out: Path | None, as_json: bool) -> None:
             f"Wrote {path}. Edit it, then: ctxsim {'plan' if key == 'fleet' else 'run'} "
             f"{quote(str(path))}"
         )
-
-
-def write_fit(logs: list[Path], out: Path, as_json: bool, **options: Any) -> None:
-    from sim.api import fit_with_facts
-    from sim.cli.progress import ProgressBar
-    from sim.report.pages import fit
-
-    _check_free(out)
-    with ProgressBar() as progress:
-        fitted = fit_with_facts(logs, progress=progress, **options)
-    _write_new(out, fit.scenario_text(fitted.data, fitted.facts))
-    if as_json:
-        print_json({"command": "fit", "scenario": str(out), **fitted.facts})
-    else:
-        print_sections(fit.page(fitted.facts))
-        print(f"Wrote {out}. Next: ctxsim optimize {quote(str(out))}")
 
 
 def list_models(name: str | None, as_json: bool) -> None:

@@ -13,11 +13,14 @@ from typing import Any, NoReturn
 
 
 class _Stop(KeyboardInterrupt):
-    """Python would kill itself at exit if a plain KeyboardInterrupt had passed through `eval`."""
+    """Raised for Ctrl-C.
+
+    A KeyboardInterrupt that passes through `eval` makes Python kill itself.
+    """
 
 
 class _Interrupts:
-    """Ctrl-C. Libraries may swallow the exception or turn it into another, so we remember it."""
+    """Handles Ctrl-C, and remembers it, since libraries may swallow the exception or replace it."""
 
     def __init__(self) -> None:
         self.happened = self._is_ending = False
@@ -37,7 +40,7 @@ class _Interrupts:
             threading.Timer(0.05, _thread.interrupt_main).start()
 
     def end(self) -> None:
-        """From here on, Ctrl-C would only break into the cleaning up."""
+        """Ignore Ctrl-C from now on, since it would only interrupt the cleaning up."""
         self._is_ending = True
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
@@ -51,7 +54,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 def _run() -> None:
     from sim.base.errors import InputError
-    from sim.cli.commands import app
+    from sim.cli.app import app
 
     try:
         app(prog_name="ctxsim")

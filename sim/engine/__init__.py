@@ -1,1 +1,1 @@
-"""Playing a script under a set of rules: SimPy processes that drive the kernel."""
+"""Running scenarios: from their settings, through SimPy and the kernel, to tables."""

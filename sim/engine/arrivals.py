@@ -11,9 +11,9 @@ from sim.kernel.records import Array
 def arrival_times_s(
     rng: np.random.Generator, per_hour: float, by_hour: Sequence[float], length_s: float
 ) -> Array:
-    """A Poisson process from time 0, whose rate follows the weights hour by hour.
+    """Draw Poisson arrivals from time 0. `by_hour` weights the rate in each hour.
 
-    It stretches one unit-rate process, so another load or length meets the same luck.
+    The same random numbers are stretched to fit any rate, so that runs at two loads are comparable.
     """
     hours = ceil(length_s / 3600) + 1
     rates = np.resize(np.divide(by_hour, np.mean(by_hour)), hours) * per_hour

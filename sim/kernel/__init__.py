@@ -1,5 +1,5 @@
-"""The compiled rules of a session: history, edits, cache, one call, and rate limits.
+"""The rules of a session, compiled with numba: history, edits, cache, billing and rate limits.
 
-Everything that compiled code depends on lives in this folder, because its cache is keyed on
-the folder's sources.
+Everything that compiled code depends on is in this folder, because the compiled code is cached
+under a hash of the folder's sources. `records.py` defines the terms that it uses.
 """

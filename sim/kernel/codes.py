@@ -6,7 +6,7 @@ import numpy as np
 
 
 def constant(value: int) -> int:
-    """numba would compile a helper once for each plain integer constant passed to it."""
+    """Return a numpy integer. numba compiles a helper again for each plain `int` constant."""
     return cast(int, np.int64(value))
 
 
@@ -22,13 +22,7 @@ USER, RESPONSE, SUMMARY, DEFINITIONS, GONE = _codes(5)
 CALL_KINDS = ("message", "compaction", "tool_search", "keep_alive", "rework", "side_call")
 MESSAGE, COMPACTION, SEARCH, PING, REWORK, SIDE = _codes(len(CALL_KINDS))
 
-STOP_REASONS = (
-    "end_turn",
-    "tool_use",
-    "max_tokens",
-    "compaction",
-    "model_context_window_exceeded",
-)
+STOP_REASONS = ("end_turn", "tool_use", "max_tokens", "compaction", "model_context_window_exceeded")
 END_TURN, TOOL_USE, MAX_TOKENS, SUMMARISED, WINDOW_FULL = _codes(len(STOP_REASONS))
 
 OUTCOMES = (
@@ -56,7 +50,7 @@ OUTCOMES = (
     THRASHING,
 ) = _codes(len(OUTCOMES))
 
-# Why a call missed the cache. The first six also name what changed the history.
+# Why a request missed the cache. The first six are also the edits that can change the history.
 CAUSES = (
     "clear_thinking",
     "clear_tool_uses",
@@ -92,7 +86,7 @@ ALWAYS, NEW_TURN, CACHE_COLD = _codes(len(GATES))
 LIFETIMES = ("off", "5m", "1h")
 OFF, SHORT, LONG, AS_LOGGED = _codes(len(LIFETIMES) + 1)
 
-# Where a session stands within its step. A Python strategy has its turn at ASKING.
+# The phases of a step. A Python strategy is called in the phase ASKING.
 WAITING, TRIMMING, ASKING, COMPACTING, CALLING, FINISHED = _codes(6)
 
 # What a Python strategy may do to a block.

@@ -11,8 +11,8 @@ from sim.kernel.codes import (
     SUMMARISE,
     UNLIMITED,
 )
-from sim.kernel.edits import requeue_clearable
-from sim.kernel.history import (
+from sim.kernel.history.edits import requeue_clearable
+from sim.kernel.history.units import (
     count_unit,
     drop_thinking,
     drop_unit,
@@ -23,68 +23,63 @@ from sim.kernel.history import (
     shrink_result,
     unbind_thinking,
 )
-from sim.kernel.jit import entry, helper
-from sim.kernel.records import Array, Inputs, Memory, Record, Traffic
-from sim.kernel.traffic import push
+from sim.kernel.jit import helper
+from sim.kernel.records import Array, Inputs, Memory, Record
 
 
 @helper
-def shrink_text(s: Record, unit: Record, size: int) -> None:
-    count_unit(s, unit, -1)
+def shrink_text(state: Record, unit: Record, size: int) -> None:
+    count_unit(state, unit, -1)
     unit["text"] = size
     unit["extra"] = unit["media"] = unit["images"] = unit["verbatim"] = 0
-    count_unit(s, unit, 1)
+    count_unit(state, unit, 1)
 
 
 @helper
-def has_earlier_thinking(units: Array, s: Record, index: int) -> bool:
+def has_earlier_thinking(units: Array, state: Record, index: int) -> bool:
     earlier = units[index]["previous_thought"]
-    while earlier >= s["first"] and units[earlier]["thinking"] == 0:
+    while earlier >= state["first"] and units[earlier]["thinking"] == 0:
         earlier = units[earlier]["previous_thought"]
-    return earlier >= s["first"]
+    return earlier >= state["first"]
 
 
 @helper
-def act(m: Memory, s: Record, setup: Record, action: Record) -> int:
-    """Return the unit after which bound thinking is no longer valid, or UNLIMITED."""
+def act(memory: Memory, state: Record, setup: Record, action: Record) -> int:
+    """Apply one action. Return the unit after which signed thinking is invalid, or UNLIMITED."""
     kind, index = action["kind"], action["index"]
     if kind == SUMMARISE:
-        order_summary(s, action["tokens"], action["tokens"], action["keep"])
+        order_summary(state, action["tokens"], action["tokens"], action["keep"])
         return UNLIMITED
     if kind == DROP_THINKING:  # the API lets the oldest thinking go, but none in the middle
-        drop_thinking(m, s, index, CUSTOM)
-        return index if has_earlier_thinking(m.units, s, index) else UNLIMITED
-    unit = index if kind in (DROP_UNIT, SHRINK_TEXT) else m.uses[index]["unit"]
-    if m.units[unit]["kind"] == GONE:
+        drop_thinking(memory, state, index, CUSTOM)
+        return index if has_earlier_thinking(memory.units, state, index) else UNLIMITED
+    unit = index if kind in (DROP_UNIT, SHRINK_TEXT) else memory.uses[index]["unit"]
+    if memory.units[unit]["kind"] == GONE:
         return UNLIMITED
-    invalidate(m.entries, s, unit, CUSTOM)
+    invalidate(memory.entries, state, unit, CUSTOM)
     if kind == DROP_UNIT:
-        drop_unit(m, s, setup, unit, CUSTOM)
+        drop_unit(memory, state, setup, unit, CUSTOM)
     elif kind == SHRINK_TEXT:
-        shrink_text(s, m.units[unit], action["tokens"])
+        shrink_text(state, memory.units[unit], action["tokens"])
     elif kind == SHRINK_CALL:
-        shrink_call(s, m.uses[index], action["tokens"])
+        shrink_call(state, memory.uses[index], action["tokens"])
     else:
-        shrink_result(m, s, setup, m.uses[index], action["tokens"])
+        shrink_result(memory, state, setup, memory.uses[index], action["tokens"])
     return unit
 
 
-@entry
-def apply_actions(
-    w: Inputs, m: Memory, t: Traffic, states: Array, slot: int, actions: Array
-) -> None:
-    s = states[slot]
-    setup = w.setups[s["setup"]]
+@helper
+def apply_actions(inputs: Inputs, memory: Memory, state: Record, actions: Array) -> None:
+    setup = inputs.setups[state["setup"]]
     changed = UNLIMITED
     for position in range(len(actions)):
-        changed = min(changed, act(m, s, setup, actions[position]))
+        changed = min(changed, act(memory, state, setup, actions[position]))
     if changed != UNLIMITED:
-        if w.models[s["model"]]["binds_thinking"]:
-            unbind_thinking(m, s, changed, CUSTOM)
+        if inputs.models[state["model"]]["binds_thinking"]:
+            unbind_thinking(memory, state, changed, CUSTOM)
         if setup["clears"]:
-            requeue_clearable(m, s, setup, w.tools)
-        while m.units[s["first"]]["kind"] == GONE:
-            s["first"] += 1
-        find_oldest(m.units, s)
-    s["phase"] = COMPACTING
-    push(t.desk[0], t.heap, s, slot, s["clock_s"])
+            requeue_clearable(memory, state, setup, inputs.tools)
+        while memory.units[state["first"]]["kind"] == GONE:
+            state["first"] += 1
+        find_oldest(memory.units, state)
+    state["phase"] = COMPACTING

@@ -19,12 +19,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Reference counting makes small helpers 25 times slower. Without it, nothing may allocate.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CACHE_LINE_BYTES = 64
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
-    """Says, once, why the first run is slow."""
+    """Tells the user, once, that the first run is slow because it compiles."""
 
     said = False
 
@@ -41,7 +41,7 @@ event.register("numba:compile", _Notice())
 
 
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
-    """A cache file that is damaged, or that cannot be written, costs only a compilation."""
+    """A cache that compiles again if its file is damaged or cannot be written."""
 
     def load_overload(self, *arguments: Any) -> Any:
         try:
@@ -64,30 +64,13 @@ def helper(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
-    # numba watches only the function's own file, so the name carries the rest.
+    # numba notices edits only to the function's own file, so put a hash of all files in its name.
     function.__qualname__ += f"_{_DIGEST}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if isinstance(compiled, Dispatcher):
         with suppress(RuntimeError):  # no cache folder can be written
             compiled._cache = _ForgivingCache(function)  # type: ignore[attr-defined]
     return cast(Function, compiled)
-
-
-def _copy_fields(target: Any, record: Any) -> None:
-    for name in record.dtype.names:
-        target[name] = record[name]
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _copy_bytes(typing: Any, target: Any, record: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        cgutils.raw_memcpy(builder, *arguments, cgutils.intp_t(1), record.size, align=8)
-
-    return numba.void(target, record), build
-
-
-# numba's own assignment of a record moves it a byte at a time.
-copy_into = _copy_fields if numba.config.DISABLE_JIT else _copy_bytes
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -105,12 +88,12 @@ def _prefetch(typing: Any, record: Any) -> Any:
     return numba.void(record), build
 
 
-# Starts loading a record that will soon be needed.
+# Starts loading a record that will soon be needed. docs/performance.md has what this gains.
 prefetch = id if numba.config.DISABLE_JIT else _prefetch
 
 
 def specialised(function: Function, *example: object) -> Function:
-    """An entry for arguments typed like `example`, without the type check on every call."""
+    """Return an entry for arguments typed like `example`, which skips numba's slow type check."""
     if not isinstance(function, Dispatcher):  # the JIT is off
         return function
     return cast(Function, function.compile(tuple(map(numba.typeof, example))))

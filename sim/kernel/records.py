@@ -1,4 +1,4 @@
-"""The layout of everything that the kernel reads and writes. Sizes are in tokens."""
+"""The layout of the records that the kernel reads and writes. Sizes are in tokens."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -14,9 +14,9 @@ Array = np.ndarray[Any, Any]
 def layout(
     ints: str = "", reals: str = "", flags: str = "", indexes: str = "", **nested: Any
 ) -> np.dtype[Any]:
-    """A structured dtype from space-separated field names.
+    """Build a structured dtype from space-separated field names.
 
-    `indexes` are unsigned, which spares the check for a negative index on the hottest paths.
+    `indexes` are unsigned, so that numba need not check them for negative values.
     """
     fields = [
         *((name, np.int64) for name in ints.split()),
@@ -29,7 +29,7 @@ def layout(
 
 
 def record(dtype: np.dtype[Any], **fields: Any) -> Array:
-    """An array of one element, with any other field zero."""
+    """Return an array of one record with these fields. Any other field is zero."""
     array = np.zeros(1, dtype)
     for name, value in fields.items():
         array[name] = value
@@ -37,26 +37,26 @@ def record(dtype: np.dtype[Any], **fields: Any) -> Array:
 
 
 def stack(dtype: np.dtype[Any], arrays: Iterable[Array]) -> Array:
-    """Like `np.concatenate`, which is slow for records and drops their padding."""
+    """Join arrays of records. `np.concatenate` is slow for these, and drops their padding."""
     return np.concatenate([np.zeros(0, np.uint8), *(a.view(np.uint8) for a in arrays)]).view(dtype)
 
 
-# The script: what happens, whatever the strategy.
+# The script: what happens in a session, whatever the strategy. A span is one session's steps.
 
 SPAN = layout(
     "id first_step end_step call_count setup prefix static_prefix first_side_call end_side_call"
-    " inherited_steps inherited_call inherited_result"  # the history that a resumed session has
+    " parent inherited_steps inherited_call inherited_result"  # a resumed session's history
 )
 STEP = layout(
     "user retrieved images pages thinking text first_call end_call",
     "wait_s",
     "starts_turn prefix_warm cache_lost",
 )
-CALL = layout("tool input result images pages child", "fee_usd")
+CALL = layout("tool input result images pages child", "fee_usd duration_s")
 LOGGED = layout(
     "model lifetime output unlogged_output plain long_written cached_floor"
     " compact_at compacted_to summary"  # a logged compaction
-    " read_ceiling read_floor read_offset cause",  # how the logged read departed from the rules
+    " read_ceiling read_floor read_offset cause",  # how the logged cache read differed
     "kept_share loss_rate fee_usd",
     "summarising omits_summary summary_reads_cache writes_twice near_compaction refetches"
     " owes_rework revived",
@@ -65,7 +65,7 @@ SIDE_CALL = layout(
     "before_step model input cache_read cache_write_5m cache_write_1h output", "fee_usd"
 )
 
-# The rules: a strategy on a model.
+# The rules: a strategy on a model. A setup holds the settings of one kind of session.
 
 PRICE = layout(reals="input cache_read cache_write_5m cache_write_1h output")  # USD a token
 MODEL = layout(
@@ -92,7 +92,7 @@ SETUP = layout(
     exposure=(np.int64, MAX_EXPOSURES),
 )
 
-# One session's working memory.
+# A session's memory. A unit is a user message, a summary, or a response with its tool results.
 
 UNIT = layout(
     "kind step turn text extra media images thinking verbatim positions"
@@ -131,7 +131,7 @@ PENDING = layout(
     "kind context instruction cached end positions thinking_sent"
     " prefix_lifetime history_lifetime long_written"
     " wanted max_tokens output unlogged thinking text inputs stop remaining"
-    " found read read_thinking write_5m write_1h prefix_end history_end miss",  # the quote
+    " found read read_thinking write_5m write_1h prefix_end history_end miss",  # set by `quote`
     "asked_s fee_usd",
     "estimated wraps_up bypasses_cache",
     "model",
@@ -139,27 +139,10 @@ PENDING = layout(
 SUMMARY_ORDER = layout(
     "output size keep model", "model_scale", "open server reads_cache estimated free"
 )
-STATE = layout(
-    "id setup phase outcome first_step end_step turn next_edit edited"
-    " prefix static_prefix passages history positions images verbatim unedited spent"
-    " sendings scripted_output owed_tokens owed_steps"
-    " next_side_call end_side_call postponed postponed_at"
-    " definitions summary user retrieved thinking text call result image"  # the history by kind
-    " first oldest_step last_thought uses_held uses_cleared hidden"
-    " clearable_base clearable_head clearable_end freeable first_loaded"
-    " prefix_lifetime history_lifetime entries_base entries_end left broken_by"
-    " calls calls_before_step last_row ticket retries",
-    "arrival_s clock_s due_s ended_s last_start_s left_expires_s cold_s ping_until_s",
-    "has_call opens_turn off_the_log leaves_no_entry shares_prefix held watched unrecorded",
-    "step model end uses_end next_call prefix_entry",
-    pending=PENDING,
-    order=SUMMARY_ORDER,
-    total=TOTALS,
-)
 PLACE = layout("first_unit first_use first_entry first_loaded prefix_entry", flags="shares_prefix")
 ACTION = layout("kind index tokens keep")
 
-# The table of calls, one array of columns for each type.
+# The table of requests. Columns of the same type share one array.
 
 ROW_COUNTS = (
     "session",
@@ -170,6 +153,7 @@ ROW_COUNTS = (
     "cache_write_1h_tokens",
     "output_tokens",
     "thinking_tokens",
+    "parent",
 )
 ROW_SMALL = ("step", "turn", "oldest_age_steps", *(f"prompt_{kind}_tokens" for kind in BLOCK_KINDS))
 ROW_REALS = ("start_s", "queue_s", "duration_s", "cost_usd", "fee_usd", "remaining_tokens")
@@ -177,7 +161,7 @@ ROW_CODES = ("kind", "stop_reason", "cache_miss", "edit", "billed_model")
 
 
 class Rows(NamedTuple):
-    """Calls are written from `cursor` on, as far as the arrays reach."""
+    """The table of requests. Rows are written from `cursor` on, until the arrays are full."""
 
     cursor: Array
     counts: Array
@@ -187,7 +171,7 @@ class Rows(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """Histories and caches. A session's state points at its own stretch of each array."""
+    """The histories and caches of all sessions. Each session's state says which part is its own."""
 
     units: Array
     uses: Array
@@ -216,7 +200,7 @@ BUCKET = layout(reals="per_s capacity level demand")
 POOL = layout(reals="updated_s", flags="limited", requests=BUCKET, input=BUCKET, output=BUCKET)
 TICKET = layout("number slot", "time_s")
 MINUTE = layout(reals="requests input output steps wait_s")
-DESK = layout(
+SCHEDULER = layout(
     "queued issued max_retries calls oversized rejections expired_waiting",
     "measure_from_s measure_to_s wait_s",
     "retries",
@@ -227,9 +211,9 @@ SHORTEST_WAIT_S = 1e-3
 
 
 class Traffic(NamedTuple):
-    """The calls that are due, in a heap; the limits that admit them; and what was measured."""
+    """What a fleet shares: a heap of requests that are due, the rate limits, and measurements."""
 
-    desk: Array
+    scheduler: Array
     heap: Array
     pools: Array
     minutes: Array

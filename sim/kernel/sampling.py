@@ -1,4 +1,7 @@
-"""Drawing scripts. Each draw is a hash of seed, session, field and index, so none moves another."""
+"""Drawing scripts at random.
+
+Each draw is a hash of the seed, session, field and index, so changing one never changes another.
+"""
 
 from hashlib import sha256
 
@@ -9,15 +12,15 @@ from sim.kernel.jit import entry, helper
 from sim.kernel.records import Array, Record, layout
 
 CONSTANT, QUANTILES, VALUES = range(3)
-CELLS = 1000  # a table's last cell is a table of its own, so tails keep their shape
+CELLS = 1000  # quantiles in a table; the last cell has a finer table, to keep the shape of the tail
 LEVELS = 3
-# The table opens with a guide of CELLS entries: for each slice of chances, the first tool in it.
+# The table starts with CELLS entries that map a random number to the first tool it could choose.
 
 DRAW = layout("kind first field", "count constant")
 TOOL_DRAWS = layout(
     reals="share_up_to fee_usd", input=DRAW, result=DRAW, duration=DRAW, images=DRAW, pages=DRAW
 )
-RECIPE = layout(
+WORKLOAD_DRAWS = layout(
     "seed first_tool thinking_budget",
     "prefix_warm loss_at_turn loss_in_turn",
     "counts_requests",
@@ -38,7 +41,7 @@ def stream(name: str) -> np.int64:
 
 
 _TOOL_FIELD, _WARM_FIELD, _LOSS_FIELD = map(stream, ("tool", "prefix warm", "cache loss"))
-# Known ahead of the tool, so that the processor can draw these while it is still being chosen.
+# All tools share these streams, so the CPU can draw them before it knows which tool is chosen.
 _INPUT, _RESULT, _DURATION = map(stream, ("call input", "call result", "call duration"))
 _CALLS_PER_STEP = 1 << 20
 _GOLDEN, _MIX_1, _MIX_2 = np.array(
@@ -55,30 +58,30 @@ def mix(x: np.uint64) -> np.uint64:
 
 
 @helper
-def session_key(recipe: Record, span: Record) -> np.uint64:
-    return mix(mix(np.uint64(recipe["seed"]) + _GOLDEN) + np.uint64(span["id"]) * _GOLDEN)
+def session_key(workload: Record, span: Record) -> np.uint64:
+    return mix(mix(np.uint64(workload["seed"]) + _GOLDEN) + np.uint64(span["id"]) * _GOLDEN)
 
 
 @helper
 def uniform(key: np.uint64, field: Record, index: int) -> float:
-    """`field` is any 63 well-mixed bits that name a stream."""
+    """Return a random number from 0 to 1. `field` names the stream, and must be a 63-bit hash."""
     bits = mix((key + np.uint64(index) * _GOLDEN) ^ np.uint64(field))
     return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
 @helper
-def draw(table: Array, d: Record, key: np.uint64, index: int) -> float:
-    return draw_from(table, d, d["field"], key, index)
+def draw(table: Array, source: Record, key: np.uint64, index: int) -> float:
+    return draw_from(table, source, source["field"], key, index)
 
 
 @helper
-def draw_from(table: Array, d: Record, field: Record, key: np.uint64, index: int) -> float:
-    if d["kind"] == CONSTANT:
-        return d["constant"]
-    x, first = uniform(key, field, index) * d["count"], d["first"]
-    if d["kind"] == VALUES:
+def draw_from(table: Array, source: Record, field: Record, key: np.uint64, index: int) -> float:
+    if source["kind"] == CONSTANT:
+        return source["constant"]
+    x, first = uniform(key, field, index) * source["count"], source["first"]
+    if source["kind"] == VALUES:
         return table[first + int(x)]
-    while x >= CELLS - 1 and first < d["first"] + (LEVELS - 1) * (CELLS + 1):
+    while x >= CELLS - 1 and first < source["first"] + (LEVELS - 1) * (CELLS + 1):
         x, first = (x - (CELLS - 1)) * CELLS, first + CELLS + 1
     cell = int(x)
     below, above = table[np.uint64(first + cell)], table[np.uint64(first + cell + 1)]
@@ -86,33 +89,33 @@ def draw_from(table: Array, d: Record, field: Record, key: np.uint64, index: int
 
 
 @helper
-def whole(table: Array, d: Record, key: np.uint64, index: int) -> int:
-    return int(draw(table, d, key, index) + 0.5)
+def whole(table: Array, source: Record, key: np.uint64, index: int) -> int:
+    return int(draw(table, source, key, index) + 0.5)
 
 
 @helper
-def turn_length(table: Array, recipe: Record, key: np.uint64, turn: int, made: int) -> int:
-    """The steps of this turn, or 0 once the session is over."""
-    length = whole(table, recipe["length"], key, ZERO)
-    steps = whole(table, recipe["steps"], key, turn)
-    if recipe["counts_requests"]:
+def turn_length(table: Array, workload: Record, key: np.uint64, turn: int, made: int) -> int:
+    """Return the number of steps in this turn, or 0 if the session is over."""
+    length = whole(table, workload["length"], key, ZERO)
+    steps = whole(table, workload["steps"], key, turn)
+    if workload["counts_requests"]:
         return min(steps, length - made)
     return steps if turn < length else 0
 
 
 @entry
-def count_script(table: Array, recipes: Array, spans: Array, most: int) -> tuple[int, int]:
-    """Set each span's steps, and return the steps and calls in all. Gives up beyond `most`."""
-    recipe = recipes[0]
-    parallel = recipe["parallel_calls"]
+def count_script(table: Array, workloads: Array, spans: Array, most: int) -> tuple[int, int]:
+    """Set each span's range of steps. Return the total steps and tool calls, stopping at `most`."""
+    workload = workloads[0]
+    parallel = workload["parallel_calls"]
     steps = calls = 0
     for index in range(len(spans)):
         span = spans[index]
-        key = session_key(recipe, span)
+        key = session_key(workload, span)
         turn = made = ZERO
         calls_before = calls
         while steps + made + calls <= most:
-            length = turn_length(table, recipe, key, turn, made)
+            length = turn_length(table, workload, key, turn, made)
             if length == 0:
                 break
             if parallel["kind"] == CONSTANT:
@@ -130,10 +133,9 @@ def count_script(table: Array, recipes: Array, spans: Array, most: int) -> tuple
 @helper
 def fill_call(
     table: Array, tools: Array, call: Record, key: np.uint64, index: int, growth: float
-) -> float:
-    """Return how long the tool takes."""
+) -> None:
     chosen = 0
-    if len(tools) > 1:  # a search would mispredict its branches; the guide is nearly always right
+    if len(tools) > 1:  # a binary search is slower, as the CPU mispredicts its branches
         chance = uniform(key, _TOOL_FIELD, index)
         chosen = int(table[np.uint64(chance * CELLS)])
         while chance >= tools[np.uint64(chosen)]["share_up_to"]:
@@ -146,24 +148,24 @@ def fill_call(
     )
     call["images"] = whole(table, tool["images"], key, index)
     call["pages"] = whole(table, tool["pages"], key, index)
-    return draw_from(table, tool["duration"], _DURATION, key, index)
+    call["duration_s"] = draw_from(table, tool["duration"], _DURATION, key, index)
 
 
 @entry
 def fill_script(
     table: Array,
-    recipes: Array,
+    workloads: Array,
     tools: Array,
     growth: Array,
     spans: Array,
     steps: Array,
     calls: Array,
 ) -> None:
-    recipe = recipes[0]
+    workload = workloads[0]
     next_call = 0
     for index in range(len(spans)):
         span = spans[index]
-        key = session_key(recipe, span)
+        key = session_key(workload, span)
         turn = turn_end = ZERO
         stage, budget, wait_s = 0, 0, 0.0
         for made in range(span["end_step"] - span["first_step"]):
@@ -172,42 +174,44 @@ def fill_script(
             step["prefix_warm"] = step["cache_lost"] = False
             step["starts_turn"] = made == turn_end
             if made == turn_end:
-                message = recipe["first_message"] if turn == 0 else recipe["user_message"]
+                message = workload["first_message"] if turn == 0 else workload["user_message"]
                 step["user"] = whole(table, message, key, turn)
-                wait_s = draw(table, recipe["pause"], key, turn) if turn > 0 else 0.0
-                turn_end += turn_length(table, recipe, key, turn, made)
-                turn, budget = turn + 1, recipe["thinking_budget"]
+                wait_s = draw(table, workload["pause"], key, turn) if turn > 0 else 0.0
+                turn_end += turn_length(table, workload, key, turn, made)
+                turn, budget = turn + 1, workload["thinking_budget"]
             step["wait_s"], wait_s = wait_s, 0.0
-            step["thinking"] = min(whole(table, recipe["thinking"], key, made), budget)
+            step["thinking"] = min(whole(table, workload["thinking"], key, made), budget)
             budget -= step["thinking"]
             answers = made == turn_end - 1
-            step["text"] = whole(table, recipe["answer"] if answers else recipe["text"], key, made)
+            step["text"] = whole(
+                table, workload["answer"] if answers else workload["text"], key, made
+            )
             if stage + 1 < len(growth) and made >= growth[stage + 1]["from_step"]:
                 stage += 1
             step["first_call"] = next_call
-            for nth in range(0 if answers else whole(table, recipe["parallel_calls"], key, made)):
+            for nth in range(0 if answers else whole(table, workload["parallel_calls"], key, made)):
                 call, draw_index = calls[next_call], made * _CALLS_PER_STEP + nth
-                took_s = fill_call(table, tools, call, key, draw_index, growth[stage]["factor"])
-                call["tool"] += recipe["first_tool"]
-                wait_s = max(wait_s, took_s)
+                fill_call(table, tools, call, key, draw_index, growth[stage]["factor"])
+                call["tool"] += workload["first_tool"]
+                wait_s = max(wait_s, call["duration_s"])
                 next_call += 1
             step["end_call"] = next_call
 
 
 @entry
-def fill_extras(table: Array, recipes: Array, spans: Array, steps: Array) -> None:
-    """Add what the workload draws for written and sampled steps alike."""
-    recipe = recipes[0]
+def fill_extras(table: Array, workloads: Array, spans: Array, steps: Array) -> None:
+    """Draw what applies to written scripts too: images, passages and chance losses of the cache."""
+    workload = workloads[0]
     for index in range(len(spans)):
         span = spans[index]
-        key = session_key(recipe, span)
-        span["prefix"] = whole(table, recipe["session_prompt"], key, ZERO)
+        key = session_key(workload, span)
+        span["prefix"] = whole(table, workload["session_prompt"], key, ZERO)
         for made in range(span["end_step"] - span["first_step"]):
             step = steps[span["first_step"] + made]
-            step["prefix_warm"] |= uniform(key, _WARM_FIELD, made) < recipe["prefix_warm"]
-            loss = recipe["loss_at_turn"] if step["starts_turn"] else recipe["loss_in_turn"]
+            step["prefix_warm"] |= uniform(key, _WARM_FIELD, made) < workload["prefix_warm"]
+            loss = workload["loss_at_turn"] if step["starts_turn"] else workload["loss_in_turn"]
             step["cache_lost"] = uniform(key, _LOSS_FIELD, made) < loss
             if step["starts_turn"]:
-                step["images"] += whole(table, recipe["images"], key, made)
-                step["pages"] += whole(table, recipe["pages"], key, made)
-                step["retrieved"] = whole(table, recipe["retrieved"], key, made)
+                step["images"] += whole(table, workload["images"], key, made)
+                step["pages"] += whole(table, workload["pages"], key, made)
+                step["retrieved"] = whole(table, workload["retrieved"], key, made)

@@ -1,25 +1,7 @@
-"""One session, call by call: `prepare` finds the next call, and `commit` makes it."""
+"""Running one session: `prepare` drafts its next request, and `commit` sends it."""
 
 import numpy as np
 
-from sim.kernel.append import (
-    append_definitions,
-    append_response,
-    append_unnamed_use,
-    append_user,
-    claim_missing_tools,
-)
-from sim.kernel.cache import leave_entries, lifetime_s, quote
-from sim.kernel.calls import (
-    draft_extra_step,
-    draft_message,
-    draft_ping,
-    draft_search,
-    draft_side_call,
-    draft_summary,
-    finish,
-    submit,
-)
 from sim.kernel.codes import (
     ASKING,
     CALLING,
@@ -41,234 +23,294 @@ from sim.kernel.codes import (
     WINDOW_FULL,
     WRAPPED_UP,
 )
-from sim.kernel.edits import clear_thinking, gate_is_open, trim
-from sim.kernel.history import order_summary, prompt_tokens, summarise
+from sim.kernel.history.append import (
+    append_definitions,
+    append_response,
+    append_unnamed_use,
+    append_user,
+    claim_missing_tools,
+)
+from sim.kernel.history.edits import clear_thinking, gate_is_open, trim
+from sim.kernel.history.logged import begin_logged_step, order_logged_compaction, skip_refetching
+from sim.kernel.history.rework import is_thrashing, owes_a_step, repay_step
+from sim.kernel.history.units import order_summary, prompt_tokens, summarise
 from sim.kernel.jit import entry, helper
-from sim.kernel.ledger import add_fees, bill, note_what_was_seen, write_row
 from sim.kernel.records import Array, Inputs, Memory, Record, Rows
-from sim.kernel.replay import begin_logged_step, order_logged_compaction, skip_refetching
-from sim.kernel.rework import is_thrashing, owes_a_step, repay_step
+from sim.kernel.requests.billing import add_fees, bill, note_what_was_seen, write_row
+from sim.kernel.requests.cache import leave_entries, lifetime_s, quote
+from sim.kernel.requests.drafting import (
+    draft_extra_step,
+    draft_message,
+    draft_ping,
+    draft_search,
+    draft_side_call,
+    draft_summary,
+    finish,
+    submit,
+)
 
 
 @helper
-def start(w: Inputs, m: Memory, s: Record, span: Record, place: Record, now: float) -> None:
-    """Set a zeroed state at the start of its session; `place` says which memory is its own."""
-    setup = w.setups[span["setup"]]
-    s["id"], s["setup"], s["model"] = span["id"], span["setup"], setup["model"]
-    s["step"] = s["first_step"] = s["oldest_step"] = span["first_step"]
-    s["end_step"] = span["end_step"]
-    s["prefix"] = setup["prefix"] + span["prefix"]
-    s["static_prefix"] = setup["prefix"] + span["static_prefix"]
-    s["prefix_lifetime"] = setup["prefix_lifetime"]
-    s["history_lifetime"] = setup["history_lifetime"]
-    s["turn"] = s["last_thought"] = s["broken_by"] = s["edited"] = s["postponed"] = NONE
-    s["next_side_call"], s["end_side_call"] = span["first_side_call"], span["end_side_call"]
-    s["first"] = s["end"] = place["first_unit"]
-    s["entries_base"] = s["entries_end"] = place["first_entry"]
-    s["uses_end"] = place["first_use"]
-    s["clearable_base"] = s["clearable_head"] = s["clearable_end"] = place["first_use"]
-    s["first_loaded"], s["prefix_entry"] = place["first_loaded"], place["prefix_entry"]
-    s["shares_prefix"] = place["shares_prefix"]
-    s["arrival_s"] = s["clock_s"] = s["ended_s"] = now
-    s["due_s"] = now + w.steps[span["first_step"]]["wait_s"]
-    s["ping_until_s"] = -np.inf
-    if not s["shares_prefix"]:
-        m.prefixes[s["prefix_entry"]]["expires_s"] = -np.inf
+def start(
+    inputs: Inputs, memory: Memory, state: Record, span: Record, place: Record, now: float
+) -> None:
+    """Start a session in a zeroed `state`. `place` says which part of the memory is its own."""
+    setup = inputs.setups[span["setup"]]
+    state["id"], state["setup"], state["model"] = span["id"], span["setup"], setup["model"]
+    state["step"] = state["first_step"] = state["oldest_step"] = span["first_step"]
+    state["end_step"] = span["end_step"]
+    state["prefix"] = setup["prefix"] + span["prefix"]
+    state["static_prefix"] = setup["prefix"] + span["static_prefix"]
+    state["prefix_lifetime"] = setup["prefix_lifetime"]
+    state["history_lifetime"] = setup["history_lifetime"]
+    state["turn"] = state["last_thought"] = state["broken_by"] = NONE
+    state["edited"] = state["postponed"] = NONE
+    state["parent"] = span["parent"]
+    state["next_side_call"], state["end_side_call"] = span["first_side_call"], span["end_side_call"]
+    state["first"] = state["end"] = place["first_unit"]
+    state["entries_base"] = state["entries_end"] = place["first_entry"]
+    state["uses_end"] = place["first_use"]
+    state["clearable_base"] = state["clearable_head"] = state["clearable_end"] = place["first_use"]
+    state["first_loaded"], state["prefix_entry"] = place["first_loaded"], place["prefix_entry"]
+    state["shares_prefix"] = place["shares_prefix"]
+    state["arrival_s"] = state["clock_s"] = state["ended_s"] = now
+    state["due_s"] = now + inputs.steps[span["first_step"]]["wait_s"]
+    state["ping_until_s"] = -np.inf
+    if not state["shares_prefix"]:
+        memory.prefixes[state["prefix_entry"]]["expires_s"] = -np.inf
     if setup["deferred_tokens"] > 0:
         for tool in range(setup["tool_count"]):
-            m.loaded[s["first_loaded"] + tool] = NONE
+            memory.loaded[state["first_loaded"] + tool] = NONE
     for _ in range(span["inherited_steps"]):
-        s["sendings"] += 1
-        append_unnamed_use(w, m, s, setup, span["inherited_call"], span["inherited_result"], True)
+        state["sendings"] += 1
+        append_unnamed_use(
+            inputs, memory, state, setup, span["inherited_call"], span["inherited_result"], True
+        )
 
 
 @helper
-def side_call_is_due(w: Inputs, s: Record) -> bool:
-    if s["next_side_call"] == s["end_side_call"]:
+def side_call_is_due(inputs: Inputs, state: Record) -> bool:
+    if state["next_side_call"] == state["end_side_call"]:
         return False
-    return w.side_calls[s["next_side_call"]]["before_step"] <= s["step"] - s["first_step"]
+    return (
+        inputs.side_calls[state["next_side_call"]]["before_step"]
+        <= state["step"] - state["first_step"]
+    )
 
 
 @helper
-def ping_is_due(s: Record, setup: Record, model: Record) -> bool:
+def ping_is_due(state: Record, setup: Record, model: Record) -> bool:
     every_s = setup["ping_every_s"]
     if every_s == 0:
-        every_s = setup["ping_share"] * lifetime_s(model, s["pending"]["history_lifetime"])
-    at_s = max(s["last_start_s"] + every_s, s["ended_s"])
-    open_ended = s["held"] or (s["step"] == s["end_step"] and setup["pings_after_end"])
-    if s["left"] == 0 or at_s > s["ping_until_s"] or not (open_ended or at_s < s["due_s"]):
+        every_s = setup["ping_share"] * lifetime_s(model, state["pending"]["history_lifetime"])
+    at_s = max(state["last_start_s"] + every_s, state["ended_s"])
+    open_ended = state["held"] or (state["step"] == state["end_step"] and setup["pings_after_end"])
+    if (
+        state["left"] == 0
+        or at_s > state["ping_until_s"]
+        or not (open_ended or at_s < state["due_s"])
+    ):
         return False
-    s["clock_s"] = s["pending"]["asked_s"] = at_s
+    state["clock_s"] = state["pending"]["asked_s"] = at_s
     return True
 
 
 @helper
-def begin(w: Inputs, m: Memory, s: Record, setup: Record) -> None:
-    skip_refetching(w, s)
-    step = w.steps[s["step"]]
-    s["clock_s"] = max(s["due_s"], s["last_start_s"]) if s["calls"] > 0 else s["due_s"]
-    s["calls_before_step"] = s["calls"]
-    s["turn"] += step["starts_turn"]
-    s["opens_turn"] = step["starts_turn"]
+def begin(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
+    skip_refetching(inputs, state)
+    step = inputs.steps[state["step"]]
+    state["clock_s"] = (
+        max(state["due_s"], state["last_start_s"]) if state["requests"] > 0 else state["due_s"]
+    )
+    state["requests_before_step"] = state["requests"]
+    state["turn"] += step["starts_turn"]
+    state["opens_turn"] = step["starts_turn"]
     if step["user"] > 0:
-        append_user(m, s, setup, step)
+        append_user(memory, state, setup, step)
     if setup["logged"]:
-        begin_logged_step(w, m, s, setup)
-    s["phase"] = TRIMMING
+        begin_logged_step(inputs, memory, state, setup)
+    state["phase"] = TRIMMING
 
 
 @helper
-def edit(w: Inputs, m: Memory, s: Record, setup: Record) -> None:
-    if s["opens_turn"] and setup["thinking_turns"] != UNLIMITED:
-        clear_thinking(m, s, setup["thinking_turns"])
+def edit(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
+    if state["opens_turn"] and setup["thinking_turns"] != UNLIMITED:
+        clear_thinking(memory, state, setup["thinking_turns"])
     for position in range(setup["first_edit"], setup["first_compact"]):
-        if gate_is_open(s, w.edits[position]):
-            trim(m, s, setup, w.edits[position], w.models[s["model"]], w.tools)
-    s["next_edit"] = setup["first_compact"]
-    s["phase"] = ASKING if setup["custom"] else COMPACTING
+        if gate_is_open(state, inputs.edits[position]):
+            trim(
+                memory,
+                state,
+                setup,
+                inputs.edits[position],
+                inputs.models[state["model"]],
+                inputs.tools,
+            )
+    state["next_edit"] = setup["first_compact"]
+    state["phase"] = ASKING if setup["custom"] else COMPACTING
 
 
 @helper
-def next_compaction(w: Inputs, s: Record, setup: Record) -> None:
-    while s["next_edit"] < setup["end_edit"]:
-        rule = w.edits[s["next_edit"]]
-        s["next_edit"] += 1
-        if prompt_tokens(s) >= rule["trigger"] and gate_is_open(s, rule):
-            order_summary(s, rule["summary"], rule["summary"] + rule["reattach"], rule["keep"])
-            order = s["order"]
+def next_compaction(inputs: Inputs, state: Record, setup: Record) -> None:
+    while state["next_edit"] < setup["end_edit"]:
+        rule = inputs.edits[state["next_edit"]]
+        state["next_edit"] += 1
+        if prompt_tokens(state) >= rule["trigger"] and gate_is_open(state, rule):
+            order_summary(state, rule["summary"], rule["summary"] + rule["reattach"], rule["keep"])
+            order = state["order"]
             order["server"] = not rule["client"]
             order["model"], order["model_scale"] = rule["model"], rule["model_scale"]
             order["reads_cache"] = rule["reads_cache"]
             return
-    if s["postponed"] != NONE and prompt_tokens(s) >= s["postponed_at"]:
-        order_logged_compaction(s, w.logged[s["postponed"]])
-    s["phase"] = CALLING
+    if state["postponed"] != NONE and prompt_tokens(state) >= state["postponed_at"]:
+        order_logged_compaction(state, inputs.logged[state["postponed"]])
+    state["phase"] = CALLING
 
 
 @helper
-def prepare(w: Inputs, m: Memory, s: Record, setup: Record) -> bool:
-    """Go on to the next call, due at `clock_s`. False if the session is over or must wait."""
-    if s["phase"] == WAITING:
-        if s["ping_until_s"] >= s["ended_s"] and ping_is_due(s, setup, w.models[s["model"]]):
-            draft_ping(s)
-            s["has_call"] = True
+def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> bool:
+    """Draft the next request, due at `clock_s`.
+
+    Return False if the session is over or must wait.
+    """
+    if state["phase"] == WAITING or state["held"]:
+        if state["ping_until_s"] >= state["ended_s"] and ping_is_due(
+            state, setup, inputs.models[state["model"]]
+        ):
+            draft_ping(state)
+            state["has_request"] = True
             return True
-        if s["held"]:
+        if state["held"]:
             return False
-        if side_call_is_due(w, s):
-            s["clock_s"], s["ping_until_s"] = max(s["clock_s"], s["due_s"]), -np.inf
-            draft_side_call(s, setup, w.side_calls[s["next_side_call"]])
-            s["next_side_call"] += 1
-            s["has_call"] = True
+        if side_call_is_due(inputs, state):
+            state["clock_s"], state["ping_until_s"] = max(state["clock_s"], state["due_s"]), -np.inf
+            draft_side_call(state, setup, inputs.side_calls[state["next_side_call"]])
+            state["next_side_call"] += 1
+            state["has_request"] = True
             return True
-        if s["step"] == s["end_step"]:
-            finish(s, COMPLETED)
+        if state["step"] == state["end_step"]:
+            finish(state, COMPLETED)
             return False
-        begin(w, m, s, setup)
-    elif s["phase"] > CALLING:
+        begin(inputs, memory, state, setup)
+    elif state["phase"] > CALLING:
         return False
 
-    step = w.steps[s["step"]]
-    if s["phase"] == TRIMMING and not s["order"]["open"]:
-        edit(w, m, s, setup)
-    if s["phase"] == ASKING:
+    step = inputs.steps[state["step"]]
+    if state["phase"] == TRIMMING and not state["order"]["open"]:
+        edit(inputs, memory, state, setup)
+    if state["phase"] == ASKING:
         return False
-    if s["phase"] == COMPACTING and not s["order"]["open"]:
-        next_compaction(w, s, setup)
-    if s["order"]["open"]:
-        draft_summary(s)
-    elif owes_a_step(s):
-        if is_thrashing(s):
-            finish(s, THRASHING)
+    if state["phase"] == COMPACTING and not state["order"]["open"]:
+        next_compaction(inputs, state, setup)
+    if state["order"]["open"]:
+        draft_summary(state)
+    elif owes_a_step(state):
+        if is_thrashing(state):
+            finish(state, THRASHING)
             return False
-        draft_extra_step(s, setup, w.models[s["model"]])
+        draft_extra_step(state, setup, inputs.models[state["model"]])
     else:
-        draft_message(w, s, setup, step)
-        if setup["deferred_tokens"] > 0 and not s["pending"]["wraps_up"]:
-            missing = claim_missing_tools(w, m, s, setup, step)
+        draft_message(inputs, state, setup, step)
+        if setup["deferred_tokens"] > 0 and not state["pending"]["wraps_up"]:
+            missing = claim_missing_tools(inputs, memory, state, setup, step)
             if missing > 0:
-                draft_search(s, setup, missing)
-    submit(s, setup, w.models[s["pending"]["model"]])
-    return s["has_call"]
+                draft_search(state, setup, missing)
+    submit(state, setup, inputs.models[state["pending"]["model"]])
+    return state["has_request"]
 
 
 @helper
-def end_step(w: Inputs, s: Record, setup: Record, start_s: float) -> None:
-    s["next_call"] = w.steps[s["step"]]["end_call"]
-    s["step"] += 1
-    s["phase"] = WAITING
-    s["due_s"] = start_s if setup["logged"] else s["ended_s"]  # logs give start-to-start gaps
-    if s["step"] < s["end_step"]:
-        s["due_s"] += w.steps[s["step"]]["wait_s"]
-    s["ping_until_s"] = s["ended_s"] + setup["ping_limit_s"]
+def end_step(inputs: Inputs, state: Record, setup: Record, start_s: float) -> None:
+    state["next_call"] = inputs.steps[state["step"]]["end_call"]
+    state["step"] += 1
+    state["phase"] = WAITING
+    # Logs give the gap from one request's start to the next one's.
+    state["due_s"] = start_s if setup["logged"] else state["ended_s"]
+    if state["step"] < state["end_step"]:
+        state["due_s"] += inputs.steps[state["step"]]["wait_s"]
+    state["ping_until_s"] = state["ended_s"] + setup["ping_limit_s"]
 
 
 @helper
-def commit(w: Inputs, m: Memory, rows: Rows, s: Record, setup: Record, now: float) -> None:
-    """Make the pending call, as last quoted, starting `now`."""
-    call = s["pending"]
-    model = w.models[call["model"]]
+def commit(
+    inputs: Inputs, memory: Memory, rows: Rows, state: Record, setup: Record, now: float
+) -> None:
+    """Send the pending request at `now`. `quote` must have been called for the same time."""
+    request = state["pending"]
+    model = inputs.models[request["model"]]
     to_first_token_s = (
-        model["first_token_s"] + (call["context"] - call["read"]) * model["prefill_s"]
+        model["first_token_s"] + (request["context"] - request["read"]) * model["prefill_s"]
     )
-    duration_s = to_first_token_s + call["output"] * model["output_s"]
+    duration_s = to_first_token_s + request["output"] * model["output_s"]
     row = NONE
-    is_made = call["wanted"] > 0 or not call["estimated"]
+    is_made = request["wanted"] > 0 or not request["estimated"]
     if is_made:
-        cost = bill(s, model)
-        if not call["estimated"]:
-            row = write_row(rows, s, now, duration_s, cost)
-            s["edited"] = NONE
-    if is_made and call["kind"] != SIDE:
-        if not call["bypasses_cache"]:
-            leave_entries(m, s, model, now, now + to_first_token_s)
-        s["calls"] += 1
-        s["calls_before_step"] += call["estimated"]
-        s["last_start_s"] = now
-        cold = s["history_lifetime"] == OFF
-        s["cold_s"] = -np.inf if cold else now + lifetime_s(model, s["history_lifetime"])
-    s["has_call"] = False
-    s["total"]["queue_s"] += now - call["asked_s"]
-    if call["kind"] == SIDE:
-        add_fees(rows, s, row)
-    if call["kind"] in (PING, SIDE):
+        cost = bill(state, model)
+        if not request["estimated"]:
+            row = write_row(rows, state, now, duration_s, cost)
+            state["edited"] = NONE
+    if is_made and request["kind"] != SIDE:
+        if not request["bypasses_cache"]:
+            leave_entries(memory, state, model, now, now + to_first_token_s)
+        state["requests"] += 1
+        state["requests_before_step"] += request["estimated"]
+        state["last_start_s"] = now
+        cold = state["history_lifetime"] == OFF
+        state["cold_s"] = -np.inf if cold else now + lifetime_s(model, state["history_lifetime"])
+    state["has_request"] = False
+    state["total"]["queue_s"] += now - request["asked_s"]
+    if request["kind"] == SIDE:
+        add_fees(rows, state, row)
+    if request["kind"] in (PING, SIDE):
         return
-    # A logged gap already holds the time that its compaction took.
-    s["clock_s"] = s["ended_s"] = now if call["estimated"] else now + duration_s
-    s["total"]["duration_s"] = s["ended_s"] - s["arrival_s"]
+    # A compaction that a log omits takes no time, since the logged gap already includes it.
+    state["clock_s"] = state["ended_s"] = now if request["estimated"] else now + duration_s
+    state["total"]["duration_s"] = state["ended_s"] - state["arrival_s"]
 
-    if call["kind"] == MESSAGE:
-        note_what_was_seen(s, setup)
-    if call["kind"] in (MESSAGE, REWORK):
-        s["sendings"] += 1
-        s["leaves_no_entry"] = False
-    fetched = repay_step(s) if call["kind"] == REWORK else 0
-    if call["stop"] == WINDOW_FULL:
-        finish(s, WINDOW_EXCEEDED)
-    elif call["kind"] == COMPACTION:
-        s["order"]["open"] = False
-        summarise(m, s, setup)
-    elif call["kind"] == SEARCH:
-        append_definitions(m, s, setup)
-    elif call["kind"] == REWORK:
-        append_unnamed_use(w, m, s, setup, call["output"], fetched, False)
-        s["phase"], s["opens_turn"] = TRIMMING, False  # the edits apply again
-    elif call["wraps_up"]:
-        finish(s, WRAPPED_UP)
+    if request["kind"] == MESSAGE:
+        note_what_was_seen(state, setup)
+    if request["kind"] in (MESSAGE, REWORK):
+        state["sendings"] += 1
+        state["leaves_no_entry"] = False
+    fetched = repay_step(state) if request["kind"] == REWORK else 0
+    if request["stop"] == WINDOW_FULL:
+        finish(state, WINDOW_EXCEEDED)
+    elif request["kind"] == COMPACTION:
+        state["order"]["open"] = False
+        summarise(memory, state, setup)
+    elif request["kind"] == SEARCH:
+        append_definitions(memory, state, setup)
+    elif request["kind"] == REWORK:
+        append_unnamed_use(inputs, memory, state, setup, request["output"], fetched, False)
+        state["phase"], state["opens_turn"] = TRIMMING, False  # the edits apply again
+    elif request["wraps_up"]:
+        finish(state, WRAPPED_UP)
     else:
-        append_response(w, m, s, setup, w.steps[s["step"]])
-        if call["fee_usd"] > 0:
-            add_fees(rows, s, row)
-        end_step(w, s, setup, now)
+        append_response(inputs, memory, state, setup, inputs.steps[state["step"]])
+        if request["fee_usd"] > 0:
+            add_fees(rows, state, row)
+        end_step(inputs, state, setup, now)
+
+
+@helper
+def release(state: Record, now: float) -> None:
+    """Let a held session go on. A ping that is drafted, but not yet sent, is dropped."""
+    state["held"] = state["has_request"] = False
+    state["due_s"] = max(state["due_s"], now)
+    if state["step"] == state["end_step"]:
+        state["ended_s"] = max(state["ended_s"], now)
+        state["total"]["duration_s"] = state["ended_s"] - state["arrival_s"]
 
 
 @entry
-def run_ahead(w: Inputs, m: Memory, rows: Rows, spans: Array, places: Array, states: Array) -> None:
+def run_ahead(
+    inputs: Inputs, memory: Memory, rows: Rows, spans: Array, places: Array, states: Array
+) -> None:
     """Run sessions that share nothing to their ends, one after another in the same memory."""
     for index in range(len(spans)):
-        s = states[index]
-        start(w, m, s, spans[index], places[0], 0.0)
-        setup = w.setups[s["setup"]]
-        while prepare(w, m, s, setup):
-            quote(w, m, s, setup, s["clock_s"])
-            commit(w, m, rows, s, setup, s["clock_s"])
+        state = states[index]
+        start(inputs, memory, state, spans[index], places[0], 0.0)
+        setup = inputs.setups[state["setup"]]
+        while prepare(inputs, memory, state, setup):
+            quote(inputs, memory, state, setup, state["clock_s"])
+            commit(inputs, memory, rows, state, setup, state["clock_s"])

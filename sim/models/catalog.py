@@ -39,7 +39,7 @@ def find_model(name: str) -> Profile:
 
 
 def _dollars(keys: dict[str, Any], group: str) -> dict[str, float]:
-    """The prices that a group gives. Any other key is left for the schema to judge."""
+    """Return the prices in a group of keys. The schema will check any other key."""
     found = {}
     for kind in TOKEN_KINDS:
         if isinstance(keys.get(group), dict) and kind in keys[group]:
@@ -51,7 +51,7 @@ def _dollars(keys: dict[str, Any], group: str) -> dict[str, float]:
 
 
 def _repriced(listed: dict[str, float], given: dict[str, float]) -> dict[str, float]:
-    """The factor by which each price moves from `listed`. Cache prices follow the input's."""
+    """Return each price's ratio to the `listed` one. Cache prices move with the input price."""
     factors = {kind: given[kind] / listed[kind] for kind in given if listed.get(kind)}
     return dict.fromkeys(_CACHE_KINDS, factors.get("input", 1.0)) | factors
 
@@ -81,7 +81,10 @@ def _on_base(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_cache_prices(keys: dict[str, Any]) -> None:
-    """Fill in the cache prices that nobody stated. Only Claude's are known to follow its input."""
+    """Fill in any missing cache prices.
+
+    Only for Claude can they be derived from the input price.
+    """
     is_claude = "claude" in f"{keys.get('name')} {keys.get('base')}".lower()
     usual = (
         facts("platform")["cache_price_factors"] if is_claude else dict.fromkeys(_CACHE_KINDS, 1)
@@ -95,7 +98,7 @@ def _with_cache_prices(keys: dict[str, Any]) -> None:
         note = ", ".join(f"{kind} {usual[kind]:g}x input" for kind in missing)
         rules = keys.get("cache_rules") or {}
         if not is_claude and "cache_write_1h" in missing and isinstance(rules, dict):
-            # Or else a longer lifetime would come for nothing.
+            # Otherwise a longer lifetime would be free.
             prices["cache_write_1h"] = prices["cache_write_5m"]
             keys["cache_rules"] = {"long": rules.get("short", CacheRules().short)} | rules
             note = (
@@ -152,7 +155,7 @@ def resolve(reference: Any, folder: Path) -> list[Profile]:
 
 
 def folder_of(info: ValidationInfo) -> Path:
-    """Where the paths in the document being validated start from."""
+    """Return the folder that relative paths in the current document start from."""
     return Path((info.context or {}).get("folder", "."))
 
 

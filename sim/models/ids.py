@@ -15,9 +15,9 @@ _FAMILY_LAST = re.compile(r"^claude-([4-9](?:-\d)?)-(opus|sonnet|haiku)")
 
 
 def plain_id(logged: str) -> tuple[str, bool]:
-    """The id without decoration, and whether it names a regional cloud endpoint.
+    """Strip an id of its provider, region and version. Also say if it names a regional endpoint.
 
-    What does not look like an id is not repeated, since it could be a path or other private text.
+    Text that does not look like an id is withheld, since it could be a path or other private text.
     """
     name = logged.strip().lower()
     if name.startswith(("/", "~", ".")):
@@ -33,7 +33,7 @@ def plain_id(logged: str) -> tuple[str, bool]:
 
 
 def public_id(name: str) -> str:
-    """A fine-tune's id names its owner, so only its base model is kept, with a digest."""
+    """Return an id that is safe to share. A fine-tune's names its owner, so that part is hashed."""
     if not (match := re.fullmatch(r"ft:([^:]+):.*", name, re.IGNORECASE)):
         return name
     return f"ft-{match[1]}-{sha256(name.encode()).hexdigest()[:6]}".lower()
@@ -51,7 +51,10 @@ def own_profiles(profiles: Iterable[Profile]) -> dict[str, Profile]:
 
 
 def priced_model(name: str, own: Mapping[str, Profile]) -> Profile | None:
-    """The profile for a plain id, the user's `own` first; None if nothing prices it."""
+    """Find the profile for a plain id, trying the user's `own` first.
+
+    Return None if it has no price.
+    """
     for spelling in dict.fromkeys((name, re.sub(r"-(\d{8}|latest)$", "", name), f"{name}-0")):
         with suppress(InputError):
             model = own.get(spelling) or find_model(spelling)

@@ -7,7 +7,7 @@ from sim.models.profile import Profile
 
 
 def image_tokens(size: tuple[int, int], model: Profile) -> int:
-    """One token a patch, after shrinking at constant aspect to the model's limits."""
+    """Count an image's tokens: one for each patch, after it is shrunk to the model's limits."""
     patch = facts("platform")["image_patch_px"]
     long_side, short_side = max(size), min(size)
     for side in range(min(long_side, model.image_limit.side), 0, -1):

@@ -40,18 +40,18 @@ class Price(Settings):
 
 
 class LongPrice(Price):
-    """The price of a whole call whose prompt is longer than `above`."""
+    """The prices of a whole request whose prompt is longer than `above`."""
 
     above: Tokens
 
 
 class Speed(Settings):
-    """How long a call takes."""
+    """How long a request takes."""
 
     first_token: Seconds = 1.5
     """Time to the first token of a fully cached prompt."""
     prefill: Positive = 11_000
-    """Unread prompt tokens a second."""
+    """How many uncached prompt tokens it reads in a second."""
     output: Positive = 80
     """Output tokens a second."""
 
@@ -64,34 +64,39 @@ class CacheRules(Settings):
     long: Seconds = 3600
     """The lifetime that `cache: 1h` selects."""
     lookback_blocks: Tokens | None = 19
-    """An entry is found only if at most this many positions follow it."""
+    """A cache entry is found only if at most this many blocks follow it."""
     lookback_calls: Tokens | None = None
-    """An entry is found only within this many calls."""
+    """A cache entry is found only if it is at most this many requests old."""
     step: Count = 1
     """Reads are whole multiples of this."""
     automatic: bool = False
-    """Each call renews every shorter prefix too."""
+    """Each request renews every shorter cache entry too."""
     charges_writes: bool = True
-    """If not, written tokens are plain input."""
+    """Cache writes have their own price. If not, they are billed as uncached input."""
 
 
 class ImageLimit(Settings):
     """A larger image is shrunk to fit."""
 
     side: Count = 2576
+    """The longest side, in pixels."""
     tokens: Count = 4784
+    """The most tokens of one image."""
 
 
 class Profile(Settings):
     """A model: built in, or described inline or in a file."""
 
     name: Name
+    """The model's id."""
     base: Name | None = None
     """A model whose figures fill every key left out."""
     aliases: Names = Field(default_factory=list)
+    """Other ids that mean this model."""
     status: Name = "user's own"
+    """Whether the model is current or retired."""
     window: Annotated[Count, Field(le=10**8)]
-    """Prompt and output together."""
+    """The context window, which holds the prompt and the output together."""
     max_input: Count | None = None
     """The largest prompt, where that is less than the window."""
     max_output: Count = 64_000
@@ -99,7 +104,7 @@ class Profile(Settings):
     price: Price | None = None
     long_price: LongPrice | None = None
     min_cacheable: Tokens = 1024
-    """A breakpoint with fewer tokens before it does nothing."""
+    """The smallest prompt that can be cached."""
     cache_rules: CacheRules = CacheRules.model_construct()
     thinking_modes: list[ThinkingMode] = Field(default=["adaptive", "manual", "off"], min_length=1)
     """The first is the default."""
@@ -118,15 +123,16 @@ class Profile(Settings):
     server_compaction: bool = True
     """The API can compact."""
     soft_overflow: bool = True
-    """A call is accepted even if the prompt and `max_tokens` together pass the window."""
+    """A request is accepted even if its prompt and `max_tokens` together exceed the window."""
     max_images: Tokens = 600
-    """Images and PDF pages in one request."""
+    """The most images and PDF pages in one request."""
     max_request_bytes: Bytes = 32_000_000
+    """The largest request, in bytes."""
     image_limit: ImageLimit = ImageLimit.model_construct()
     tool_prompt: Tokens = 0
     """The hidden prompt that tools add; tool search cannot defer it."""
     tokenizer_ratio: Annotated[Positive, Field(le=100)] | None = None
-    """Tokens for the same text, against Claude 4.6. Left out, sizes are taken as written."""
+    """Its tokens for a text, relative to Claude 4.6's. If left out, sizes are not converted."""
     us_only: bool = False
     """US-only inference is offered."""
     fast_mode: Positive | None = None
@@ -137,6 +143,7 @@ class Profile(Settings):
     limits_reads: bool = False
     """Cache reads count toward the input limit."""
     source: str = "the user"
+    """Where the figures come from."""
     checked: Name | None = None
     """The date on which the figures were checked."""
     assumed: dict[str, str] = Field(default_factory=dict)

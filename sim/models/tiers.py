@@ -14,16 +14,16 @@ BATCH_POOL, FAST_POOL = " (batch)", " (fast)"  # how the names of these pools en
 
 
 class Limits(Settings):
-    """Allowances a minute, for each pool of models. A limit left out is none."""
+    """Rate limits a minute, for each pool of models that share them. Any left out is unlimited."""
 
     rpm: Positive | None = None
-    """Requests."""
+    """Requests a minute."""
     itpm: Positive | None = None
-    """Plain input and cache writes; on OpenAI, Gemini and Haiku 3.5, cache reads too."""
+    """Uncached input tokens a minute. On OpenAI, Gemini and Haiku 3.5, cache reads count too."""
     otpm: Positive | None = None
-    """Output tokens."""
+    """Output tokens a minute."""
     burst: Seconds = 60
-    """A bucket's capacity, in seconds of its allowance."""
+    """How many seconds of each limit can be saved up and used at once."""
 
     @model_validator(mode="after")
     def _has_room(self) -> Self:
@@ -33,7 +33,7 @@ class Limits(Settings):
 
 
 def tier_names() -> list[str]:
-    """Lowest first."""
+    """List the tiers, lowest first."""
     return list(facts("tiers")["tiers"])
 
 
@@ -46,7 +46,7 @@ def pool_name(model: Profile) -> str:
 
 
 def tier_limits(tier: str, pool: str) -> Limits | None:
-    """None where the figures are not published. Fast mode's are assumed to be the usual ones."""
+    """Return a tier's limits, or None if unpublished. We assume that fast mode has the same."""
     pool = pool.removesuffix(BATCH_POOL).removesuffix(FAST_POOL)
     pools = facts("tiers")["tiers"][tier]["pools"]
     figures = pools.get(facts("tiers")["borrowed"].get(pool, pool))

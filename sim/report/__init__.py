@@ -1,1 +1,1 @@
-"""Studies as people read them: pages of sections, shown in a terminal or as HTML, and charts."""
+"""Showing pages in a terminal or as HTML, and the style of charts. No command's content is here."""

@@ -12,7 +12,7 @@ Column = tuple[str, Callable[[Any], str]] | Callable[[Row], str] | str
 
 
 @dataclass(frozen=True)
-class Answer:
+class Headline:
     text: str
 
 
@@ -46,7 +46,7 @@ class Table:
     marked: Sequence[int] = ()
 
 
-Part = Answer | Text | Items | Code | Chart | Table
+Part = Headline | Text | Items | Code | Chart | Table
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Section:
 def table(
     frame: "pd.DataFrame", columns: Mapping[str, Column], labels: int = 1, mark: str = ""
 ) -> Table:
-    """Each column is a name, a name with its format, or a function of the row."""
+    """Build a table. Each column is a name, a name with a format, or a function of the row."""
 
     def cell(row: Row, column: Column) -> str:
         if isinstance(column, str):

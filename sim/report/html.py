@@ -35,5 +35,5 @@ def as_html(
     title: str = "",
     subtitle: str = "",
 ) -> str:
-    """A whole page; or, without a title, a fragment for a notebook."""
+    """Render a whole page. Without a title, render a fragment for a notebook."""
     return _template().render(sections=sections, pictures=pictures, title=title, subtitle=subtitle)

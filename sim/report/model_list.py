@@ -20,7 +20,7 @@ def _notes(model: Profile) -> Iterator[str]:
         yield "no published price, so give one"
     if model.long_price:
         yield (
-            f"dearer above {count(model.long_price.above)} ({model.long_price.input:g} in, "
+            f"costs more above {count(model.long_price.above)} ({model.long_price.input:g} in, "
             f"{model.long_price.output:g} out)"
         )
     if model.assumed:

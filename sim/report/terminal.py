@@ -1,7 +1,11 @@
 """Pages in a terminal."""
 
 import io
+import json
+import os
+import sys
 from collections.abc import Iterable
+from typing import Any
 
 from rich import box
 from rich.cells import cell_len
@@ -9,13 +13,16 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from sim.report.document import Answer, Code, Items, Part, Section, Table, Text
+from sim.report.document import Code, Headline, Items, Part, Section, Table, Text
 
 _WIDEST_TEXT = 100
 
 
 def _grid(part: Table, room: int) -> RichTable:
-    """As the room shrinks, headers wrap, then columns close up, and only then do labels fold."""
+    """Lay out a table.
+
+    To fit, it wraps headers, then narrows the gaps, and last folds the labels.
+    """
     columns = range(len(part.headers))
     cells = [max((cell_len(row[column]) for row in part.rows), default=0) for column in columns]
     whole = [max(cell, cell_len(header)) for cell, header in zip(cells, part.headers, strict=True)]
@@ -51,8 +58,8 @@ def _two_lines(header: str) -> int:
 
 def _show(console: Console, part: Part) -> None:
     width = min(console.width, _WIDEST_TEXT)
-    if isinstance(part, Answer | Text):
-        style = "bold" if isinstance(part, Answer) else "dim" if part.muted else ""
+    if isinstance(part, Headline | Text):
+        style = "bold" if isinstance(part, Headline) else "dim" if part.muted else ""
         for line in RichText(part.text, style).wrap(console, width):
             line.rstrip()
             console.print(line)
@@ -68,11 +75,13 @@ def _show(console: Console, part: Part) -> None:
         console.print(_grid(part, console.width))
 
 
-def show(sections: Iterable[Section], console: Console) -> None:
+def _show_all(sections: Iterable[Section], console: Console) -> None:
     """Each section appears as soon as it is ready."""
     for section in sections:
         parts = [
-            part for part in section.parts if isinstance(part, Answer | Text | Items | Code | Table)
+            part
+            for part in section.parts
+            if isinstance(part, Headline | Text | Items | Code | Table)
         ]
         if section.brief and parts:
             if section.title:
@@ -84,5 +93,32 @@ def show(sections: Iterable[Section], console: Console) -> None:
 
 def as_text(sections: Iterable[Section]) -> str:
     stream = io.StringIO()
-    show(sections, Console(file=stream, width=80, color_system=None, force_jupyter=False))
+    _show_all(sections, Console(file=stream, width=80, color_system=None, force_jupyter=False))
     return stream.getvalue().rstrip()
+
+
+def _discard_output() -> None:
+    """Send output nowhere once its reader has gone, as `head` does, so that the result is still
+    saved.
+    """
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        _discard_output()
+
+
+def print_sections(sections: Iterable[Section]) -> None:
+    _show_all(sections, _Console(highlight=False))
+
+
+def print_line(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        _discard_output()
+
+
+def print_json(document: Any) -> None:
+    print_line(json.dumps(document, indent=2, allow_nan=False))

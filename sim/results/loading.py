@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Callable
-from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from sim.analysis.study import Study
 from sim.base.errors import InputError
+from sim.results.findings import Findings
 from sim.results.migration import from_format_1
 from sim.results.privacy import with_logs_in
+from sim.results.study import FinishedStudy, Study
 
 MANIFEST = "result.json"
 RESULT_FORMAT = 2
@@ -28,48 +29,32 @@ def _result_folder(folder: Path) -> Path:
     return inside[0]
 
 
-def _trace(requests: pd.DataFrame, again: Callable[[], Study] | None, session: int) -> pd.DataFrame:
-    wanted = requests["session"] == session
-    if "parent" in requests:
-        wanted |= (requests["parent"] == session).fillna(False)
-    if wanted.any():
-        return requests[wanted].reset_index(drop=True)
-    if again is None:
-        raise InputError(
-            f"session {session!r} is not among the saved requests. Run it again to trace it."
-        )
-    return again().trace(session)
-
-
-def load(folder: Path, run_again: Callable[[dict[str, object]], Study]) -> Study:
+def load(
+    folder: Path,
+    findings_type: Callable[[str], type[Findings]],
+    run_again: Callable[[dict[str, Any]], Study[Any]],
+) -> tuple[str, Study[Any]]:
+    """Return the command that made a saved result, and its study."""
     folder = _result_folder(folder)
     reading = folder / MANIFEST
     try:
         manifest = json.loads(reading.read_bytes())
-        if manifest["format"] not in (1, RESULT_FORMAT):
+        if (version := manifest["format"]) not in (1, RESULT_FORMAT):
             raise ValueError(
-                f"it has format {manifest['format']}, and this ctxsim reads up to {RESULT_FORMAT}"
+                f"it has format {version}, and this ctxsim reads up to {RESULT_FORMAT}"
             )
-        kind, scenario, facts = manifest["kind"], manifest["scenario"], manifest["facts"]
-        tables = {}
+        command, facts, tables = manifest["kind"], manifest["facts"], {}
         for name, about in manifest["tables"].items():
             reading = folder / f"{Path(name).name}.parquet"
             tables[name] = pd.read_parquet(reading)
             tables[name].attrs = {key: value for key, value in about.items() if key != "rows"}
         reading = folder / MANIFEST
-        scenario = with_logs_in(scenario, folder.absolute(), tables)
-        if manifest["format"] == 1:
-            from_format_1(kind, facts, tables)
-        # Other rules would give other rows than the ones that were saved.
-        repeatable = kind == "run" and manifest["format"] == RESULT_FORMAT
-        again = cache(partial(run_again, scenario)) if repeatable else None
-        trace = partial(_trace, tables["requests"], again)
+        if version == 1:
+            from_format_1(command, facts, tables)
+        findings = findings_type(command).model_validate(facts)
+        scenario = with_logs_in(manifest["scenario"], folder.absolute(), tables)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{reading}: cannot be read as part of a result: {error}") from None
-    return Study(
-        kind,
-        scenario,
-        {name: partial(tables.__getitem__, name) for name in tables},
-        lambda: facts,
-        trace,
-    )
+    # Under the rules of another format, running it again would give other rows.
+    repeatable = command == "run" and version == RESULT_FORMAT
+    return command, FinishedStudy(scenario, findings, tables, run_again if repeatable else None)

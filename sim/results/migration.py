@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.analysis.study import Facts
 from sim.base.formats import usd
 
+Facts = dict[str, Any]
 Tables = dict[str, pd.DataFrame]
 
 
@@ -21,18 +21,19 @@ def _verdict(old: Facts, summary: pd.DataFrame) -> Facts:
         others = [name for name in old["ties"] if name != baseline["strategy"]]
         old = old | {"row": old["baseline_row"], "ties": [best["strategy"], *others]}
     set_aside = dict.fromkeys(old["cheaper_lossy"], "is cheaper, but lossy")
-    added: Facts = {"cautious_row": None, "set_aside": set_aside, "cheaper": [], "idle_edits": []}
-    return {"outcome": outcome, **added, **old}
+    return {"outcome": outcome, "set_aside": set_aside, **old}
 
 
 def _sweep_verdicts(summary: pd.DataFrame) -> list[Facts]:
-    nothing_more: Facts = {"cautious_row": None, "set_aside": {}, "cheaper": []}
     rows = np.flatnonzero(summary["recommended"]).tolist()
-    return [{"outcome": "switch", "row": row, **nothing_more} for row in rows]
+    return [
+        {"model": summary["model"][row], "outcome": "switch", "row": row, "baseline_row": row}
+        for row in rows
+    ]
 
 
 def _answer(old: Facts, warnings: list[str]) -> Facts:
-    """The answer of `optimize`. What its guards had to say becomes a warning."""
+    """Migrate one answer of `optimize`. Its doubts about a strategy become warnings."""
     if aside := old["set_aside"]:
         warnings.append(
             f"A strategy at {usd(aside['cost_usd'])} was set aside: it {aside['doubt']}."
@@ -41,15 +42,13 @@ def _answer(old: Facts, warnings: list[str]) -> Facts:
         warnings.append(f"The best strategy {doubt}, so it may cost more than we say.")
     sessions = old["fresh_sessions"] or old["searched_sessions"]
     for found in filter(None, (old[name] for name in ("best", "cheapest", "server", "robust"))):
-        found.update(is_baseline=False, extra_steps_share=0.0)
         for check in found["checks"]:
-            check.update(sessions=sessions, extra_steps_share=0.0)
+            check["sessions"] = sessions
     best = old["best"]
     saves_nothing = not best["edits"] and not best["checks"][0]["saving_share"]
     outcome = "tie" if saves_nothing else "switch"
     return {
         "outcome": outcome if best["completed_share"] else "nothing_completes",
-        "baseline_set_aside": "",
         "cautious": None,
         "cheaper": [],
         **old,
@@ -65,8 +64,6 @@ def from_format_1(kind: str, facts: dict[str, Any], tables: Tables) -> None:
         tables[name]["extra_steps_share"] = 0.0
     if "collapse" in tables:
         tables["collapse"]["safe_per_hour"] = np.nan
-    if "logs" in facts:
-        facts["logs"].update(side_calls=0, resumed_sessions=0)
     if kind == "sweep":
         facts["verdicts"] = _sweep_verdicts(summary)
         facts["session_counts"] = sorted(set(summary["sessions"].tolist()))

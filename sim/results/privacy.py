@@ -1,15 +1,14 @@
 """A saved result is made to be passed on, so it names no path, log file or private model."""
 
-from dataclasses import replace
-from functools import partial
 from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
-from sim.analysis.study import Study
+from sim.results.findings import plain
+from sim.results.study import FinishedStudy, Study
 
-_NAME_COLUMNS = ("session", "log_session", "workload.logs")
+_NAME_COLUMNS = ("session", "log_session", "model", "workload.logs")
 
 
 def _replaced(value: Any, aliases: dict[str, str]) -> Any:
@@ -44,33 +43,34 @@ def with_logs_in(scenario: dict[str, Any], folder: PurePath, tables: Any) -> dic
     return _with_log_paths(scenario, moved)
 
 
-def _table(study: Study, name: str, aliases: dict[str, str]) -> pd.DataFrame:
-    from sim.logs.stored import renamed
+def _renamed_table(table: pd.DataFrame, aliases: dict[str, str]) -> pd.DataFrame:
+    from sim.logs.billing.stored import renamed
 
-    table = study.table(name)
-    names = [each for each in (*_NAME_COLUMNS, *["model"] * (name == "dearest")) if each in table]
+    names = [name for name in _NAME_COLUMNS if name in table]
     words = table[names].select_dtypes(exclude="number")
-    return table.assign(**{each: renamed(words[each], aliases) for each in words})
+    return table.assign(**{name: renamed(words[name], aliases) for name in words})
 
 
-def without_private_names(study: Study) -> Study:
+def without_private_names(study: Study[Any]) -> Study[Any]:
+    tables = {name: study.table(name) for name in study.table_makers()}
     if not study.logs:
-        return replace(study, scenario=with_logs_in(study.scenario, PurePath(), study.table_makers))
+        return FinishedStudy(
+            with_logs_in(study.scenario, PurePath(), tables), study.findings, tables
+        )
     files, copies = {}, {}
     names: dict[str, str] = {}
     phrases: dict[str, str] = {}
     for number, (paths, logs) in enumerate(study.logs.items(), 1):
         table = "logs" if number == 1 else f"logs_{number}"
-        files[paths], copies[table] = f"{table}.parquet", logs.stored
+        files[paths], copies[table] = f"{table}.parquet", logs.stored()
         names |= logs.aliases
         phrases |= logs.public_phrases
-    varied = study.facts.get("vary", {}).get("workload.logs", [])
-    phrases |= dict(zip(varied, files.values(), strict=False))
-    makers = {name: partial(_table, study, name, names | phrases) for name in study.table_makers}
-    return replace(
-        study,
-        scenario=_with_log_paths(study.scenario, lambda paths: [files[tuple(paths)]]),
-        table_makers=makers | copies,
-        make_facts=partial(_replaced, study.facts, phrases),
-        logs={},
+    facts = plain(study.findings)
+    phrases |= dict(
+        zip(facts.get("vary", {}).get("workload.logs", []), files.values(), strict=False)
+    )
+    return FinishedStudy(
+        _with_log_paths(study.scenario, lambda paths: [files[tuple(paths)]]),
+        type(study.findings).model_validate(_replaced(facts, phrases)),
+        {name: _renamed_table(table, names | phrases) for name, table in tables.items()} | copies,
     )

@@ -1,64 +1,46 @@
-"""The result of any command."""
+"""What every command that simulates returns."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
-from sim.analysis.study import Facts, Study
-from sim.base.errors import InputError, suggestion
-
-if TYPE_CHECKING:
-    from sim.report.charts.style import Plot
-    from sim.report.document import Section
-
-
-class Plots:
-    """`result.plot()` is the main chart; `.plot("cost")` or `.plot.cost()` is another."""
-
-    def __init__(self, study: Study) -> None:
-        from sim.report.charts import charts_of
-
-        self._study, self._charts = study, charts_of(study)
-
-    def __call__(self, name: str | None = None) -> "Plot":
-        name = name or next(iter(self._charts))
-        if name not in self._charts:
-            raise InputError(f"this result has no plot {name!r}. {suggestion(name, self._charts)}")
-        return self._charts[name](self._study)
-
-    def __getattr__(self, name: str) -> Callable[[], "Plot"]:
-        if name.startswith("_") or name not in self._charts:
-            raise AttributeError(name)
-        return lambda: self(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._charts)
-
-    def __dir__(self) -> list[str]:
-        return list(self._charts)
-
-    def __repr__(self) -> str:
-        return f"<plots: {', '.join(self._charts)}>"
+from sim.report.document import Section
+from sim.results.findings import Findings, plain
+from sim.results.plots import Plots
+from sim.results.study import Study, partial_note
 
 
 class Result:
-    """Tables are DataFrames, built when first asked for; `.tables` names those that it has."""
+    """The answer of `run`, `sweep`, `optimize`, `plan` or `replay`.
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    It prints as the command line would, shows itself in a notebook, and can be pickled. Its tables
+    are pandas DataFrames, each computed when it is first asked for.
+    """
+
+    # A subclass in each command's folder sets these. Its page and charts are found beside it.
+    command: ClassVar[str]
+    findings_type: ClassVar[type[Findings]]
+    in_json: ClassVar[tuple[str, ...]] = ("summary",)  # the attributes that `--json` prints
+
+    def __init__(self, study: Study[Any]) -> None:
+        self._study = study
         self._copies: dict[str, pd.DataFrame] = {}
 
     def _table(self, name: str) -> pd.DataFrame:
         """A copy, so that what a user does to it never changes the report."""
         if name not in self._copies:
             is_large = name in ("sessions", "requests")
-            self._copies[name] = self.study.table(name).copy(deep=not is_large)
+            self._copies[name] = self._study.table(name).copy(deep=not is_large)
         return self._copies[name]
+
+    def _beside(self, module: str) -> Any:
+        return import_module(f"{type(self).__module__.rpartition('.')[0]}.{module}")
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -72,7 +54,7 @@ class Result:
 
     @property
     def requests(self) -> pd.DataFrame:
-        """A row for each billed call; past two million, of the first whole sessions only."""
+        """A row for each billed request. Past two million rows, it has only the first sessions."""
         table = self._table("requests")
         if note := partial_note(table):
             warnings.warn(f"{note} .trace(session) gives any other.", stacklevel=2)
@@ -80,43 +62,67 @@ class Result:
 
     @property
     def tables(self) -> list[str]:
-        return list(self.study.table_makers)
+        """The names of all its tables. Each is an attribute."""
+        return list(self._study.table_makers())
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """The findings behind the report: recommendations, warnings, assumptions and models."""
+        return plain(self._study.findings)
+
+    @property
+    def scenario(self) -> dict[str, Any]:
+        """The scenario that was run, with its seed and number of sessions filled in."""
+        return deepcopy(self._study.scenario)
+
+    @property
+    def plot(self) -> Plots:
+        """Its charts."""
+        return Plots(self._study, self._beside("charts").charts(self._study))
+
+    def trace(self, session: int) -> pd.DataFrame:
+        """Return the requests of one session, under each model and strategy.
+
+        Args:
+            session: The session's number, from 0.
+        """
+        return self._study.trace(session)
+
+    def save(self, folder: str | PathLike[str], *, inside: bool = False) -> Path:
+        """Write the report, plots and tables, and return their folder. Nothing is overwritten.
+
+        Args:
+            folder: Where to write. If it already holds other things, a new folder is made in it.
+            inside: Always make a new folder in it, named after the scenario and the time.
+        """
+        from sim.results import store
+        from sim.results.privacy import without_private_names
+
+        study = without_private_names(self._study)
+        public = type(self)(study)
+        report = store.Report(self.command, study, list(public.sections()), public.plot)
+        return (store.save_under if inside else store.save_as)(report, Path(folder))
+
+    def sections(self) -> Iterator[Section]:
+        return self._beside("page").page(self._study)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        if name == "study" or name not in self.study.table_makers:
+        if name.startswith("_") or name not in self.tables:
             raise AttributeError(f"this result has no {name!r}")
         return self._table(name)
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self.tables})
 
-    @property
-    def facts(self) -> Facts:
-        """The findings behind the report: verdicts, warnings, assumptions and model profiles."""
-        return deepcopy(self.study.facts)
+    def __getstate__(self) -> bytes:
+        import cloudpickle  # unlike pickle, it can store a lambda that was used as a strategy
 
-    @property
-    def scenario(self) -> dict[str, Any]:
-        return deepcopy(self.study.scenario)
+        return cloudpickle.dumps(self._study)
 
-    def trace(self, session: int) -> pd.DataFrame:
-        """The calls of one session, under each model and strategy."""
-        return self.study.trace(session)
+    def __setstate__(self, state: bytes) -> None:
+        import cloudpickle
 
-    @property
-    def plot(self) -> Plots:
-        return Plots(self.study)
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the report, plots and tables, and return where. Nothing is ever overwritten."""
-        from sim.results.store import save_as
-
-        return save_as(self.study, Path(folder))
-
-    def sections(self) -> Iterator["Section"]:
-        from sim.report.pages import PAGES
-
-        return PAGES[self.study.kind](self.study)
+        self._study, self._copies = cloudpickle.loads(state), {}
 
     def __repr__(self) -> str:
         from sim.report.terminal import as_text
@@ -127,46 +133,3 @@ class Result:
         from sim.report.html import as_html
 
         return as_html((section for section in self.sections() if section.brief), {})
-
-
-class OptimizeResult(Result):
-    """With several models, these are for the first; `.facts["answers"]` has each."""
-
-    def _best(self, key: str) -> Any:
-        answer = self.facts["answers"][0]
-        return (
-            None
-            if answer["unmet"] or answer["outcome"] == "nothing_completes"
-            else answer["best"][key]
-        )
-
-    @property
-    def best(self) -> dict[str, Any] | None:
-        """A strategy as a scenario would hold it: the baseline's own, if nothing beats it.
-
-        None if no strategy completes a session, or meets the constraints.
-        """
-        return self._best("strategy")
-
-    @property
-    def context_management(self) -> dict[str, Any] | None:
-        """The best strategy's edits for the API; None if it has none, or needs the client."""
-        return self._best("context_management")
-
-    @property
-    def betas(self) -> list[str]:
-        """The beta headers that `context_management` needs."""
-        return self._best("betas") or []
-
-
-def partial_note(requests: pd.DataFrame) -> str:
-    held, sessions = requests.attrs["sessions_held"], requests.attrs["sessions"]
-    return (
-        f"The requests table holds only the first {held:,} of {sessions:,} sessions."
-        if held < sessions
-        else ""
-    )
-
-
-def result_of(study: Study) -> Result:
-    return OptimizeResult(study) if study.kind == "optimize" else Result(study)

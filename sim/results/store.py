@@ -7,31 +7,39 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from sim.analysis.study import Study, plain
 from sim.base.documents import dump_yaml
 from sim.base.errors import InputError
 from sim.base.formats import plural
 from sim.base.version import VERSION
-from sim.report.charts import charts_of
 from sim.report.document import Section, Text
 from sim.report.html import Picture, as_html
-from sim.report.pages import PAGES
+from sim.results.findings import plain
 from sim.results.loading import MANIFEST, RESULT_FORMAT
-from sim.results.privacy import without_private_names
-from sim.results.result import partial_note
+from sim.results.plots import Plots
+from sim.results.study import Study, partial_note
 
 _AS_CSV = ("summary", "sessions")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+class Report(NamedTuple):
+    """All that is saved of a result."""
+
+    command: str
+    study: Study[Any]
+    sections: list[Section]
+    plots: Plots
+
+
 def _inert(value: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Put a quote before text that a spreadsheet would run as a formula."""
     return (
         f"'{value}"
         if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
@@ -60,31 +68,28 @@ def _write_table(table: pd.DataFrame, name: str, folder: Path) -> None:
         _write_csv(table, folder / f"{name}.csv")
 
 
-def _write_report(study: Study, folder: Path) -> None:
+def _write_report(report: Report, folder: Path) -> None:
     (folder / "plots").mkdir()
     pictures = {}
-    for name, draw in charts_of(study).items():
-        plot = draw(study)
-        pictures[name] = Picture(plot.png(), plot.description)
+    for name in report.plots:
+        figure = report.plots(name)
+        pictures[name] = Picture(figure.png(), figure.description)
         (folder / "plots" / f"{name}.png").write_bytes(pictures[name].png)
-    facts, note = study.facts, partial_note(study.table("requests"))
-    sections = [*PAGES[study.kind](study), Section("", [Text(note, muted=True)] if note else [])]
-    subtitle = (
-        f"ctxsim {VERSION} {study.kind} · {plural(facts['sessions'], 'session')} · seed "
-        f"{facts['seed']}"
-    )
-    (folder / "report.html").write_text(
-        as_html(sections, pictures, facts["name"], subtitle), "utf-8"
-    )
+    found, note = report.study.findings, partial_note(report.study.table("requests"))
+    sections = [*report.sections, Section("", [Text(note, muted=True)] if note else [])]
+    about = f"ctxsim {VERSION} {report.command} · {plural(found.sessions, 'session')}"
+    page = as_html(sections, pictures, found.name, f"{about} · seed {found.seed}")
+    (folder / "report.html").write_text(page, "utf-8")
 
 
-def _write(study: Study, folder: Path) -> None:
-    tables = {name: study.table(name) for name in study.table_makers}
+def _write(report: Report, folder: Path) -> None:
+    study = report.study
+    tables = {name: study.table(name) for name in study.table_makers()}
     with ThreadPoolExecutor(1) as background:  # pyarrow writes while matplotlib draws
         written = [
             background.submit(_write_table, table, name, folder) for name, table in tables.items()
         ]
-        _write_report(study, folder)
+        _write_report(report, folder)
         for each in written:
             each.result()
     scenario = plain(study.scenario)
@@ -92,32 +97,34 @@ def _write(study: Study, folder: Path) -> None:
     manifest = {
         "format": RESULT_FORMAT,
         "ctxsim": VERSION,
-        "kind": study.kind,
+        "kind": report.command,
         "tables": {
             name: {"rows": len(table), **plain(table.attrs)} for name, table in tables.items()
         },
         "scenario": scenario,
-        "facts": study.facts,
+        "facts": plain(study.findings),
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
 
 
-def _staged(study: Study, parent: Path) -> Path:
+def _staged(report: Report, parent: Path) -> Path:
     staging = parent / f".unfinished-{uuid4().hex[:12]}"
     staging.mkdir(parents=True)
     try:
-        _write(without_private_names(study), staging)
+        _write(report, staging)
     except BaseException:
         shutil.rmtree(staging, ignore_errors=True)
         raise
     return staging
 
 
-def save_under(study: Study, parent: Path) -> Path:
-    """In a new folder, named after the scenario and the time."""
-    staging = _staged(study, parent)
-    slug = re.sub(r"[^a-z0-9]+", "-", study.facts["name"].lower()).strip("-")[:40] or "scenario"
-    stem = "-".join(dict.fromkeys((slug, study.kind, f"{datetime.now():%Y%m%d-%H%M%S}")))
+def save_under(report: Report, parent: Path) -> Path:
+    """Save in a new folder, named after the scenario and the time."""
+    staging = _staged(report, parent)
+    slug = (
+        re.sub(r"[^a-z0-9]+", "-", report.study.findings.name.lower()).strip("-")[:40] or "scenario"
+    )
+    stem = "-".join(dict.fromkeys((slug, report.command, f"{datetime.now():%Y%m%d-%H%M%S}")))
     for number in count(1):
         target = parent / (stem if number == 1 else f"{stem}-{number}")
         try:
@@ -128,17 +135,17 @@ def save_under(study: Study, parent: Path) -> Path:
     raise AssertionError("count() never ends")
 
 
-def save_as(study: Study, folder: Path) -> Path:
-    """In `folder` itself if it is new or empty; otherwise in a new folder inside it."""
+def save_as(report: Report, folder: Path) -> Path:
+    """Save in `folder` itself if it is new or empty, and otherwise in a new folder inside it."""
     if (folder / MANIFEST).exists() or folder.is_file():
         raise InputError(
             f"{folder}: already there, and a result never overwrites. Choose another name."
         )
     if not folder.exists():
-        return _staged(study, folder.parent).rename(folder)
+        return _staged(report, folder.parent).rename(folder)
     if any(folder.iterdir()):
-        return save_under(study, folder)
-    staging = _staged(study, folder)
+        return save_under(report, folder)
+    staging = _staged(report, folder)
     for path in sorted(
         staging.iterdir(), key=lambda path: (path.name == MANIFEST, path.suffix == ".html")
     ):

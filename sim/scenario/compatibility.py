@@ -15,7 +15,7 @@ def thinking_mode(workload: Workload, model: Profile) -> str:
 
 
 def thinks(workload: Workload, model: Profile) -> bool:
-    """Logs are taken to, since few of them say."""
+    """Say whether the model thinks. For logs we assume that it does, since few of them say."""
     wants = (
         workload.thinking.tokens or workload.logs or any(s.thinking for s in workload.script or ())
     )
@@ -29,14 +29,14 @@ def pings_are_rejected(workload: Workload, model: Profile) -> bool:
 
 
 def ping_lifetime_s(strategy: Strategy, model: Profile) -> float:
-    """Of the entry that pings hold. Where lifetimes are as logged, the longest there can be."""
+    """Return the cache lifetime that pings renew. If it is as logged, return the longest."""
     cache = strategy.cache
     lifetime = cache and (cache.prefix if cache.history == "off" else cache.history)
     return model.cache_rules.short if lifetime == "5m" else model.cache_rules.long
 
 
 def size_ratio(tokenizer: Profile | None, model: Profile) -> float:
-    """What text counted with `tokenizer` comes to on `model`; 1 where either is unknown."""
+    """Return the factor that converts `tokenizer`'s counts to `model`'s; 1 if either is unknown."""
     known = tokenizer and tokenizer.tokenizer_ratio and model.tokenizer_ratio
     return model.tokenizer_ratio / tokenizer.tokenizer_ratio if known else 1.0  # type: ignore
 
@@ -89,7 +89,7 @@ def check_tools(strategy: Strategy, tools: Collection[str], path: KeyPath) -> No
 def check_strategy(
     strategy: Strategy, workload: Workload, model: Profile, prefix: int, path: KeyPath
 ) -> None:
-    """`strategy` has the scenario's cache and billing filled in."""
+    """Check a strategy, whose cache and billing have been filled in from the scenario."""
     room = min(model.window - (workload.max_tokens or model.max_output), model.largest_prompt)
     for position, fifo in enumerate(strategy.fifo):
         if fifo.trigger is None and room <= prefix:

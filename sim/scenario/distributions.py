@@ -21,19 +21,22 @@ def _rank(value: object) -> float:
 
 
 class Distribution(Settings, Generic[Unit], title="Distribution"):
-    """A constant, or one of these forms. `min` and `max` alone are uniform, or else clip."""
+    """A constant, or one of these forms. `min` and `max` alone give a uniform distribution."""
 
     median: Unit | None = None
-    """With `p90`: lognormal."""
+    """With `p90`, it gives a lognormal distribution."""
     p90: Unit | None = None
+    """The 90th percentile of that lognormal."""
     mean: Unit | None = None
-    """Exponential."""
+    """The mean of an exponential distribution."""
     min: Unit | None = None
+    """Any smaller draw is raised to this."""
     max: Unit | None = None
+    """Any larger draw is lowered to this."""
     percentiles: dict[Annotated[float, BeforeValidator(_rank)], Unit] | None = None
-    """Straight lines between the points given, from 0 to 100."""
+    """Values by percentile, from 0 to 100, joined by straight lines."""
     values: Annotated[list[Unit], Field(min_length=1)] | None = None
-    """One of these, each as likely."""
+    """A list of values, each equally likely."""
 
     @model_validator(mode="after")
     def _is_one_form(self) -> Self:
@@ -91,7 +94,7 @@ def _or_constant(parse: Callable[[object], float], least: float, full: Any) -> B
     return BeforeValidator(expand, float | str | full)
 
 
-# Named classes, so that they reach other processes by name.
+# These are classes with names so that they can be pickled.
 class SizeDistribution(Distribution[Annotated[float, BeforeValidator(units.size, float | str)]]):
     pass
 

@@ -22,13 +22,14 @@ class ClearThinking(Settings):
     """Remove the thinking of older turns."""
 
     keep: Annotated[Any, PlainValidator(_turns_or_all, int | Literal["all"])] = 1
-    """Turns whose thinking stays, the current one included; or `all`."""
+    """How many turns keep their thinking, the current one included; or `all`."""
 
 
 class ToolUses(Settings):
     """A trigger that counts tool uses."""
 
     tool_uses: Tokens
+    """Clear when more than this many tool uses are uncleared."""
 
 
 def _tokens_or_uses(value: Any) -> int | ToolUses:
@@ -42,18 +43,20 @@ class ClearToolUses(Settings):
     trigger: Annotated[int | ToolUses, BeforeValidator(_tokens_or_uses, int | str | ToolUses)] = (
         100_000
     )
-    """Fires when the prompt is above this, or with `{tool_uses: N}` above N uncleared uses."""
+    """Clear when the prompt is larger than this. `{tool_uses: N}` counts uncleared uses instead."""
     keep: Tokens = 3
-    """The newest clearable uses that stay."""
+    """How many of the newest tool uses are kept."""
     clear_at_least: Tokens = 0
     """Nothing is cleared unless this much can be freed."""
     exclude_tools: Names = Field(default_factory=list)
+    """Tools whose uses are never cleared."""
     clear_tool_inputs: bool | list[str] = False
-    """Shrink the calls too: all of them, or those of the tools listed."""
+    """Clear the tool calls as well as their results: for all tools, or for those listed."""
     sliding: bool = False
     """Test the trigger as if nothing had been cleared. Once past it, the edit fires whenever a new
     batch frees `clear_at_least`."""
     when: When = "always"
+    """Edit at any step, only at the start of a turn, or only once the cache has expired."""
     client: bool = False
     """Run in the client even where the API could do it."""
 
@@ -65,15 +68,17 @@ class Fifo(Settings):
     """Drop the oldest messages. Always runs in the client."""
 
     trigger: Tokens | None = None
-    """Fires when the prompt is above this. Default: the window less `max_tokens`."""
+    """Drop messages when the prompt is larger than this. Default: the window less `max_tokens`."""
     target: Tokens | None = None
-    """Drops until the prompt is at most this. Default: the trigger."""
+    """Drop until the prompt is no larger than this. Default: the trigger."""
     keep_turns: Count | None = None
     """Also drop all but the last N turns, the current one included."""
     keep_first: bool = True
     """Never drop the session's first user message."""
     when: When = "always"
+    """Edit at any step, only at the start of a turn, or only once the cache has expired."""
     client: bool = True
+    """It can only be true."""
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
@@ -90,12 +95,12 @@ class Fifo(Settings):
 
 
 class Compact(Settings):
-    """Replace the history with a summary, which a call of its own writes."""
+    """Replace the history with a summary. Writing the summary is a request of its own."""
 
     trigger: Tokens = 150_000
-    """Fires when the prompt is at or above this."""
+    """Compact when the prompt is at least this large."""
     summary: Count = 3000
-    """Output tokens of the summarising call."""
+    """The size of the summary, which is billed as output."""
     reattach: Tokens = 0
     """What the client adds back after the summary, such as recent files."""
     keep: Tokens = 0
@@ -103,8 +108,10 @@ class Compact(Settings):
     model: Model | None = None
     """Another model to write the summary. It cannot read the session's cache."""
     reads_cache: bool = True
-    """False for clients whose summarising call has another prefix, and so misses the cache."""
+    """Set this to false if the client's summarising request has another prefix, and so misses the
+    cache."""
     when: When = "always"
+    """Edit at any step, only at the start of a turn, or only once the cache has expired."""
     client: bool = False
     """Run in the client even where the API could do it."""
 
@@ -128,6 +135,7 @@ class CapResults(Settings):
     """Cut the text of each tool result as it arrives."""
 
     max: Count
+    """The most tokens of a result that are kept."""
 
 
 class ToolSearch(Settings):
@@ -144,15 +152,18 @@ class ToolSearch(Settings):
 
 
 class KeepAlive(Settings):
-    """Hold the cache through a pause with calls that ask for no output. A time is a `limit`."""
+    """Keep the cache alive through a pause with pings: requests that ask for no output.
+
+    A time alone, as in `keep_alive: 30m`, sets `limit`.
+    """
 
     limit: Seconds = 3600
-    """Stop this long into a pause."""
+    """Stop pinging when a pause has lasted this long."""
     every: Annotated[Seconds, Field(ge=1)] | None = None
-    """At most the cache's lifetime. Default: 90% of it."""
+    """The time between pings. Default: 90% of the cache's lifetime, which it cannot exceed."""
     after_last_turn: bool | None = None
-    """Ping after the last answer too, as a client must that cannot tell that the user has left.
-    Default: true where sessions are sampled with pauses, or come from logs."""
+    """Ping after the last answer too, as a client does if it cannot tell that the user has left.
+    Default: true for logs, and for workloads with a `pause`."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:

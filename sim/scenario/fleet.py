@@ -15,16 +15,16 @@ DAY_S = 86400.0
 
 
 class Arrivals(Settings):
-    """At random, `per_hour`; or all at once, as a `burst`."""
+    """How sessions arrive: at random, `per_hour`; or all at once, as a `burst`."""
 
     per_hour: Positive | None = None
     """Sessions an hour, on average."""
     by_hour: Annotated[list[Weight], Field(min_length=24, max_length=24)] | None = None
     """24 weights that shape the day; `per_hour` stays the mean."""
     burst: Count | None = None
-    """The sessions of one batch job."""
+    """The number of sessions that arrive at once, as in a nightly job."""
     concurrency: Count | None = None
-    """The most sessions of a burst in flight."""
+    """The most sessions of a burst that may run at the same time."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -66,6 +66,7 @@ class Mixed(Settings):
     scenario: Annotated[str | dict[str, Any], BeforeValidator(_scenario_path)]
     """A file, or the scenario itself."""
     share: Share
+    """Its share of the arrivals."""
     strategy: Name | None = None
     """Default: its strategy of the same name as the one being run, or else its first."""
 
@@ -75,28 +76,31 @@ class Fleet(Settings):
 
     arrivals: Arrivals
     duration: Annotated[Seconds, Field(ge=1)] = 8 * 3600
-    """Measured, after the warm-up. With `by_hour` it is rounded up to whole days."""
+    """The time that is measured, after the warm-up. With `by_hour` it is rounded up to whole
+    days."""
     warmup: Seconds | None = None
-    """Default: long enough for the load to be within 1% of steady, up to two days."""
+    """Time simulated before measuring. Default: enough to be within 1% of a steady load, up to two
+    days."""
     replications: Annotated[Count, Field(le=1000)] = 5
     """Independent runs, over which the intervals are taken."""
     limits: Annotated[
         str | Limits | None,
         BeforeValidator(_tier_or_limits, Literal["start", "build", "scale"] | Limits),
     ] = None
-    """A tier, or figures. Left out, `plan` finds the tier and `run` has no limits."""
+    """A tier, or your own limits. If it is left out, `plan` finds the tier and `run` has no
+    limits."""
     on_limit: Annotated[Literal["queue", "retry"], Keyword] = "queue"
-    """Wait first in, first out; or get a 429 and retry as the SDK does."""
+    """What a request over a limit does: wait in a queue, or get a 429 and retry as the SDK does."""
     max_retries: Annotated[Tokens, Field(le=100)] = 2
-    """After a 429."""
+    """How many times a request is retried after a 429."""
     max_wait: Seconds = 10
     """The p95 wait that `plan` accepts."""
     hours_per_month: Annotated[Positive, Field(le=744)] = 730
-    """At the mean rate of arrivals."""
+    """The hours of traffic in the monthly bill, at the mean rate of arrivals."""
     runs_per_month: Positive = 1
-    """Of a burst."""
+    """The bursts in the monthly bill."""
     mix: Annotated[list[Mixed], Field(max_length=20)] = Field(default=[])
-    """Other scenarios; this one has the share that they leave."""
+    """Other scenarios that share the limits. This one gets the arrivals that they leave."""
 
     @model_validator(mode="after")
     def _leaves_a_share(self) -> Self:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sim.base.documents import Origin, read_yaml
 from sim.base.errors import InputError
-from sim.scenario.overrides import with_value
+from sim.scenario.overrides import as_written, with_value
 from sim.scenario.schema import Scenario
 
 ScenarioLike = str | PathLike[str] | Mapping[str, Any] | Scenario
@@ -52,7 +52,7 @@ def draft_of(source: ScenarioLike) -> Draft:
     if isinstance(source, Scenario):
         return Draft(source.written(), source.origin, Path())
     if isinstance(source, Mapping):
-        return Draft(dict(source), Origin(), Path())
+        return Draft({key: as_written(value) for key, value in source.items()}, Origin(), Path())
     if not isinstance(source, str | PathLike):
         raise InputError(f"a scenario is a path, a dict or a Scenario, not {short(source)}.")
     path = Path(source).expanduser()
@@ -66,4 +66,10 @@ def draft_of(source: ScenarioLike) -> Draft:
 
 
 def load_scenario(source: ScenarioLike, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Read and check a scenario, without running it.
+
+    Args:
+        source: The path of a YAML file, a dict with the same keys, or a `Scenario`.
+        overrides: Keys to change, by path, as in `{"workload.requests": 200}`.
+    """
     return draft_of(source).changed(overrides or {}).checked()

@@ -4,6 +4,7 @@ from typing import Any
 
 from sim.base.documents import parse_yaml
 from sim.base.errors import InputError, Problem, suggestion
+from sim.base.units import Settings
 
 _NAMED_GROUPS = ("strategies", "tools")  # a new key here is a new name, so a typo would pass
 
@@ -17,9 +18,15 @@ def parse_setting(text: str, flag: str) -> tuple[str, Any]:
     return key.strip(), parse_yaml(f"[{value}]" if flag == "--vary" else value, f"{flag} {key}")
 
 
+def as_written(value: Any) -> Any:
+    """Turn an object such as a `Strategy` into its keys, and leave anything else as it is."""
+    return value.written() if isinstance(value, Settings) else value
+
+
 def _set(node: Any, keys: list[str], value: Any, done: list[str], may_add_names: bool) -> Any:
     if not keys:
         return value
+    node = as_written(node)
     if isinstance(node, list):
         if keys[0].isdecimal() and int(keys[0]) < len(node):
             index, rest, done = int(keys[0]), keys[1:], [*done, keys[0]]

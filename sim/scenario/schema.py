@@ -16,6 +16,7 @@ from sim.scenario.strategy import Billing, CacheSetting, Strategy
 from sim.scenario.workload import Workload
 
 FORMAT_VERSION = 1
+AS_LOGGED = "as_logged"  # the name of the strategy that logged sessions really had
 DEFAULT_SESSIONS = 1000
 MAX_SESSIONS = 10_000_000
 MAX_STRATEGIES = 200
@@ -33,7 +34,7 @@ Searchable = Literal[
 
 
 class Optimize(Settings):
-    """What `optimize` may use, and what its answer must meet."""
+    """What `optimize` may use, and the constraints that its answer must meet."""
 
     edits: Annotated[list[Searchable], BeforeValidator(units.listed)] | None = None
     """Default: the first four; `keep_alive` and `tool_search` if the scenario's strategies use
@@ -41,9 +42,9 @@ class Optimize(Settings):
     min_retained: Share | None = None
     """The least share of the history to retain."""
     max_context: Count | None = None
-    """On the p95 session's peak."""
+    """The largest prompt allowed, for the session at the 95th percentile."""
     server_only: bool = False
-    """Only what the API does by itself."""
+    """Use only the edits that the API can make by itself."""
 
 
 def _models(value: Any, info: ValidationInfo) -> Any:
@@ -65,37 +66,37 @@ def _format(value: Any) -> Any:
 
 
 class Scenario(Settings):
-    """A ctxsim scenario."""
+    """A workload, the models that run it, and the strategies to compare."""
 
     format: Annotated[Literal[1], BeforeValidator(_format)] = 1
     """The version of this file format."""
     name: Name = "scenario"
-    """Default: the file's."""
+    """The name in reports. Default: the file's name."""
     model: Annotated[
         list[Model],
         Field(max_length=100),
         BeforeValidator(_models, str | Profile | list[str | Profile]),
     ] = Field(default=[])
-    """An id, a profile, a profile's file, or a list of those. With logs or a mix, the default is
-    each session's own."""
+    """A model's id, a profile, a profile's file, or a list of those. With logs or a mix, the
+    default is each session's own model."""
     sessions: Count | None = None
-    """Default: 1,000 sampled ones, one of a script, or all that the logs hold."""
+    """How many to simulate. Default: 1,000 sampled sessions, one of a script, or all in the
+    logs."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """The same seed gives the same sessions."""
     cache: CacheSetting | None = None
-    """`5m`, `1h`, `off`, or one for each breakpoint. Default: 5m, or as logged."""
+    """The cache lifetime, or one for each breakpoint. Default: 5m, or as logged."""
     billing: Billing | None = None
-    """Any of `batch`, `us_only` and `fast`. Default: standard, or as logged."""
+    """Options that change the price. Default: none, or as logged."""
     workload: Workload
     strategies: Annotated[dict[Name, Strategy], Field(max_length=MAX_STRATEGIES)] = Field(
         default={}
     )
-    """By name; the first is the baseline. Default: `{none: {}}`."""
+    """The strategies to compare, by name. The first is the baseline. Default: `{none: {}}`."""
     allow_lossy: bool = False
     """Let a strategy be recommended even if we cannot price what it forgets."""
     max_extra_steps: Share = 0.2
-    """A strategy is not recommended if fetching again what it removes adds more steps than this
-    share of the scripted ones. 100% lifts the limit."""
+    """Recommend no strategy that adds more than this share of extra steps. 100% lifts the limit."""
     exposure: Annotated[
         list[Tokens], Field(max_length=MAX_EXPOSURES), BeforeValidator(units.listed)
     ] = Field(default=[100_000, 200_000])
@@ -133,7 +134,3 @@ class Scenario(Settings):
     @property
     def tokenizer(self) -> Profile | None:
         return self.workload.tokenizer or next(iter(self.model), None)
-
-    def written(self) -> dict[str, Any]:
-        """The keys that were given, in a form that validates to the same scenario."""
-        return self.model_dump(exclude_unset=True)

@@ -10,7 +10,7 @@ from sim.base import units
 from sim.base.errors import Problem
 from sim.base.units import Settings, Tokens
 from sim.models.profile import BillingOption, Profile
-from sim.scenario import pasted
+from sim.scenario import context_management as api_edits
 from sim.scenario.edits import (
     CapResults,
     ClearThinking,
@@ -47,9 +47,9 @@ class Cache(Settings):
     """The lifetimes of the two cache breakpoints. One lifetime sets both."""
 
     prefix: Lifetime = "5m"
-    """After the tool definitions and system prompt."""
+    """The lifetime of the cached tool definitions and system prompt."""
     history: Lifetime = "5m"
-    """After the history."""
+    """The lifetime of the cached history."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -100,10 +100,10 @@ def _function(value: Any) -> Any:
 
 
 class Strategy(Settings):
-    """Edits run in the order below, whatever their order in the file.
+    """A way to manage context. Its edits run in the order below, whatever their order in the file.
 
-    In their place, `edits` takes the API's `context_management` list as it is; `summary` beside
-    it gives the size of the server's summaries.
+    In their place, `edits` takes the API's `context_management` list as it is; `summary` beside it
+    gives the size of the server's summaries.
     """
 
     clear_thinking: Annotated[list[ClearThinking], _several(ClearThinking)] = Field(default=[])
@@ -115,13 +115,13 @@ class Strategy(Settings):
     tool_search: ToolSearch | None = None
     keep_alive: KeepAlive | None = None
     cache: CacheSetting | None = None
-    """Overrides the scenario's."""
+    """The cache lifetime, in place of the scenario's."""
     billing: Billing | None = None
-    """Overrides the scenario's."""
+    """Options that change the price, in place of the scenario's."""
     wrap_up_below: Tokens | None = None
-    """Overrides the workload's."""
+    """In place of the workload's `wrap_up_below`."""
     delegate: bool = True
-    """False does the work of sub-agents inline, in the session's own context."""
+    """If false, the agent does its sub-agents' work itself, in its own context."""
     edits: list[dict[str, Any]] | None = Field(None, exclude=True)
     """The API's `context_management.edits`."""
 
@@ -144,7 +144,7 @@ class Strategy(Settings):
         if keys.get("edits") is not None:
             for key in keys.keys() & {"clear_thinking", "clear_tool_uses", "compact"}:
                 raise Problem("give either this or the API's `edits`, not both.", key)
-            pasted_edits = list(pasted.from_api(keys["edits"]))
+            pasted_edits = list(api_edits.from_api(keys["edits"]))
             if "summary" in keys and "compact" not in dict(pasted_edits):
                 raise Problem("none of these edits compacts. Remove this key.", "summary")
             summary = {"summary": keys.pop("summary", Compact.model_fields["summary"].default)}
@@ -172,6 +172,14 @@ class Strategy(Settings):
         singles = sum(getattr(self, key) is not None for key in (*_SINGLE_EDITS, "custom"))
         return singles + sum(len(getattr(self, key)) for key in _EDIT_LISTS)
 
+    def with_compaction_defaults(self, **settings: int) -> "Strategy":
+        """This strategy, with these settings in each compaction that gives none of them."""
+        edits = [
+            edit if any(map(edit.was_set, settings)) else edit.model_copy(update=settings)
+            for edit in self.compact
+        ]
+        return self.model_copy(update={"compact": edits})
+
     def without_each_edit(self) -> Iterator[tuple[str, "Strategy"]]:
         """Each edit's key, and this strategy with that one edit left out."""
         for key in _EDIT_LISTS:
@@ -184,14 +192,14 @@ class Strategy(Settings):
 
     @property
     def removes_results(self) -> bool:
-        """It can take tool results from the agent, which then fetches some of them again."""
+        """Whether it can remove tool results, some of which the agent then fetches again."""
         return bool(
             self.clear_tool_uses or self.fifo or self.compact or self.custom or self.cap_results
         )
 
     @property
     def lossy(self) -> bool:
-        """It loses things that no rework can price."""
+        """Whether it loses things that we cannot price, such as the user's instructions."""
         return bool(
             self.fifo
             or self.custom
@@ -201,7 +209,7 @@ class Strategy(Settings):
 
     @property
     def bounds_history(self) -> bool:
-        """It compacts or drops whenever the prompt is large, and so needs no logged compaction."""
+        """Whether it always keeps the prompt bounded, and so replaces a log's own compactions."""
         edits: list[Fifo | Compact] = [*self.fifo, *self.compact]
         return any(edit.when == "always" for edit in edits)
 
@@ -212,4 +220,7 @@ class Strategy(Settings):
             return None
         if not all(edit.on_server(model) for edit in gated):
             return None
-        return {"edits": [pasted.to_api(edit) for edit in (*self.clear_thinking, *gated)]}
+        return {"edits": [api_edits.to_api(edit) for edit in (*self.clear_thinking, *gated)]}
+
+
+NO_EDITS = Strategy.model_construct()

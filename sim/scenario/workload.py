@@ -43,28 +43,34 @@ class Call(Settings):
     """One tool call of a written step."""
 
     tool: Name
+    """The tool's name."""
     input: Count
-    """The call, as output tokens."""
+    """The size of the call, which is billed as output."""
     result: Count | None = None
-    """Required, unless the tool is an agent."""
+    """The size of the result. It is required, unless the tool is a sub-agent."""
     images: Tokens = 0
+    """The number of images in the result."""
     pages: Tokens = 0
+    """The number of PDF pages in the result."""
     fee: Dollars | None = None
-    """Default: the tool's."""
+    """The fee in USD. Default: the tool's `fee`."""
 
 
 class Step(Settings):
     """One model response of a written script."""
 
     wait: Seconds = 0
-    """From the end of the previous response to this request."""
+    """The time from the end of the previous response to this request."""
     user: Tokens = 0
     """A human message sent with this request; above 0, it starts a turn."""
     images: Tokens = 0
-    """Sent with the user message."""
+    """The number of images in the user message."""
     pages: Tokens = 0
+    """The number of PDF pages in the user message."""
     thinking: Tokens = 0
+    """The thinking in the response."""
     text: Tokens = 0
+    """The text in the response."""
     calls: list[Call] = Field(default=[])
     prefix_warm: bool = False
     """Other traffic has just cached the prefix."""
@@ -84,9 +90,9 @@ class Thinking(Settings):
     """Extended thinking. `off` stands for `{mode: off}`, and a size for `{tokens: size}`."""
 
     tokens: Sizes | None = None
-    """For each response."""
+    """The thinking in each response."""
     budget: Tokens | None = None
-    """The most in one turn."""
+    """The most thinking in one turn."""
     interleaved: bool = True
     """Think between tool calls too, where the model can."""
     mode: ThinkingMode | None = None
@@ -104,23 +110,25 @@ class Retrieved(Settings):
 
     tokens: Sizes
     keep: bool = False
-    """Leave them in the history. Otherwise they follow the last breakpoint, for that turn only."""
+    """Keep them in the history. Otherwise they are sent uncached, and only for that turn."""
 
 
 class CacheLoss(Settings):
-    """The chance that a call finds its history uncached, for no reason that the rules give."""
+    """The chance that a request misses the cache for no reason that the cache's rules explain."""
 
     turn: Share = 0
-    """At the start of a turn."""
+    """The chance for the first request of a turn."""
     step: Share = 0
-    """Within a turn."""
+    """The chance for any other request."""
 
 
 class ToolDefinitions(Settings):
     """Tool definitions by number, which tool search needs."""
 
     count: Annotated[Tokens, Field(le=MAX_TOOLS)]
+    """The number of tools."""
     each: Count = TOKENS_PER_DEFINITION
+    """The size of one definition."""
 
 
 def _total_or_count(value: Any) -> int | ToolDefinitions:
@@ -129,10 +137,10 @@ def _total_or_count(value: Any) -> int | ToolDefinitions:
 
 
 class Agent(Settings):
-    """A sub-agent: each call runs a session of its own, whose answer is the result."""
+    """A sub-agent. Each call of its tool runs a new session, whose answer is the tool's result."""
 
     model: Model | None = None
-    """Default: the parent's."""
+    """Default: the parent's model."""
     workload: "Workload"
     strategy: Strategy = Strategy.model_construct()
 
@@ -149,17 +157,19 @@ class Tool(Settings):
     """A tool that the agent calls."""
 
     share: Weight = 1
-    """How often it is called, against the other tools."""
+    """How often it is called, relative to the other tools."""
     input: Sizes | None = None
-    """The call, as output tokens."""
+    """The size of a call, which is billed as output."""
     result: Sizes | None = None
+    """The size of its result."""
     duration: Times | None = None
-    """Until the result arrives."""
+    """The time until its result arrives."""
     images: Sizes | None = None
-    """In its result."""
+    """The number of images in its result."""
     pages: Sizes | None = None
+    """The number of PDF pages in its result."""
     fee: Dollars = 0
-    """USD a call; a web search is 0.01."""
+    """The fee for each call, in USD. A web search is 0.01."""
     agent: Agent | None = None
 
 
@@ -175,10 +185,13 @@ def _log_path(value: Any, info: ValidationInfo) -> str:
 
 
 class Group(Settings):
-    """One kind of session in a mix. What it gives applies unless the scenario says otherwise."""
+    """One kind of session in a mix.
+
+    The scenario's own `model`, `cache` and `billing` override its.
+    """
 
     share: Weight = 1
-    """How common it is, against the other groups."""
+    """How common it is, relative to the other groups."""
     model: Model | None = None
     """Its model, if the scenario names none. Its sizes are taken as counted on this one."""
     cache: CacheSetting | None = None
@@ -201,63 +214,63 @@ class Workload(Settings):
     """What happens in a session, whatever the strategy. Sizes are in tokens."""
 
     system_prompt: Tokens = 0
-    """With the tool definitions, it makes the prefix."""
+    """The system prompt. With the tool definitions, it makes up the prefix of every request."""
     tool_definitions: Annotated[
         int | ToolDefinitions, BeforeValidator(_total_or_count, int | str | ToolDefinitions)
     ] = 0
-    """In all, or `{count, each}`."""
+    """The size of all tool definitions together, or `{count, each}`."""
     session_prompt: Sizes | None = None
-    """What follows the prefix and differs by session, such as project notes. No edit removes it,
-    but it is cached with the history."""
+    """Fixed text that follows the prefix and differs by session, such as project notes. No edit
+    removes it, but it is cached with the history."""
     requests: Counts | None = None
-    """In a session: turns are drawn until that many are made."""
+    """The length of a session, in requests. Turns are drawn until there are that many."""
     turns: Counts | None = None
-    """In a session, in place of `requests`."""
+    """The length of a session, in turns. Give this or `requests`."""
     steps: Counts | None = None
-    """Requests in a turn; the last one answers, the others call tools."""
+    """The requests in a turn. The last one answers the user, and the others call tools."""
     user_message: Messages | None = None
     """A human message, which starts a turn."""
     first_message: Messages | None = None
-    """Default: like any other user message."""
+    """The session's first user message. Default: like any other."""
     pause: Times | None = None
-    """Before each later turn."""
+    """The time between an answer and the user's next message."""
     thinking: Thinking = Thinking.model_construct()
     text: Sizes | None = None
-    """Beside tool calls."""
+    """The text of a response that also calls tools."""
     answer: Sizes | None = None
     """The text of a turn's last response."""
     parallel_calls: Counts | None = None
-    """Calls in a response; the slowest sets the wait."""
+    """The tool calls in one response. The next request waits for the slowest."""
     tools: Annotated[dict[Name, Tool], Field(max_length=MAX_TOOLS)] = Field(default={})
-    """By name."""
+    """The tools that the agent calls, by name."""
     growth_by_step: dict[Tokens, Annotated[Positive, Field(le=1000)]] = Field(default={})
     """A factor on tool results from each step on: `{0: 3, 5: 1}` triples the first five."""
     script: Annotated[list[Step], Field(min_length=1)] | None = None
-    """The steps themselves, in place of the sampled keys."""
+    """A session written out step by step, in place of the distributions."""
     logs: Annotated[
         list[Annotated[str, BeforeValidator(_log_path)]],
         BeforeValidator(units.listed, str | list[str]),
     ] = Field(default=[])
-    """Log files or folders, in place of the sampled keys."""
+    """Log files or folders to take the sessions from, in place of the distributions."""
     mix: Annotated[list[Group], Field(max_length=MAX_GROUPS)] = Field(default=[])
     """Several kinds of session. Any other key beside it replaces that key in every group."""
     images: Sizes | None = None
-    """With each user message."""
+    """The number of images in each user message."""
     pages: Sizes | None = None
-    """PDF pages with each user message; a page is `page_text` and an image."""
+    """The number of PDF pages in each user message. A page is `page_text` and an image."""
     image_size: Pixels = (1000, 1000)
-    """As in `1920x1080`; it holds for pages too."""
+    """The size of each image and page in pixels, as in `1920x1080`."""
     image_bytes: Bytes | None = None
     """The size of an image file. Default: a quarter of a byte a pixel (assumed)."""
     page_text: Tokens = 2250
     """The text of one PDF page (assumed)."""
     retrieved: Retrieved | None = None
     max_tokens: Count | None = None
-    """Default: the model's cap."""
+    """The `max_tokens` of each request. Default: the most that the model allows."""
     task_budget: Count | None = None
-    """Output and tool results that the model is told it may use in a session."""
+    """A budget for a session's output and tool results. The model is told what is left of it."""
     wrap_up_below: Tokens = 0
-    """An agent that is told that less remains gives its answer and stops."""
+    """When the agent is told that fewer tokens than this remain, it answers and stops."""
     prefix_warm: Share = 0
     """The chance that other traffic has kept the prefix cached. A fleet simulates that traffic."""
     cache_loss: CacheLoss = CacheLoss.model_construct()

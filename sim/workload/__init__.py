@@ -1,1 +1,1 @@
-"""Scripts: what happens in each session, before any strategy sees it."""
+"""Scripts. A script is what happens in each session, before any strategy edits it."""

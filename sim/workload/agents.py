@@ -11,11 +11,6 @@ from sim.scenario.schema import MAX_SESSIONS
 from sim.workload.script import Script, joined, owners
 
 
-def parent_ids(session_ids: Array) -> Array:
-    """The session that started each of these, or -1."""
-    return session_ids // MAX_SESSIONS - 1
-
-
 def with_children(script: Script, agents: Mapping[int, Callable[[Array], Script]]) -> Script:
     """Give each call of an agent tool a session, whose answer becomes the call's result."""
     spans = script.spans
@@ -24,14 +19,14 @@ def with_children(script: Script, agents: Mapping[int, Callable[[Array], Script]
         return script
     parents = np.repeat(np.arange(len(spans)), spans["call_count"])[callers]
     nth = np.arange(len(callers)) - np.searchsorted(parents, parents)
-    ids = (spans["id"][parents] + 1) * MAX_SESSIONS + nth  # so that no other session moves them
+    ids = (spans["id"][parents] + 1) * MAX_SESSIONS + nth  # independent of all other sessions
 
     parts, parent_slots = [script], [script.parent_slots]
     links = []
     for setup, (tool, draw) in enumerate(agents.items(), 1):
         mine = script.calls["tool"][callers] == tool
         children = draw(ids[mine])
-        children.spans["setup"] = setup
+        children.spans["setup"], children.spans["parent"] = setup, spans["id"][parents[mine]] + 1
         parts.append(children)
         parent_slots.append(parents[mine])
         links.append(callers[mine])
@@ -44,9 +39,9 @@ def with_children(script: Script, agents: Mapping[int, Callable[[Array], Script]
 
 
 def inlined(script: Script) -> Script:
-    """Each sub-agent's steps follow the call that would have started it, in the caller's context.
+    """Move each sub-agent's steps into its parent, after the tool call that would have started it.
 
-    That call stays, as the plan for the work; the brief and the answer are not needed.
+    That call stays, as the plan for the work. The sub-agent's first message and answer are dropped.
     """
     if script.parents is None:
         return script

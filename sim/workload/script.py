@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from sim.kernel.codes import NONE
+from sim.kernel.history.rework import LEAST_THRASHING_CALLS
 from sim.kernel.records import CALL, LOGGED, SIDE_CALL, SPAN, STEP, Array, stack
-from sim.kernel.rework import LEAST_THRASHING_CALLS
 
 
 @dataclass(frozen=True)
 class Script:
-    """Each span is a session. Sub-agents' sessions are spans too, which a call points to."""
+    """Steps and tool calls. Each span is a session or a sub-agent, and points to its steps."""
 
     spans: Array
     steps: Array
@@ -28,7 +28,7 @@ class Script:
 
     @property
     def most_extra_steps(self) -> Array:
-        """For each session; one more would end it as thrashing."""
+        """The most extra steps that each session can take before it ends as `thrashing`."""
         return np.maximum(self.lengths, LEAST_THRASHING_CALLS)
 
     @property
@@ -37,26 +37,17 @@ class Script:
 
 
 class Shape(NamedTuple):
-    """What a model and a strategy change about the script itself."""
+    """The ways in which a model and a strategy change the script itself."""
 
-    ratios: tuple[float, ...] = ()  # for the tokenizer of the session, then of each sub-agent
+    ratios: tuple[float, ...] = ()  # tokenizer ratios: the session's, then each sub-agent's
     inline: bool = False
-    one_model: bool = False  # logs: not each step's own
-    rework: str | float = "by_age"  # logs: which steps made up for the logged compactions
+    one_model: bool = False  # for logs: run every step on one model
+    rework: str | float = "by_age"  # for logs: the rework assumed after their own compactions
     rework_factor: float = 1.0
 
 
-class Population(Protocol):
-    """The sessions of a workload. A session's script depends on its id alone."""
-
-    tools: list[str]
-    mean_steps: float
-
-    def scripts(self, ids: Array, shapes: set[Shape]) -> dict[Shape, Script]: ...
-
-
 def owners(firsts: Array, ends: Array) -> Array:
-    """For consecutive ranges, the index of the range that holds each item."""
+    """Given consecutive ranges of items, return for each item the number of its range."""
     return np.repeat(np.arange(len(firsts)), ends - firsts)
 
 
@@ -90,7 +81,7 @@ def joined(scripts: Sequence[Script]) -> Script:
 
 
 def drawn_among(ids: Array, shares: Sequence[float], seed: int) -> Array:
-    """For each session, one of several kinds, as often as its share. It depends on the id alone."""
+    """Draw a kind for each session, with these shares. A session's kind depends only on its id."""
     from pandas.util import hash_array
 
     chance = hash_array(hash_array(ids) ^ np.uint64(seed)) / 2.0**64
@@ -98,7 +89,7 @@ def drawn_among(ids: Array, shares: Sequence[float], seed: int) -> Array:
 
 
 def rescaled(sizes: Array, ratio: float | Array) -> Array:
-    """Sizes for another tokenizer. What exists does not round away."""
+    """Convert sizes to another tokenizer. No size above 0 is rounded down to 0."""
     return np.maximum((sizes * ratio + 0.5).astype(np.int64), sizes > 0)
 
 

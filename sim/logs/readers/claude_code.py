@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from sim.logs.request import Chain, Request, epoch_s
-from sim.logs.source import Source
-from sim.logs.usage import Usage, add_response
+from sim.logs.readers.request import Chain, Request, epoch_s
+from sim.logs.readers.source import Source
+from sim.logs.readers.usage import Usage, add_response
 
 NAME = "claude-code"
 
@@ -68,7 +68,7 @@ def claims(record: dict[str, Any]) -> bool:
 
 
 class _Context:
-    """One chain, while its lines are read."""
+    """The state of one chain while its lines are read."""
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
@@ -102,7 +102,7 @@ class _Context:
             self.human, self.after_command = self.human_before_command, False
 
     def assistant(self, line: Line, message: Message, usage: Usage) -> None:
-        # A relay may give every response one id; other input counts then tell them apart.
+        # A relay may give every response the same id, so the input counts are part of the key.
         identity = (message.id, line.requestId) if line.requestId else (
             message.id or line.timestamp or len(self.responses),
             *(usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens),

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from sim.logs.request import Chain, Request, epoch_s
-from sim.logs.source import Source
-from sim.logs.usage import Usage, counted
+from sim.logs.readers.request import Chain, Request, epoch_s
+from sim.logs.readers.source import Source
+from sim.logs.readers.usage import Usage, counted
 
 NAME = "codex"
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from sim.logs.readers.request import Chain, Request, epoch_s
 from sim.logs.readers.responses import Response
-from sim.logs.request import Chain, Request, epoch_s
-from sim.logs.source import Source
-from sim.logs.usage import add_response
+from sim.logs.readers.source import Source
+from sim.logs.readers.usage import add_response
 
 NAME = "mini-swe-agent"
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from sim.logs.request import Chain, Request, epoch_s
-from sim.logs.source import Source
-from sim.logs.usage import Usage, add_response
+from sim.logs.readers.request import Chain, Request, epoch_s
+from sim.logs.readers.source import Source
+from sim.logs.readers.usage import Usage, add_response
 
 NAME = "responses"
 
@@ -68,7 +68,7 @@ def claims(record: dict[str, Any]) -> bool:
 
 
 def _layers(record: Response) -> list[Response]:
-    """The record, and each response inside it down to the one with usage."""
+    """Yield the record, and each response nested in it, down to the one that has the usage."""
     layers = [record]
     while layers[-1].usage is None:
         inner = [getattr(layers[-1], key) for key in _WRAPPERS]

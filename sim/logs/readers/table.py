@@ -14,9 +14,9 @@ from typing import Any
 import dateutil.parser
 
 from sim.base.errors import InputError, suggestion
-from sim.logs.request import Chain, Request, epoch_s
-from sim.logs.source import Source
-from sim.logs.usage import MAX_COUNT
+from sim.logs.readers.request import Chain, Request, epoch_s
+from sim.logs.readers.source import Source
+from sim.logs.readers.usage import MAX_COUNT
 
 NAME = "csv"
 ENDINGS = (".csv", ".tsv")
@@ -40,7 +40,7 @@ _EARLIEST_DATE_S = 1e9  # a smaller time counts from the start of its session
 
 
 class NotALog(InputError):
-    """A table of something else."""
+    """The table is not a log of requests."""
 
 
 def _count(cell: str) -> int:
@@ -68,7 +68,7 @@ def _flag(cell: str) -> bool:
 
 
 def _spelled_date(text: str) -> str:
-    """As ISO 8601, from any other spelling that gives a year and can be read in only one way."""
+    """Convert a date to ISO 8601, if it has a year and can be read in only one way."""
     orders = [True] if re.match(r"\d\d?\.\d\d?\.\d{4}", text) else [False, True]
     try:
         with warnings.catch_warnings(action="error"):  # such as of an unknown time zone

@@ -1,1 +1,0 @@
-"""From scenarios to answers: comparisons, sweeps, searches, replays and capacity plans."""

@@ -1,0 +1,80 @@
+"""The command line. Heavy imports wait inside each command, so that `--help` is instant."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from sim import commands
+from sim.base.version import VERSION
+from sim.commands.common.cli import Json
+
+app = typer.Typer(
+    name="ctxsim",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"ctxsim {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Simulate how an LLM agent's context grows, and what each way of managing it costs.
+
+    To start: `ctxsim init`, then `ctxsim run agent.yaml`. If you have logs: `ctxsim replay FOLDER`.
+    """
+
+
+for name in commands.NAMES:
+    app.command(name)(import_module(f"sim.commands.{name}.cli").command)
+
+
+@app.command(short_help="Give me a scenario to edit.")
+def init(
+    preset: Annotated[
+        str,
+        Argument(
+            help="agent, chat, research, overflow, computer-use, many-tools, subagents or fleet."
+        ),
+    ] = "agent",
+    out: Annotated[Path | None, Option(metavar="FILE", help="Default: PRESET.yaml.")] = None,
+    json: Json = False,
+) -> None:
+    """Write a commented scenario to edit, and beside it the schema that editors complete from."""
+    from sim.cli.files import write_preset
+
+    write_preset(preset, out, json)
+
+
+@app.command()
+def models(
+    name: Annotated[
+        str | None, Argument(help="A model id or a profile's file, to see in full.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List the built-in models, with their windows and prices."""
+    from sim.cli.files import list_models
+
+    list_models(name, json)
+
+
+@app.command()
+def schema(json: Annotated[bool, Option("--json", hidden=True)] = True) -> None:
+    """Print the JSON Schema of a scenario."""
+    from sim.scenario.json_schema import schema_text
+
+    print(schema_text(), end="")

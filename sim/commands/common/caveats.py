@@ -1,0 +1,253 @@
+"""What a reader must be told about a run: warnings, and the assumptions that it rests on."""
+
+from collections.abc import Iterator, Sequence
+
+from sim.base.formats import count, percent, series
+from sim.commands.common.unused import unused_keys
+from sim.engine.config import REWORK_WEIGHTS, SessionConfig
+from sim.engine.experiment import Experiment, Variant
+from sim.models.images import image_tokens
+from sim.models.profile import Profile
+from sim.models.tiers import BATCH_POOL, FAST_POOL
+from sim.scenario.compatibility import thinks
+from sim.scenario.workload import Workload
+
+
+def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
+    strategy, model = config.strategy, config.model
+    client_clears = any(not edit.on_server(model) for edit in strategy.clear_tool_uses)
+    if (
+        model.binds_thinking
+        and thinks(config.workload, model)
+        and (strategy.fifo or strategy.custom or client_clears)
+    ):
+        yield (
+            f"gets a 400 on {model.name} unless the client also drops all thinking after what it "
+            "edits. It is simulated as if it did."
+        )
+    if strategy.edits and (
+        not model.server_editing or (strategy.compact and not model.server_compaction)
+    ):
+        yield (
+            f"gets a 400 on {model.name}, whose API lacks these edits. It is simulated in the "
+            "client."
+        )
+    for compact in strategy.compact:
+        left = prefix + compact.summary + compact.reattach
+        if left + compact.keep >= compact.trigger:
+            verb = "can never" if left >= compact.trigger else "may never"
+            yield (
+                f"{verb} get under its trigger of {count(compact.trigger)}: the prefix and what a "
+                f"compaction leaves come to {count(left + compact.keep)}, so it compacts at every "
+                "step."
+            )
+        if compact.summary > (most := (compact.model or model).max_output):
+            yield (
+                f"gets a 400: its summary is longer than the {count(most)} that the model can "
+                "write."
+            )
+        if compact.trigger > (
+            window := min(model.largest_prompt, (compact.model or model).largest_prompt)
+        ):
+            yield (
+                f"compacts at {count(compact.trigger)}, past the window of {count(window)}, so it "
+                "overflows first."
+            )
+    floors = [edit.trigger for edit in strategy.clear_tool_uses if isinstance(edit.trigger, int)]
+    floors += [edit.trigger for edit in strategy.fifo if edit.trigger is not None]
+    for floor in floors:
+        if floor <= prefix:
+            yield (
+                f"can never get under its trigger of {count(floor)}: the prefix alone is "
+                f"{count(prefix)}."
+            )
+    if (strategy.wrap_up_below or config.workload.wrap_up_below) and not (
+        model.context_aware or config.workload.task_budget
+    ):
+        yield f"never wraps up: {model.name} is not told what remains. Give it a task_budget."
+
+
+def _models(variants: Sequence[Variant]) -> list[Profile]:
+    configs = [config for variant in variants for config in variant.configs]
+    writers = [edit.model for config in configs for edit in config.strategy.compact if edit.model]
+    return list(
+        {
+            model.name: model
+            for model in [*(m for config in configs for m in config.models), *writers]
+        }.values()
+    )
+
+
+def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
+    found = [
+        f"{variant.name} {text}"
+        for variant in variants
+        for config in variant.configs
+        for text in _strategy_warnings(config, config.prefix + experiment.population.least_prefix)
+    ]
+    found += [
+        f"{m.name}: {m.status}." for m in experiment.scenario.model if m.status.startswith("retire")
+    ]
+    found += unused_keys(experiment, variants)
+    return list(dict.fromkeys([*experiment.population.problems, *found]))
+
+
+def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
+    """The unpublished figures of each model that this run used."""
+    configs = [config for variant in variants for config in variant.configs]
+    unused = {
+        "binds_thinking": not any(
+            r.strategy.fifo or r.strategy.clear_tool_uses or r.strategy.custom for r in configs
+        ),
+        "context_aware": not any(config.workload.wrap_up_below for config in configs),
+        "fast_mode": not any("fast" in (config.strategy.billing or ()) for config in configs),
+        "image_limit": not any(config.has_media for config in configs),
+        "limits_reads": not experiment.fleet,
+        "rate_limit_pool": not experiment.fleet,
+        "task_budgets": not any(config.workload.task_budget for config in configs),
+        "thinking_modes": not any(config.workload.thinking.mode == "off" for config in configs),
+        "tool_prompt": not any(config.strategy.tool_search for config in configs),
+    }
+    found = []
+    for model in _models(variants):
+        if used := [f"{key} ({why})" for key, why in model.assumed.items() if not unused.get(key)]:
+            found.append(f"{model.name} has assumed figures: {'; '.join(used)}.")
+    return (
+        found
+        + list(dict.fromkeys(_fleet_figures(experiment, variants)))
+        + list(dict.fromkeys(_tokenizers(variants)))
+    )
+
+
+def _fleet_figures(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
+    for variant in variants if experiment.fleet else ():
+        if any(pool.endswith(BATCH_POOL) for pool in variant.rules.pools):
+            yield (
+                "Batches do not count toward the rate limits of other requests. Their own limits, "
+                "and their wait of up to a day, are not simulated."
+            )
+        if any(pool.endswith(FAST_POOL) for pool in variant.rules.pools):
+            yield "Fast mode has rate limits of its own. We assume that they equal the usual ones."
+
+
+def _tokenizers(variants: Sequence[Variant]) -> Iterator[str]:
+    for variant in variants:
+        for config in variant.configs if variant.profile else ():
+            others = [model for model in config.counted_on if model.name != config.model.name]
+            if unknown := [
+                m.name for m in others if not (m.tokenizer_ratio and config.model.tokenizer_ratio)
+            ]:
+                yield (
+                    f"Text is assumed to take as many tokens on {config.model.name} as on "
+                    f"{series(unknown)} (ratio 1)."
+                )
+        if ratios := sorted({round(ratio, 2) for ratio in variant.shapes[0].ratios} - {1}):
+            factors = series([f"{ratio:g}" for ratio in ratios])
+            yield (
+                f"On {variant.model}, text sizes are scaled by an assumed tokenizer ratio of "
+                f"{factors}."
+            )
+
+
+def _feature_assumptions(config: SessionConfig) -> Iterator[str]:
+    workload, strategy = config.workload, config.strategy
+    if not workload.logs and not workload.tokenizer and config.ratio == 1:
+        yield (
+            f"Sizes are taken as counted on {config.model.name}. If they were counted on another "
+            "model, name it in workload.tokenizer."
+        )
+    if strategy.clear_tool_uses:
+        yield (
+            "Cleared results stay cleared, as 10-token placeholders; the API does not document "
+            "its rule."
+        )
+    if strategy.compact and not workload.logs:
+        sizes = series(sorted({count(edit.summary) for edit in strategy.compact}))
+        yield f"A summary is {sizes} tokens, whatever it summarises."
+    if config.has_media:
+        width, height = workload.image_size
+        yield (
+            f"An image of {width}x{height} is {image_tokens(workload.image_size, config.model):,} "
+            f"tokens on {config.model.name}, and {count(workload.encoded_image_bytes)}B in a "
+            "request. A cleared image stops counting toward the request's limits, so the client "
+            "must not resend it."
+        )
+    if search := strategy.tool_search:
+        yield (
+            f"A tool search is a request with {search.query} output tokens. It loads "
+            f"{search.results} definitions."
+        )
+    if strategy.keep_alive:
+        verb = "go on" if config.pings_after_end else "stop"
+        yield f"Pings {verb} after a session's last answer."
+    if strategy.billing:
+        yield (
+            f"Token prices under {series(strategy.billing)} are "
+            f"{config.model.price_factor(strategy.billing):g} times the list prices."
+        )
+    if workload.retrieved:
+        where = (
+            "stay in the history"
+            if workload.retrieved.keep
+            else "are sent uncached, and only for their turn"
+        )
+        yield f"Retrieved passages {where}."
+    if workload.task_budget:
+        yield (
+            f"The task budget of {count(workload.task_budget)} covers a whole session's output and "
+            "tool results."
+        )
+    if "batch" in (strategy.billing or ()):
+        yield (
+            "Batches are assumed to hit the cache and take as long as other requests. Real "
+            "batches hit it 30-98% of the time, and can take a day."
+        )
+
+
+def _rework_assumption(workload: Workload) -> str:
+    rework, factor = workload.rework, workload.rework_factor
+    if not rework or not factor:
+        return "An agent fetches nothing again after losing it, as the scenario says."
+    if not isinstance(rework, str):
+        return (
+            f"An agent fetches again {percent(rework * factor)} of the results that it loses, each "
+            "in an extra step, as the scenario says."
+        )
+    cleared, dropped = (weight * factor for weight in REWORK_WEIGHTS)
+    return (
+        f"An agent that loses a new tool result takes {cleared:.2g} extra steps to fetch it again "
+        f"if a placeholder or a summary is left, and {dropped:.2g} if nothing is. For a result "
+        "that is 6 steps old it takes half as many, and at 50 steps a seventh. "
+        + ("This is fitted to published experiments." if factor == 1 else "The scenario scales it.")
+    )
+
+
+def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
+    configs = [config for variant in variants for config in variant.configs]
+    found = [
+        *(
+            _rework_assumption(config.workload)
+            for config in configs
+            if config.strategy.removes_results
+        ),
+        (
+            "Every strategy does the same work equally well. Worse answers after forgetting are "
+            "not priced."
+        ),
+        ("Intervals cover the sampling of sessions, not errors in the workload's description."),
+        (
+            "The speed of a model is an estimate, unless its profile gives one. It matters only "
+            "where a cache is about to expire."
+        ),
+        *(
+            text
+            for variant in variants
+            for config in variant.configs
+            for text in _feature_assumptions(config)
+        ),
+        *(
+            f"{m.name}: figures from {m.source}{f', as of {m.checked}' if m.checked else ''}."
+            for m in _models(variants)
+        ),
+    ]
+    return list(dict.fromkeys(found))

@@ -1,0 +1,160 @@
+"""Charts of the context: across sessions, and inside one."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sim.base.formats import count, plural
+from sim.commands.common.charts.series import cut_note, rows_of, series_of
+from sim.commands.common.findings import ComparisonFindings
+from sim.report.style import LIMIT, Canvas, label_axis, panel_grid, short
+from sim.results.study import Study
+
+_LEAST_RUNNING = 0.03  # after this share of sessions is left, percentiles are mostly noise
+_MOST_POINTS = 2000
+_BLOCKS = {
+    "prefix": ("prefix", "#bbbbbb"),
+    "definitions": ("loaded tools", "#777777"),
+    "summary": ("summary", "#D55E00"),
+    "user": ("user", "#F0E442"),
+    "retrieved": ("retrieved", "#8c6d31"),
+    "thinking": ("thinking", "#CC79A7"),
+    "text": ("text", "#009E73"),
+    "call": ("tool calls", "#E69F00"),
+    "result": ("tool results", "#56B4E9"),
+    "image": ("images", "#0072B2"),
+}
+
+
+def sample_note(table: pd.DataFrame) -> str:
+    held, sessions = table.attrs.get("sessions_held"), table.attrs.get("sessions")
+    return f" From the first {held:,} of {sessions:,} sessions." if held != sessions else ""
+
+
+def _draw_window(axes: Axes, window: int, top: float) -> None:
+    if window <= top:
+        axes.axhline(window, **LIMIT)
+    place = (0.02, window / top - 0.03) if window <= top else (0.02, 0.99)
+    text = f"window {count(window)}" + (" ↑" if window > top else "")
+    axes.text(*place, text, transform=axes.transAxes, va="top", size=8.5, color=LIMIT["color"])
+
+
+def trajectories(study: Study[ComparisonFindings], canvas: Canvas) -> None:
+    summary, table = study.table("summary"), study.table("trajectories")
+    series = series_of(summary, canvas)
+    windows = {each.model: each.window for each in study.findings.verdicts if each.window}
+    table = table[table["sessions"] >= _LEAST_RUNNING * table.attrs["sessions_held"]]
+    first, best = series[0], next((each for each in series[1:] if each["recommended"]), None)
+    subject = "The p95 session" if first["sessions"] > 1 else "The session"
+    claim = (
+        f"{subject} peaks at {count(first['peak_context_p95_tokens'])} tokens with {first['label']}"
+    )
+    claim += (
+        f", and at {count(best['peak_context_p95_tokens'])} with {best['label']}" if best else ""
+    )
+    note = (
+        "Line: the median of the sessions still running. Band: their p5 to p95."
+        if first["sessions"] > 1
+        else ""
+    )
+    rows, columns = (1, 1) if canvas.has_one_panel else panel_grid(len(series))
+    panels = canvas.start(
+        claim,
+        note + sample_note(table) + cut_note(summary),
+        max(0.7 + 1.55 * rows, 3.2),
+        (rows, columns),
+        sharex=True,
+        sharey=True,
+    )
+    highest = max(table["context_p95_tokens"].to_numpy().max(initial=0), 1)
+    top = 1.08 * max([highest, *(window for window in windows.values() if window <= 2.5 * highest)])
+    lines = []
+    for axes, each in zip(cycle(panels), series):
+        own, colour = rows_of(table, each), each["style"]["color"]
+        names = ("step", *(f"context_p{rank}_tokens" for rank in (5, 50, 95)))
+        steps, low, middle, high = (own[name].to_numpy(float) for name in names)
+        alpha = 0.22 if len(panels) >= len(series) else 0.08
+        axes.fill_between(steps, low, high, color=colour, alpha=alpha, linewidth=0)
+        lines += axes.plot(steps, middle, color=colour, marker="o" if len(own) < 3 else "")
+        if not canvas.has_one_panel:
+            axes.set_title(short(each["label"], 66 // columns))
+        if each["model"] in windows and len(lines) <= len(panels):
+            _draw_window(axes, windows[each["model"]], top)
+    for place in range(len(series), len(panels)):
+        panels[place].set_visible(False)
+        panels[place - columns].tick_params(labelbottom=True)
+    for axes in panels:
+        axes.set_ylim(0, top)
+        label_axis(axes.xaxis, "step" * canvas.has_one_panel, count, 4, whole=True)
+        label_axis(axes.yaxis, "prompt (tokens)" * canvas.has_one_panel, count, 4)
+    if canvas.has_one_panel:
+        canvas.legend(lines, [each["label"] for each in series])
+    else:
+        canvas.figure.supxlabel("step", size=10.5)
+        canvas.figure.supylabel("prompt (tokens)", size=10.5, y=0.45)
+
+
+def _example(
+    study: Study[ComparisonFindings], canvas: Canvas
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Choose the requests to draw: the recommended strategy's, or else one's that made an edit."""
+    table = study.table("example")
+    table = table[table["session"] == table["session"].min()]
+    choices = [(rows_of(table, each), each) for each in series_of(study.table("summary"), canvas)]
+    return max(
+        choices, key=lambda choice: (choice[0]["edit"].notna().any(), choice[1]["recommended"])
+    )
+
+
+def prompt(study: Study[ComparisonFindings], canvas: Canvas) -> None:
+    calls, series = _example(study, canvas)
+    calls = calls[calls["kind"] != "keep_alive"]
+    edited, missed = calls["edit"].notna().to_numpy(), calls["cache_miss"].notna().to_numpy()
+    sizes = {kind: calls[f"prompt_{kind}_tokens"].to_numpy() for kind in _BLOCKS}
+    sizes = {kind: values for kind, values in sizes.items() if values.any()}
+    if not sizes:
+        canvas.start("This session was refused before its first request")
+        return
+    largest = max(sizes, key=lambda kind: sizes[kind].sum())
+    share = sizes[largest].sum() / sum(values.sum() for values in sizes.values())
+    which = ", at the p90 of length" if series["sessions"] > 1 else ""
+    (axes,) = canvas.start(
+        (
+            f"In one session with {series['label']}, {share:.0%} of all that is sent is "
+            f"{_BLOCKS[largest][0]}"
+        ),
+        f"Session {calls['session'].iloc[0]}{which}: {plural(int(edited.sum()), 'edit')} and "
+        f"{plural(int(missed.sum()), 'cache miss', 'cache misses')}.",
+        3.9,
+    )
+    shown = np.unique(np.linspace(0, len(calls) - 1, _MOST_POINTS).astype(int))
+    edges, held = np.append(shown, len(calls)) - 0.5, np.append(shown, shown[-1])
+    layers, colours = (
+        [values[held] for values in sizes.values()],
+        [_BLOCKS[kind][1] for kind in sizes],
+    )
+    handles: list[Any] = axes.stackplot(edges, layers, colors=colours, step="post", linewidth=0)
+    labels, context = [_BLOCKS[kind][0] for kind in sizes], calls["context_tokens"].to_numpy()
+    for marked, label, shape, height in (
+        (edited, "edit", "v", np.full(len(calls), 1.07 * context.max())),
+        (missed, "cache miss", "x", context),
+    ):
+        if marked.any():
+            handles.append(
+                axes.scatter(
+                    np.flatnonzero(marked),
+                    height[marked],
+                    26,
+                    "#111111",
+                    marker=shape,
+                    linewidths=1.1,
+                )
+            )
+            labels.append(label)
+    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1.12 * context.max()))
+    label_axis(axes.xaxis, "call", count, 6, whole=True)
+    label_axis(axes.yaxis, "prompt (tokens)", count)
+    canvas.legend(handles, labels)

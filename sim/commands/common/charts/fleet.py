@@ -1,0 +1,99 @@
+"""Charts of a fleet: its use of the limits, and its queue, over time."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from sim.base.formats import count, duration, percent
+from sim.commands.common.charts.series import cut_note, leading, rows_of, series_of
+from sim.commands.common.findings import ComparisonFindings
+from sim.models.tiers import RATE_LIMITS
+from sim.report.style import LIMIT, Canvas, label_axis
+from sim.results.study import Study
+
+_MOST_POINTS = 240
+
+
+def _over_time(
+    study: Study[ComparisonFindings], canvas: Canvas, panels: list[Axes], columns: list[str]
+) -> None:
+    timeline, series = study.table("timeline"), series_of(study.table("summary"), canvas)
+    minutes = timeline["minute"].max() + 1
+    width, unit = -(-minutes // _MOST_POINTS), 60 if minutes > 120 else 1
+    for axes, column in zip(panels, columns, strict=True):
+        handles = []
+        for each in series:
+            own = rows_of(timeline, each)
+            points = own.groupby(own["minute"] // width)[["minute", column]].mean()
+            handles += axes.plot(
+                points["minute"] / unit,
+                points[column],
+                linewidth=1.1,
+                marker="o" if len(own) < 3 else "",
+                **each["style"],
+            )
+        axes.set_ylim(bottom=0)
+    averaged = f", in means of {width} minutes" if width > 1 else ""
+    label_axis(
+        panels[-1].xaxis,
+        f"{'hours' if unit == 60 else 'minutes'} into the first replication{averaged}",
+        count,
+        8,
+    )
+    canvas.legend(handles, [each["label"] for each in series])
+
+
+def _recommended(study: Study[ComparisonFindings], canvas: Canvas) -> dict[str, Any]:
+    return leading(series_of(study.table("summary"), canvas))
+
+
+def limits(study: Study[ComparisonFindings], canvas: Canvas) -> None:
+    best, timeline = _recommended(study, canvas), study.table("timeline")
+    limited = [timeline[f"{name}_use_share"].count() > 0 for name in RATE_LIMITS]
+    tightest = max(RATE_LIMITS, key=lambda name: best[f"{name}_use_share"])
+    claim = f"{best['label']} peaks at {count(best['peak_itpm'])} counted input tokens a minute"
+    if any(limited):
+        claim = (
+            f"On average, {best['label']} needs {percent(best[f'{tightest}_use_share'])} of its "
+            f"{tightest.upper()} limit"
+        )
+    note = (
+        "Each strategy is shown against the limits that it runs under." if any(limited) else ""
+    ) + cut_note(study.table("summary"))
+    panels = canvas.start(claim, note, 5.2, (3, 1), sharex=True)
+    shown = [
+        each
+        for each in zip(RATE_LIMITS, limited, strict=True)
+        if len(panels) > 1 or each[0] == tightest
+    ]
+    _over_time(study, canvas, panels, [f"{name}_use_share" if has else name for name, has in shown])
+    for axes, (name, has_limit) in zip(panels, shown, strict=True):
+        label_axis(
+            axes.yaxis,
+            name.upper() + (" used" if has_limit else ""),
+            percent if has_limit else count,
+            3,
+        )
+        if has_limit:
+            axes.axhline(1, **LIMIT)
+            axes.set_ylim(top=max(axes.get_ylim()[1], 1.1))
+
+
+def queue(study: Study[ComparisonFindings], canvas: Canvas) -> None:
+    best = _recommended(study, canvas)
+    waits = (
+        f"requests wait {duration(best['queue_mean_s'])} on average"
+        if best["stable"]
+        else "waits keep growing"
+    )
+    if best["queue_mean_s"] == 0:
+        waits = "no request waits"
+    claim = (
+        f"With {best['label']}, {count(best['in_flight_mean'])} sessions are in flight, and {waits}"
+    )
+    note = cut_note(study.table("summary")).strip()
+    panels = canvas.start(claim, note, 4.2, (2, 1), sharex=True)
+    _over_time(study, canvas, panels, ["queue_mean_s", "in_flight"][: len(panels)])
+    for axes, label in zip(panels, ("mean wait (s)", "sessions in flight"), strict=False):
+        axes.set_ylim(top=max(1.1 * axes.get_ylim()[1], 1))
+        label_axis(axes.yaxis, label, count, 3)

@@ -1,0 +1,102 @@
+"""The flags that commands share, and showing a result. Heavy imports wait until they are needed."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from sim.results.result import Result
+
+ScenarioFile = Annotated[Path, Argument(metavar="SCENARIO", help="A scenario's YAML file.")]
+LogPaths = Annotated[list[Path], Argument(metavar="LOGS...", help="Log files, or folders of them.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
+Out = Annotated[Path, Option(metavar="DIR", help="Make the result's new folder in here.")]
+Save = Annotated[bool, Option(help="Write the report, plots and tables.")]
+Set = Annotated[
+    list[str] | None,
+    Option(
+        "--set", metavar="KEY.PATH=VALUE", help="Change a key of the scenario. May be repeated."
+    ),
+]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Cores to use. Default: all, for a long job.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Since = Annotated[
+    str | None, Option(metavar="DATE", help="Only requests from this date or time on (UTC).")
+]
+Until = Annotated[str | None, Option(metavar="DATE", help="Only requests up to and including it.")]
+Model = Annotated[
+    list[str] | None, Option(metavar="TEXT", help="Only requests whose model id contains this.")
+]
+Prices = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Profiles for models that are not built in.")
+]
+Exclusive = Annotated[
+    bool, Option("--exclusive-input", help="OpenTelemetry input counts leave out cached tokens.")
+]
+RESULTS = Path("results")
+
+
+def _present(result: "Result", parent: Path | None, as_json: bool) -> None:
+    """Print the answer, and only then do the slower work of drawing and saving."""
+    from sim.report import terminal
+    from sim.results.findings import plain
+    from sim.results.study import partial_note
+
+    if not as_json:
+        terminal.print_sections(result.sections())
+    try:
+        folder = parent and result.save(parent, inside=True)
+    except OSError as error:
+        cause = f"the result was not saved ({error.strerror or error}). Use --out or --no-save"
+        raise OSError(error.errno, cause, str(parent)) from None
+    if as_json:
+        parts = {name: getattr(result, name) for name in result.in_json}
+        tables = {name: parts[name].to_dict("records") for name in parts if name in result.tables}
+        head = {"command": result.command, "folder": folder and str(folder)}
+        terminal.print_json(plain(head | parts | tables | result.facts))
+    elif folder:
+        with warnings.catch_warnings(action="ignore"):
+            note = partial_note(result.requests)
+        terminal.print_line(f"{note} Report: {folder / 'report.html'}".lstrip())
+
+
+def simulate(
+    function: Callable[..., "Result"],
+    source: Any,
+    set_: list[str] | None,
+    out: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Call a command's function, show its result, and save that under `out`."""
+    from sim.report.progress import ProgressBar
+    from sim.scenario.overrides import parse_setting
+
+    overrides = dict(parse_setting(text, "--set") for text in set_ or ())
+    with ProgressBar() as progress:
+        _present(function(source, set=overrides, progress=progress, **options), out, as_json)
+
+
+def scenario_command(api: str, question: str) -> Any:
+    """Build a command that takes a scenario and the usual flags. `api` names its function."""
+
+    def command(
+        scenario: ScenarioFile,
+        set_: Set = None,
+        out: Out = RESULTS,
+        save: Save = True,
+        json: Json = False,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+    ) -> None:
+        machine = {"workers": workers, "scheduler": scheduler}
+        simulate(resolve_name(api), scenario, set_, out if save else None, json, **machine)
+
+    command.__doc__ = question
+    return command

@@ -1,0 +1,87 @@
+"""Sections that several pages share."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from sim.base.formats import count, percent, plural, usd
+from sim.report.document import Code, Column, Part, Row, Section, Text, listed, table
+from sim.results.findings import Findings
+from sim.results.study import Study
+
+
+def shown_summary(study: Study[Findings]) -> pd.DataFrame:
+    """The summary as pages show it. From logs, costs include our estimate of what they omit."""
+    summary = study.table("summary")
+    totals = {name: name.replace("total", "cost", 1) for name in summary if name[:6] == "total_"}
+    return summary.assign(**{cost: summary[total] for total, cost in totals.items()})
+
+
+def has_several_models(summary: pd.DataFrame) -> bool:
+    return summary["model"].nunique() > 1
+
+
+def row_name(row: Row, with_model: bool) -> str:
+    return (
+        f"{row['strategy']} on {row['model'].removeprefix('claude-')}"
+        if with_model
+        else row["strategy"]
+    )
+
+
+def name_column(summary: pd.DataFrame) -> dict[str, Column]:
+    with_model = has_several_models(summary)
+    return {"strategy": lambda row: row_name(row, with_model)}
+
+
+def completed_column(rows: pd.DataFrame) -> dict[str, Column]:
+    """The share of sessions that complete. It is shown only if some do not."""
+    return {"completed": ("completed_share", percent)} if rows["completed_share"].min() < 1 else {}
+
+
+def _flagged_name(row: Row) -> str:
+    return row["strategy"] + (" *" if row["recommended"] else "")
+
+
+def strategy_tables(summary: pd.DataFrame, findings: Findings) -> Iterator[Part]:
+    columns: dict[str, Column] = {
+        "strategy": _flagged_name,
+        **completed_column(summary),
+        "mean cost": ("cost_mean_usd", usd),
+        "p50 cost": ("cost_p50_usd", usd),
+        "p90 cost": ("cost_p90_usd", usd),
+        "saving": ("saving_share", percent),
+        "extra steps": ("extra_steps_share", percent),
+        "peak context": ("peak_context_p95_tokens", count),
+        "cache reads": ("cache_read_share", percent),
+        "history retained": ("retained_share", percent),
+    }
+    for model, rows in summary.groupby("model", sort=False):
+        if has_several_models(summary):
+            yield Text(f"On {model}:")
+        yield table(rows, columns, mark="recommended")
+    notes = [
+        "* recommended." if summary["recommended"].any() else "",
+        f"Costs are for one session, measured over {plural(findings.sessions, 'session')}.",
+        "They include an estimate of the output and summarising requests that the logs omit."
+        if "total_mean_usd" in summary and summary["unlogged_mean_usd"].any()
+        else "",
+        "Savings count only the sessions that both strategies completed."
+        if (summary["completed_share"] < 1).any()
+        else "",
+        "In extra steps, the agent fetches again what a strategy removed.",
+        "Peak context is the largest prompt of the p95 session.",
+    ]
+    yield Text(" ".join(filter(None, notes)), muted=True)
+
+
+def warnings(findings: Findings) -> Section:
+    return listed("Warnings", findings.warnings, warns=True)
+
+
+def closing(findings: Findings, command: str, remark: str = "") -> Iterator[Section]:
+    """The assumptions, and the `command` that makes the result again from its own folder."""
+    yield listed("Assumed for these models", findings.assumed)
+    yield listed("Assumptions", findings.assumptions, brief=False)
+    parts: list[Part] = [Text("In this result's folder:"), Code(f"ctxsim {command}")]
+    yield Section("Run it again", [*parts, *[Text(remark, muted=True)] * bool(remark)], brief=False)

@@ -1,0 +1,45 @@
+"""The parts of a page that are about a fleet."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from sim.base.formats import duration, percent, usd
+from sim.commands.common.pages import basics
+from sim.report.document import Column, Part, table
+
+
+def fleet_table(summary: pd.DataFrame) -> list[Part]:
+    columns: dict[str, Column] = {
+        **basics.name_column(summary),
+        "stable": lambda row: "yes" if row["stable"] else "no",
+        "mean wait": ("queue_mean_s", duration),
+        "p95 wait": ("queue_p95_s", duration),
+        "RPM used": ("rpm_use_share", percent),
+        "ITPM used": ("itpm_use_share", percent),
+        "OTPM used": ("otpm_use_share", percent),
+        "monthly bill": ("monthly_cost_usd", usd),
+    }
+    return [table(summary, columns)]
+
+
+def fleet_warnings(summary: pd.DataFrame) -> Iterator[str]:
+    with_model = basics.has_several_models(summary)
+    for row in summary.to_dict("records"):
+        name = basics.row_name(row, with_model)
+        if not row["stable"]:
+            yield (
+                f"{name} overloads its limits. Its queue keeps growing, and its costs include the "
+                "caches that expire there."
+            )
+        if row["rate_limited_share"]:
+            yield (
+                f"{name}: {percent(row['rate_limited_share'])} of sessions fail because one of "
+                "their requests, or of their sub-agents', gets a 429 on its last try."
+            )
+        if row["oversized_calls"]:
+            yield (
+                f"{name}: {row['oversized_calls']:,} requests are larger than the input limit "
+                "ever allows at once. We assume that each waits for the full allowance, and then "
+                "overdraws it. The API may refuse them."
+            )

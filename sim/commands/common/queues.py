@@ -1,0 +1,149 @@
+"""Combining a fleet's replications: is it stable, how long are its waits, how full its limits?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base.arrays import Array
+from sim.commands.common.statistics import UNKNOWN, Estimate, mean_of_replications
+from sim.engine.comparison import Comparison
+from sim.engine.replication import BUCKETS, Load, ReplicationStats, allowances
+from sim.models.tiers import RATE_LIMITS, Limits
+from sim.scenario.fleet import Fleet
+
+TOLERATED_FAILURES = 0.01
+_COLLAPSED = 1.25  # one replication this far over a limit has collapsed, whatever the others did
+
+
+@dataclass(frozen=True)
+class Service:
+    """The results of a fleet under one set of limits."""
+
+    fleet: Fleet
+    load: Load
+    limits: Sequence[Limits]
+    replications: Sequence[ReplicationStats]
+
+    def each(self, name: str) -> Array:
+        return np.array([getattr(stats, name) for stats in self.replications])
+
+    @property
+    def demand(self) -> Array:
+        """The mean use in a minute, by replication, pool and limit."""
+        per_hour = self.load.per_hour
+        if per_hour is None:
+            per_hour = (
+                3600
+                * (self.fleet.arrivals.burst or 0)
+                / self.each("last_end_s").clip(60)[:, None, None]
+            )
+        unfinished = 1 - self.each("rate_limited_share").clip(max=0.99)[:, None, None]
+        return self.each("demand") * per_hour / 60 / unfinished
+
+    def utilisation(self, limits: Sequence[Limits] | None = None) -> Array:
+        """Return the share of each limit that is used, in the pool that uses the most."""
+        return (self.demand.mean(axis=0) / allowances(limits or self.limits)).max(axis=0)
+
+    @property
+    def stable(self) -> bool:
+        """Whether the arriving work fits the limits, counting the rewrites of expired caches."""
+        worst = (self.demand / allowances(self.limits)).max()
+        return self.load.per_hour is None or bool(
+            self.utilisation().max() < 1 and worst < _COLLAPSED
+        )
+
+    def wait_s(self, which: str) -> Estimate:
+        return mean_of_replications(self.each(f"wait_{which}_s")) if self.stable else UNKNOWN
+
+    @property
+    def holds(self) -> bool:
+        few_fail = self.each("rate_limited_share").mean() <= TOLERATED_FAILURES
+        return bool(
+            self.stable and few_fail and self.each("wait_p95_s").mean() <= self.fleet.max_wait
+        )
+
+    @property
+    def peaks(self) -> Array:
+        """By pool and limit, the busiest minute of any replication."""
+        peaks = [
+            [stats.minutes[name].max(axis=1) for name in BUCKETS] for stats in self.replications
+        ]
+        return np.max(peaks, axis=0).T
+
+    @property
+    def sessions_per_month(self) -> float:
+        if self.load.per_hour is None:
+            return (self.fleet.arrivals.burst or 0) * self.fleet.runs_per_month
+        return self.load.per_hour * self.fleet.hours_per_month
+
+    @property
+    def monthly_cost_usd(self) -> Estimate:
+        costs = self.each("session_cost_usd")
+        return mean_of_replications(costs[~np.isnan(costs)] * self.sessions_per_month)
+
+
+def service_of(comparison: Comparison, row: int) -> Service:
+    assert comparison.load
+    return Service(
+        comparison.experiment.traffic,
+        comparison.load,
+        comparison.variants[row].limits,
+        comparison.replications[row],
+    )
+
+
+def with_interval(stem: str, unit: str, estimate: Estimate) -> dict[str, float]:
+    names = (f"{stem}{unit}", f"{stem}_ci_low{unit}", f"{stem}_ci_high{unit}")
+    return dict(zip(names, estimate, strict=True))
+
+
+def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
+    service = service_of(comparison, row)
+    calls = max(service.each("calls").sum(), 1)
+    return {
+        "stable": service.stable,
+        **with_interval("queue_mean", "_s", service.wait_s("mean")),
+        **with_interval("queue_p95", "_s", service.wait_s("p95")),
+        **with_interval("monthly_cost", "_usd", service.monthly_cost_usd),
+        **{
+            f"{name}_use_share": use
+            for name, use in zip(RATE_LIMITS, service.utilisation(), strict=True)
+        },
+        **{
+            f"peak_{name}": peak
+            for name, peak in zip(RATE_LIMITS, service.peaks.max(axis=0), strict=True)
+        },
+        "in_flight_mean": np.mean([stats.in_flight.mean() for stats in service.replications]),
+        "rate_limited_share": service.each("rate_limited_share").mean(),
+        "rejections_per_call": service.each("rejections").sum() / calls,
+        "expired_waiting_share": service.each("expired_waiting").sum() / calls,
+        "oversized_calls": int(service.each("oversized").sum()),
+        **({} if service.load.per_hour else {"makespan_s": service.each("last_end_s").mean()}),
+    }
+
+
+def timeline_table(comparison: Comparison) -> pd.DataFrame:
+    """Tabulate the first replication by minute.
+
+    The use of each limit is that of its fullest pool.
+    """
+    frames = []
+    for variant, (stats, *_) in zip(comparison.variants, comparison.replications, strict=True):
+        minutes, allowed = stats.minutes, allowances(variant.limits)
+        columns: dict[str, Any] = {
+            "model": variant.model,
+            "strategy": variant.name,
+            "minute": np.arange(minutes.shape[1]),
+        }
+        for index, (name, bucket) in enumerate(zip(RATE_LIMITS, BUCKETS, strict=True)):
+            columns[name] = minutes[bucket].sum(axis=0)
+            use = (minutes[bucket] / allowed[:, index, None]).max(axis=0)
+            columns[f"{name}_use_share"] = use if np.isfinite(allowed[:, index]).any() else np.nan
+        columns["queue_mean_s"] = minutes["wait_s"].sum(axis=0) / minutes["requests"].sum(
+            axis=0
+        ).clip(1e-9)
+        frames.append(pd.DataFrame({**columns, "in_flight": stats.in_flight}))
+    return pd.concat(frames, ignore_index=True)

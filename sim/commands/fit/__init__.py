@@ -1,0 +1,1 @@
+"""`fit`: describe logged sessions as a scenario."""

@@ -1,0 +1,1 @@
+"""`optimize`: search for the strategy to ship."""

@@ -1,0 +1,202 @@
+"""Choosing the strategy to ship on one model, and the alternatives to offer beside it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from sim.base.arrays import Array
+from sim.base.units import MAX_TOKENS
+from sim.base.workers import Workers
+from sim.commands.common import summary
+from sim.commands.common.recommendation import FEW_EXTRA_STEPS, NEAR, Outcome, Recommender
+from sim.commands.optimize import frontier
+from sim.commands.optimize.checks import checks
+from sim.commands.optimize.findings import Answer, Check, FoundStrategy
+from sim.commands.optimize.search import Search
+from sim.commands.optimize.space import (
+    BASELINE,
+    LAST_RESORTS,
+    SETTING_NAMES,
+    Candidate,
+    Space,
+    default_edits,
+)
+from sim.engine.comparison import Comparison, check_size
+from sim.engine.experiment import Experiment, Variant
+from sim.models.profile import Profile
+from sim.scenario.context_management import beta_headers
+from sim.scenario.strategy import NO_EDITS
+
+SEARCH_STEPS = 200_000  # for each candidate
+LEAST_SESSIONS = 50
+LEAST_TO_HOLD_OUT = 30
+_MOST_FRESH_SESSIONS = 20_000
+_USUAL_CANDIDATES = 2500
+_MOST_STAND_INS = 30
+_ALTERNATIVES = ("cheapest", "server", "robust", "cautious")
+
+
+def _split(experiment: Experiment) -> tuple[Array, Array]:
+    """Return the sessions to search on, and any others that are held out for checking."""
+    most = max(int(SEARCH_STEPS / experiment.mean_steps), LEAST_SESSIONS)
+    ids = np.arange(experiment.sessions)
+    if experiment.population.size:
+        ids = np.random.default_rng(experiment.scenario.seed).permutation(ids)
+        searched = min(len(ids) * 2 // 3, most) if len(ids) >= LEAST_TO_HOLD_OUT else len(ids)
+        return ids[:searched], ids[searched:]
+    if experiment.is_exact:
+        return ids[:1], ids[:0]
+    return ids[:most], len(ids) + np.arange(min(most, _MOST_FRESH_SESSIONS))
+
+
+def _largest_prompt(experiment: Experiment, model: Profile | None, ids: Array) -> int:
+    """Return the largest prompt with no edits, or MAX_TOKENS if that cannot be seen."""
+    plain = Comparison(experiment, [experiment.variant(model, "none", NO_EDITS)], ids)
+    check_size([plain], _USUAL_CANDIDATES)
+    plain.run()
+    is_hidden = not plain.completed.all() or plain.sums["compactions"].any()
+    return MAX_TOKENS if is_hidden else int(plain.columns["peak_context_tokens"].max())
+
+
+class Choice:
+    """The search on one model. `best` is the baseline, unless the outcome is `switch`."""
+
+    def __init__(self, experiment: Experiment, model: Profile | None, workers: Workers) -> None:
+        self.experiment, self.model, self.workers = experiment, model, workers
+        self.baseline = next(
+            v
+            for v in experiment.variants
+            if v.profile is model or experiment.population.has_baseline
+        )
+        self._ids, self._held_out = _split(experiment)
+        self._checked: dict[Candidate, list[Check]] = {}  # a candidate may be offered twice
+        self._largest = _largest_prompt(experiment, model, self._ids)
+        self.search = search = self._searched()
+        self.outcome, self.best = self._confirmed()
+        self.cheapest = search.cheapest
+        self.unmet = frontier.unmet(search, self.best)
+
+        self.robust = self.server = self.cautious = None
+        if self.outcome == "switch" and not self.unmet:
+            self.robust = None if self._survives(self.best) else self._stand_in()
+            if self.robust and self._cost(self.robust) <= NEAR * self._cost(self.cheapest):
+                self.best, self.robust = self.robust, None  # as cheap, and safer
+            if not search.scores[self.best].on_server and search.space.model.server_editing:
+                on_server = self._space(search.space.edits, server_only=True)
+                self.server = self._alternative(replace(search, space=on_server))
+        if not self.unmet and search.scores[self.best].extra_steps_share > FEW_EXTRA_STEPS:
+            self.cautious = self._cautious()
+
+    def _space(self, edits: Sequence[str], server_only: bool) -> Space:
+        return Space(self.experiment, self.model, self.baseline, edits, self._largest, server_only)
+
+    def _searched(self) -> Search:
+        scenario = self.experiment.scenario
+        goals, usual = scenario.optimize, default_edits(scenario)
+        space = self._space(usual if goals.edits is None else goals.edits, goals.server_only)
+        search = Search(space, Recommender.of(scenario), self._ids, self.workers)
+        search.explore()
+        if goals.edits is None and search.scores[search.cheapest].completed_share < 1:
+            search = replace(search, space=self._space([*usual, *LAST_RESORTS], goals.server_only))
+            search.explore()
+        leader = search.recommend().best
+        search.evaluate(each for name in SETTING_NAMES for each in search.space.along(leader, name))
+        return search
+
+    def _confirmed(self) -> tuple[Outcome, Candidate]:
+        """The search saw only some sessions, so its winner must win on the others too."""
+        for _ in range(_MOST_STAND_INS):
+            found = self.search.recommend()
+            if found.outcome != "switch" or self.search.standing(found.best).shortfall:
+                return found.outcome, found.best
+            if not self._is_set_aside_on_all_sessions(found.best):
+                wins = BASELINE in found.set_aside or self._checks(found.best)[0].survives
+                return ("switch", found.best) if wins else ("tie", BASELINE)
+            self.search.rejected.add(found.best)
+        return "keep", BASELINE
+
+    def _is_set_aside_on_all_sessions(self, candidate: Candidate) -> bool:
+        if len(self._ids) == self.experiment.sessions or self.search.standing(BASELINE).shortfall:
+            return False
+        pair = [self.baseline, self.search.space.variant(candidate, "best")]
+        comparison = Comparison(self.experiment, pair).run(self.workers, "Checking")
+        return 1 in summary.recommend(comparison, [0, 1]).set_aside
+
+    def _cost(self, candidate: Candidate) -> float:
+        return self.search.scores[candidate].cost_usd
+
+    def _checks(self, candidate: Candidate) -> list[Check]:
+        if candidate not in self._checked:
+            search, ids = self.search, self._held_out if len(self._held_out) else self._ids
+            may_cost_more = search.standing(BASELINE) > search.standing(candidate)
+            pair = self.baseline, search.space.variant(candidate, "best")
+            self._checked[candidate] = checks(
+                self.experiment, *pair, ids, may_cost_more, self.workers
+            )
+        return self._checked[candidate]
+
+    def _survives(self, candidate: Candidate) -> bool:
+        return all(check.survives for check in self._checks(candidate))
+
+    def _stand_in(self) -> Candidate | None:
+        """Of the best strategy in each family, return the first that passes every check."""
+        search, top = self.search, self.search.standing(self.best)
+        leaders = [c for c in search.leaders(search.by_merit()) if search.standing(c) == top]
+        sound = (c for c in leaders[:_MOST_STAND_INS] if self._survives(c))
+        return next((c for c in sound if c != BASELINE and not search.has_idle_edit(c)), None)
+
+    def _alternative(self, narrowed: Search) -> Candidate | None:
+        """Return the winner of a narrower search, unless it is the baseline or is set aside."""
+        narrowed.explore(starts=2)
+        found = narrowed.recommend().best
+        is_sound = self.search.standing(found) <= self.search.standing(self.best)
+        return found if is_sound and found != BASELINE else None
+
+    def _cautious(self) -> Candidate | None:
+        search = self.search
+        found = self._alternative(replace(search, recommender=search.recommender.cautious))
+        if found is None and search.standing(BASELINE) <= search.standing(self.best):
+            found = BASELINE
+        is_cautious = found and search.scores[found].extra_steps_share <= FEW_EXTRA_STEPS
+        return found if is_cautious else None
+
+    def variants(self) -> list[Variant]:
+        """The best first, then each alternative; none twice, and not the baseline."""
+        named = {self.best: "nearest" if self.unmet else "best"}
+        for name in _ALTERNATIVES:
+            if candidate := getattr(self, name):
+                named.setdefault(candidate, name)
+        return [self.search.space.variant(c, name) for c, name in named.items() if c != BASELINE]
+
+    def _described(self, candidate: Candidate) -> FoundStrategy:
+        space = self.search.space
+        api = space.variant(candidate, "best").strategy.context_management(space.model)
+        return FoundStrategy(
+            strategy=space.written(candidate),
+            is_baseline=candidate == BASELINE,
+            context_management=api if api and api["edits"] else None,
+            betas=beta_headers(api) if api else [],
+            checks=self._checks(candidate),
+            **asdict(self.search.scores[candidate]),
+        )
+
+    def answer(self) -> Answer:
+        search = self.search
+        found = {name: getattr(self, name) for name in ("best", *_ALTERNATIVES)}
+        has_settings = self.outcome == "switch" and not self.unmet
+        return Answer(
+            model=search.space.plain.model,
+            baseline=self.baseline.name,
+            outcome=self.outcome,
+            baseline_set_aside=search.recommender.reason(
+                search.scores[BASELINE], search.scores[self.best]
+            ),
+            **{name: candidate and self._described(candidate) for name, candidate in found.items()},
+            unmet=self.unmet,
+            ranges=list(frontier.ranges(search, self.best)) if has_settings else [],
+            cheaper=frontier.cheaper(search, self.best),
+            searched_sessions=len(self._ids),
+            fresh_sessions=len(self._held_out),
+            tried=len(search.scores),
+        )

@@ -1,0 +1,265 @@
+"""The page of an `optimize`."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base.documents import inline_yaml
+from sim.base.formats import count, exact, interval_name, percent, plural, series, span, usd
+from sim.commands.common.pages import basics
+from sim.commands.common.pages.verdict import how_to_allow, many_steps, saving_phrase
+from sim.commands.common.recommendation import FEW_EXTRA_STEPS
+from sim.commands.optimize.findings import Answer, Check, FoundStrategy, OptimizeFindings
+from sim.report.document import (
+    Chart,
+    Code,
+    Column,
+    Headline,
+    Part,
+    Row,
+    Section,
+    Text,
+    listed,
+    table,
+)
+from sim.results.findings import plain
+from sim.results.study import Study
+
+_FRONTIER_ROWS = 6
+_FORMATS = {"min_retained": percent, "max_context": count}
+
+
+def as_yaml(name: str, strategy: dict[str, Any]) -> str:
+    lines = ["strategies:", f"  {name}:" + (" {}" if not strategy else "")]
+    for key, value in strategy.items():
+        if isinstance(value, list):
+            lines += [f"    {key}:", *(f"      - {inline_yaml(edit)}" for edit in value)]
+        else:
+            lines.append(f"    {key}: {inline_yaml(value)}")
+    return "\n".join(lines)
+
+
+def _as_json(context_management: dict[str, Any]) -> str:
+    edits = [
+        ",\n   ".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in edit.items())
+        for edit in context_management["edits"]
+    ]
+    return '{"edits": [\n' + ",\n".join(f"  {{{edit}}}" for edit in edits) + "\n]}"
+
+
+def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
+    strategy = found.strategy
+    yield Code(as_yaml(name, strategy))
+    if found.context_management:
+        yield Text(
+            f"As context_management, with the header anthropic-beta: {','.join(found.betas)}"
+        )
+        yield Code(_as_json(found.context_management))
+        compactions = strategy.get("compact", {})
+        beside: dict[str, Any] = {
+            key: strategy[key] for key in ("cache", "keep_alive", "tool_search") if key in strategy
+        }
+        beside |= {key: compactions[key] for key in ("summary",) if key in compactions}
+        if beside:
+            keys = ", ".join(f"{key}: {inline_yaml(value)}" for key, value in beside.items())
+            yield Text(
+                (
+                    f"The JSON cannot express {keys}. In a scenario, write that beside `edits`. On "
+                    "the API, set a cache lifetime with the ttl of cache_control."
+                ),
+                True,
+            )
+    elif strategy.keys() - {"cache", "tool_search", "billing", "delegate", "wrap_up_below"}:
+        yield Text("These edits run in your client.", True)
+
+
+def _unmet(answer: Answer) -> Iterator[Part]:
+    yield Headline(
+        f"No strategy meets {series([each.constraint for each in answer.unmet])} on {answer.model}."
+    )
+    for each in answer.unmet:
+        write = _FORMATS[each.constraint]
+        alone = (
+            f" Without the other constraint it could reach {write(each.alone)}."
+            if each.alone != each.nearest
+            else ""
+        )
+        yield Text(
+            f"{each.constraint} asks for {write(each.asked)}; the nearest strategy gives "
+            f"{write(each.nearest)}.{alone}"
+        )
+    yield Code(as_yaml("nearest", answer.best.strategy))
+
+
+def _no_change(answer: Answer) -> Iterator[Part]:
+    base, model, cheapest = answer.baseline, answer.model, answer.cheapest
+    if answer.outcome == "keep":
+        yield Headline(f"Keep {base}: every other strategy on {model} costs more, or is set aside.")
+        return
+    yield Headline(f"A tie: no setting on {model} is clearly cheaper than {base}.")
+    if (fresh := cheapest.checks[0]).saving_share:
+        yield Text(
+            f"The cheapest that we found {saving_phrase(dict(fresh), fresh.sessions)}, "
+            f"{_where_checked(answer)}."
+        )
+
+
+def _where_checked(answer: Answer) -> str:
+    if answer.fresh_sessions:
+        return f"on {plural(answer.fresh_sessions, 'session')} that the search never saw"
+    return "on the sessions searched; there are no others to check it on"
+
+
+def _answer(answer: Answer) -> Iterator[Part]:
+    best, fresh, base = answer.best, answer.best.checks[0], answer.baseline
+    done, before = fresh.completed_share, fresh.baseline_completed_share
+    finishes = (
+        f"completes {percent(done)} of sessions ({base}: {percent(before)}) and "
+        if done != before
+        else ""
+    )
+    saves = saving_phrase(dict(fresh), fresh.sessions * min(done, before))
+    yield Headline(f"The best strategy on {answer.model} {finishes}{saves} against {base}.")
+    said = [
+        f"It costs {usd(fresh.cost_mean_usd)} a session, {_where_checked(answer)}.",
+        f"It retains {percent(best.retained_share)} of the history, and in 95% of sessions "
+        f"the prompt stays under {count(best.peak_p95_tokens)} tokens.",
+        "It is lossy: we cannot price all that it forgets." if best.lossy else "",
+        answer.baseline_set_aside and f"The baseline {answer.baseline_set_aside}.",
+    ]
+    yield Text(" ".join(filter(None, said)))
+    yield from _to_paste("best", best)
+
+
+def _checks(checks: list[Check]) -> Part:
+    def saving(row: Row) -> str:
+        interval = span(row["saving_ci_low_share"], row["saving_ci_high_share"], percent)
+        return percent(row["saving_share"]) + (interval and f" ({interval})")
+
+    columns: dict[str, Column] = {
+        "checked with": "check",
+        "completed": ("completed_share", percent),
+        "mean cost": ("cost_mean_usd", usd),
+        f"saving ({interval_name(checks[0].sessions)})": saving,
+        "extra steps": ("extra_steps_share", percent),
+        "passes": lambda row: "yes" if row["survives"] else "no",
+    }
+    return table(pd.DataFrame(map(dict, checks)), columns)
+
+
+def _failed(found: FoundStrategy) -> str:
+    return series([check.check for check in found.checks if not check.survives])
+
+
+def _robustness(answer: Answer) -> Iterator[Section]:
+    yield Section("Does it still save under other assumptions?", [_checks(answer.best.checks)])
+    if failed := _failed(answer.best):
+        if robust := answer.robust:
+            offer = Headline(f"It fails the check with {failed}. This one passes every check:")
+            yield Section("", [offer, *_to_paste("robust", robust), _checks(robust.checks)])
+        else:
+            text = f"It fails the check with {failed}, and no other strategy passes every check."
+            yield Section("", [Headline(text)])
+
+
+def _alternative(name: str, found: FoundStrategy) -> list[Part]:
+    fresh, failed = found.checks[0], _failed(found)
+    text = (
+        f"It {saving_phrase(dict(fresh), fresh.sessions)} with {percent(fresh.extra_steps_share)} "
+        f"extra steps, and retains {percent(found.retained_share)} of the history."
+    )
+    caveat = f" It fails the check with {failed}." if failed else ""
+    return [Text(text + caveat), *_to_paste(name, found)]
+
+
+def _alternatives(answer: Answer) -> Iterator[Section]:
+    best, cautious = answer.best, answer.cautious
+    if best.extra_steps_share > FEW_EXTRA_STEPS:
+        name = answer.baseline if best.is_baseline else "the best strategy"
+        parts: list[Part] = [Text(many_steps(name, best.checks[0].extra_steps_share))]
+        if cautious is None:
+            parts.append(Text("No strategy with fewer can be recommended."))
+        elif cautious.is_baseline:
+            parts.append(Text(f"No strategy with fewer beats {answer.baseline}."))
+        else:
+            parts += _alternative("cautious", cautious)
+        yield Section(f"The best with under {percent(FEW_EXTRA_STEPS)} extra steps", parts)
+    if server := answer.server:
+        yield Section(
+            "The best strategy that the API can run by itself", _alternative("server", server)
+        )
+
+
+def _setting(value: Any) -> str:
+    return str(exact(value) if isinstance(value, int) else value)
+
+
+def _latitude(answer: Answer, frontier: pd.DataFrame) -> Iterator[Section]:
+    if answer.ranges:
+        columns: dict[str, Column] = {
+            "setting": "setting",
+            **{
+                title: (key, _setting)
+                for title, key in (("best", "best"), ("from", "low"), ("to", "high"))
+            },
+        }
+        yield Section(
+            "How far each setting can move, for at most 2% more cost",
+            [table(pd.DataFrame(plain(answer.ranges), dtype=object), columns)],
+        )
+    retained = frontier["retained_share"].to_numpy()
+    marks = np.linspace(retained.min(initial=1), retained.max(initial=0), _FRONTIER_ROWS)
+    shown = (
+        frontier.iloc[np.unique(np.searchsorted(retained, marks).clip(max=len(retained) - 1))]
+        if len(frontier)
+        else frontier
+    )
+    steps: dict[str, Column] = {
+        "strategy": lambda row: row["strategy"][1:-1] or "none",
+        "mean cost": ("cost_mean_usd", usd),
+        "extra steps": ("extra_steps_share", percent),
+        "history retained": ("retained_share", percent),
+    }
+    note = (
+        f"{answer.tried:,} strategies were tried, each on "
+        f"{plural(answer.searched_sessions, 'session')}."
+    )
+    yield Section("The cost of retaining more history", [table(shown, steps), Text(note, True)])
+
+
+def _set_aside(answer: Answer) -> Iterator[str]:
+    best = answer.baseline if answer.best.is_baseline else "the best"
+    for each in answer.cheaper:
+        yield f"{each.strategy} {each.set_aside}. {how_to_allow(each, best)}"
+
+
+def _findings(answer: Answer, frontier: pd.DataFrame) -> Iterator[Section]:
+    if answer.outcome == "nothing_completes":
+        yield Section("", [Headline(f"No strategy completes a session on {answer.model}.")])
+        return
+    if answer.unmet:
+        yield Section("", list(_unmet(answer)))
+        return
+    if answer.outcome == "switch":
+        yield Section("", list(_answer(answer)))
+        yield from _robustness(answer)
+    else:
+        yield Section("", list(_no_change(answer)))
+    yield from _alternatives(answer)
+    yield listed("Set aside", _set_aside(answer))
+    if answer.outcome == "switch":
+        yield from _latitude(answer, frontier[frontier["model"] == answer.model])
+
+
+def page(study: Study[OptimizeFindings]) -> Iterator[Section]:
+    findings = study.findings
+    for answer in findings.answers:
+        yield from _findings(answer, study.table("frontier"))
+    yield Section("Cost against history retained", [Chart("frontier")], brief=False)
+    tables = list(basics.strategy_tables(basics.shown_summary(study), findings))
+    yield Section("On the scenario's own sessions", [*tables, Chart("tokens")], brief=False)
+    yield basics.warnings(findings)
+    yield from basics.closing(findings, "optimize scenario.yaml")

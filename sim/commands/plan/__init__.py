@@ -1,0 +1,1 @@
+"""`plan`: find the tier, the wait and the monthly bill of a fleet."""

@@ -1,0 +1,79 @@
+"""The charts of `plan`, which include a fleet at other loads."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from sim.base.formats import count, usd
+from sim.commands.common.charts import cost, fleet
+from sim.commands.common.charts.series import cut_note, leading, rows_of, series_of
+from sim.commands.common.findings import ComparisonFindings
+from sim.commands.plan.page import collapse_phrase
+from sim.report.style import Canvas, dollars, label_axis
+from sim.results.plots import Charts
+from sim.results.study import Study
+
+
+def _against_load(
+    study: Study[ComparisonFindings],
+    canvas: Canvas,
+    claim: str,
+    column: str,
+    label: str,
+    write: Callable[[float | None], str],
+) -> None:
+    curves, summary = study.table("curves"), study.table("summary")
+    note = (
+        "Solid: the strategy's own cache. Dotted: a one-hour cache. Hollow: overloaded, so a "
+        "backlog grows."
+    )
+    (axes,) = canvas.start(claim, note + cut_note(summary), 4)
+    series = series_of(summary, canvas) if len(curves) else []
+    for each in series:
+        colour = each["style"]["color"]
+        for own_cache, curve in rows_of(curves, each).groupby("own_cache"):
+            axes.plot(
+                curve["sessions_per_hour"],
+                curve[column],
+                color=colour,
+                linestyle="-" if own_cache else ":",
+            )
+            faces = np.where(curve["stable"], colour, "white")
+            axes.scatter(
+                curve["sessions_per_hour"], curve[column], 16, faces, edgecolors=colour, zorder=3
+            )
+    axes.set_ylim(bottom=0)
+    axes.set_xlim(left=0)
+    label_axis(axes.xaxis, "sessions arriving an hour", count)
+    label_axis(axes.yaxis, label, write)
+    handles = [Line2D([], [], color=each["style"]["color"]) for each in series]
+    canvas.legend(handles, [each["label"] for each in series])
+
+
+def throughput(study: Study[ComparisonFindings], canvas: Canvas) -> None:
+    best, collapse = leading(series_of(study.table("summary"), canvas)), study.table("collapse")
+    own = rows_of(collapse, best).query("own_cache") if len(collapse) else collapse
+    claim = "With no limits, every session is served"
+    if len(own):
+        row = own.iloc[0]
+        levels = f"levels off at {count(row['best_served_per_hour'])} sessions an hour"
+        falls = row["collapsed_served_per_hour"] >= 0
+        claim = f"With {best['label']}, throughput {collapse_phrase(row) if falls else levels}"
+    _against_load(study, canvas, claim, "served_per_hour", "sessions' worth served an hour", count)
+
+
+def load_cost(study: Study[ComparisonFindings], canvas: Canvas) -> None:
+    best, curves = leading(series_of(study.table("summary"), canvas)), study.table("curves")
+    claim = "With no limits, load does not change the cost"
+    if len(curves) and len(costs := rows_of(curves, best).query("own_cache")["cost_mean_usd"]):
+        claim = (
+            f"With {best['label']}, overload takes a session from {usd(costs.iloc[0])} to "
+            f"{usd(costs.iloc[-1])}"
+        )
+    _against_load(study, canvas, claim, "cost_mean_usd", "mean cost of a session (USD)", dollars)
+
+
+def charts(study: Study[ComparisonFindings]) -> Charts:
+    over_time: Charts = {"limits": fleet.limits, "queue": fleet.queue}
+    return over_time | {"throughput": throughput, "load_cost": load_cost, "tokens": cost.by_kind}

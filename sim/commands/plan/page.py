@@ -1,0 +1,224 @@
+"""The page of a `plan`."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from sim.base.formats import between, count, duration, percent, plural, usd
+from sim.commands.common.findings import ComparisonFindings, Verdict
+from sim.commands.common.pages import basics, comparison, verdict
+from sim.commands.common.pages.fleet import fleet_table, fleet_warnings
+from sim.models.tiers import RATE_LIMITS
+from sim.report.document import Chart, Column, Headline, Items, Part, Row, Section, listed, table
+from sim.results.findings import FleetSettings
+from sim.results.study import Study
+
+_LIMITS = {
+    "rpm": "requests a minute",
+    "itpm": "input tokens a minute",
+    "otpm": "output tokens a minute",
+    "spend": "the monthly spend cap",
+}
+
+
+def _load_phrase(fleet: FleetSettings) -> tuple[str, str]:
+    arrivals = fleet.arrivals
+    if size := arrivals["burst"]:
+        return (
+            f"bursts of {plural(size, 'session')}",
+            f"{fleet.runs_per_month:g} such bursts a month",
+        )
+    return (
+        f"{arrivals['per_hour']:,g} sessions an hour",
+        f"{fleet.hours_per_month:g} hours a month",
+    )
+
+
+def _limits_phrase(row: Row, prefix: str) -> str:
+    limits = {name.upper(): row[f"{prefix}_{name}"] for name in RATE_LIMITS}
+    return ", ".join(
+        f"{count(limit) if limit < float('inf') else 'unlimited'} {name}"
+        for name, limit in limits.items()
+    )
+
+
+def _headroom(row: Row, fleet: FleetSettings) -> Iterator[str]:
+    if fleet.limits is None and row["tier"] == "custom":
+        if row["rate_tier"] != "custom":
+            yield (
+                f"The {row['rate_tier'].title()} tier's rate limits would do, but no published "
+                "spend cap covers the bill."
+            )
+        yield f"Ask for {_limits_phrase(row, 'ask')} and a spend cap above the bill."
+    else:
+        yield f"The tightest limit is {_LIMITS[row['binding_limit']]}."
+    if row["stable"]:
+        yield (
+            f"The p95 wait is {duration(row['queue_p95_s'])}, against "
+            f"{duration(fleet.max_wait)} allowed."
+        )
+    if "makespan_s" in row:
+        yield f"A burst takes {duration(row['makespan_s'])}."
+    if row["max_sessions_per_hour"] < float("inf"):
+        interval = between(
+            row["max_sessions_ci_low_per_hour"],
+            row["max_sessions_ci_high_per_hour"],
+            count,
+            row["sessions"],
+        )
+        limits = _limits_phrase(row, "limit")
+        yield (
+            f"The limits simulated ({limits}) sustain {count(row['max_sessions_per_hour'])} "
+            f"sessions an hour{interval}."
+        )
+    if row["spend_cap_usd"] < float("inf") and not fleet.arrivals["burst"]:
+        yield (
+            f"A spend cap of {usd(row['spend_cap_usd'])} allows "
+            f"{count(row['spend_sessions_per_hour'])} sessions an hour."
+        )
+
+
+def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iterator[Part]:
+    if found.outcome == "nothing_completes":
+        yield Headline(f"No strategy completes a session on {found.model}.")
+        return
+    row = summary.iloc[found.row]
+    load, month = _load_phrase(fleet)
+    interval = between(
+        row["monthly_cost_ci_low_usd"], row["monthly_cost_ci_high_usd"], usd, row["sessions"]
+    )
+    tier = "a custom tier" if row["tier"] == "custom" else f"the {row['tier'].title()} tier"
+    verb = "need" if fleet.limits is None else "fit" if row["holds"] else "do not fit"
+    yield Headline(
+        f"With the {row['strategy']} strategy on {row['model']}, {load} {verb} "
+        f"{'the given limits' if isinstance(fleet.limits, dict) else tier}. The bill is "
+        f"{usd(row['monthly_cost_usd'])} a month{interval}, at {month}."
+    )
+    remarks = [
+        f"A tie: no strategy is clearly cheaper than {row['strategy']}."
+        if found.outcome == "tie"
+        else "",
+        f"Only {percent(row['completed_share'])} of sessions complete."
+        if row["completed_share"] < 1
+        else "",
+        " ".join(verdict.cautious(found, summary)),
+    ]
+    yield Items([*_headroom(row, fleet), *filter(None, remarks)])
+
+
+def collapse_phrase(row: Row) -> str:
+    safe, sure = (count(row[f"{name}_per_hour"]) for name in ("safe", "collapse"))
+    if pd.isna(row["collapse_per_hour"]):
+        return f"may collapse above {safe} sessions an hour"
+    if pd.isna(row["safe_per_hour"]):
+        return f"collapses by {sure} sessions an hour"
+    return f"collapses somewhere between {safe} and {sure} sessions an hour"
+
+
+def _collapse(row: Row, with_model: bool) -> str:
+    name = f"{basics.row_name(row, with_model)}, {row['cache']} cache"
+    tried = f"up to {count(row['highest_tried_per_hour'])} sessions an hour"
+    if pd.isna(row["collapsed_served_per_hour"]):
+        expiring = (
+            f"waits expire caches from {count(row['expiring_per_hour'])} an hour, but "
+            if row["expiring_per_hour"] > 0
+            else ""
+        )
+        return f"{name}: {expiring}no collapse was seen {tried}."
+    return (
+        f"{name}: {collapse_phrase(row)}. Waits expire caches, and throughput falls from "
+        f"{count(row['best_served_per_hour'])} to as little as "
+        f"{count(row['collapsed_served_per_hour'])}."
+    )
+
+
+def _fleet_assumptions(fleet: FleetSettings) -> Iterator[str]:
+    burst_s = fleet.limits["burst"] if isinstance(fleet.limits, dict) else 60
+    policy = (
+        "wait first in, first out"
+        if fleet.on_limit == "queue"
+        else f"get a 429, and retry up to {fleet.max_retries} times"
+    )
+    yield (
+        f"Each limit is a token bucket that holds {duration(burst_s)} of its allowance, and starts "
+        f"full. Requests over a limit {policy}."
+    )
+    yield (
+        "Output counts against its limit when the request starts. The API's limits on sudden "
+        "ramps are not modelled."
+    )
+    yield (
+        "Tier limits and spend caps are the published ones, for the whole organisation, with no "
+        "other traffic."
+    )
+    if not fleet.arrivals["burst"]:
+        yield (
+            f"Arrivals are random. Each of {plural(fleet.replications, 'replication')} measures "
+            f"{duration(fleet.duration)} after a warm-up of {duration(fleet.warmup)}; "
+            "intervals are over these."
+        )
+    yield (
+        "Higher loads may be simulated at a fraction of both arrivals and limits, which errs "
+        "toward caution."
+    )
+    if fleet.scale < 1:
+        yield (
+            f"The fleet is simulated at {percent(fleet.scale)} of its arrivals and limits, "
+            "which overstates waits and peaks a little."
+        )
+
+
+def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
+    findings, summary = study.findings, basics.shown_summary(study)
+    fleet, name = findings.fleet, basics.name_column(summary)
+    assert fleet
+    for each in findings.verdicts:
+        yield Section("", list(_answer(each, summary, fleet)))
+    tiers: dict[str, Column] = {
+        "tier needed": "tier",
+        "tier for rate limits": "rate_tier",
+        "tier for spend": "spend_tier",
+    }
+    bill: dict[str, Column] = {"monthly bill": ("monthly_cost_usd", usd)}
+    service: dict[str, Column] = {
+        "limit reached first": (
+            "binding_limit",
+            lambda name: name.upper() if name in RATE_LIMITS else name,
+        ),
+        "p95 wait": lambda row: duration(row["queue_p95_s"]) if row["stable"] else "grows",
+        "max sessions/hour": ("max_sessions_per_hour", count),
+        "extra steps": ("extra_steps_share", percent),
+        **basics.completed_column(summary),
+    }
+    for columns in (tiers | bill, service):
+        yield Section("", [table(summary, name | columns, mark="recommended")])
+    yield comparison.set_aside(study)
+    yield listed("Warnings", [*fleet_warnings(summary), *findings.warnings], warns=True)
+    yield Section(
+        "Use of the limits", [*fleet_table(summary), Chart("limits"), Chart("queue")], brief=False
+    )
+
+    peaks: dict[str, Column] = {
+        f"peak {limit.upper()}": (f"peak_{limit}", count) for limit in RATE_LIMITS
+    }
+    grown: dict[str, Column] = {"load": lambda row: f"{row['times']}x", **tiers}
+    yield Section(
+        "At twice and ten times the load",
+        [table(study.table("outlook"), name | grown | peaks | bill)],
+    )
+    with_model = basics.has_several_models(summary)
+    collapses = listed(
+        "What happens past the limits",
+        (_collapse(row, with_model) for row in study.table("collapse").to_dict("records")),
+    )
+    yield Section(
+        collapses.title,
+        [*collapses.parts, Chart("throughput"), Chart("load_cost")] if collapses.parts else [],
+    )
+    yield Section(
+        "For one session",
+        [*basics.strategy_tables(summary, findings), Chart("tokens")],
+        brief=False,
+    )
+    yield listed("How the fleet is modelled", _fleet_assumptions(fleet), brief=False)
+    yield from basics.closing(findings, "plan scenario.yaml")

@@ -1,0 +1,138 @@
+"""`plan`: the tier, the wait and the monthly bill, for each model and strategy."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base.errors import Problem
+from sim.base.workers import Workers
+from sim.commands.common import statistics
+from sim.commands.common.findings import ComparisonFindings
+from sim.commands.common.queues import Service, service_of, with_interval
+from sim.commands.common.sources import Sources
+from sim.commands.common.statistics import Estimate
+from sim.commands.common.study import ComparisonStudy, basic_findings
+from sim.commands.common.summary import summary_table
+from sim.commands.common.verdicts import verdicts
+from sim.commands.plan.capacity import CUSTOM, Need, Planner, published, spend_tier, tier_rank
+from sim.commands.plan.curves import collapses, curves_table, outlook_table
+from sim.engine.comparison import Comparison, check_size, scenario_load
+from sim.engine.experiment import Experiment
+from sim.engine.replication import limits_by_pool
+from sim.models.tiers import RATE_LIMITS, spend_cap_usd, tier_names
+from sim.results.study import TableMakers
+from sim.scenario.schema import Scenario
+
+_PASSES = 50  # a plan takes about as long as this many runs of its fleet would on their own
+_LEADING = (
+    *("model", "strategy", "tier", "rate_tier", "spend_tier", "binding_limit", "stable"),
+    *("queue_mean_s", "queue_p95_s", "monthly_cost_usd", "max_sessions_per_hour"),
+)
+
+
+def _binding_limit(need: Need, service: Service, cap_usd: float, found: bool) -> str:
+    """Name the limit that set the tier. If limits are given, name the one nearest to failing."""
+    tiers = list(published(need.variant).values())
+    against = tiers[-1] if found and need.rate_tier == CUSTOM and tiers else service.limits
+    uses = dict(zip(RATE_LIMITS, need.unlimited.utilisation(against), strict=True))
+    lead = tier_rank(need.spend_tier) - tier_rank(need.rate_tier)
+    if found and lead > 0:
+        return "spend"
+    if (lead == 0) if found else service.holds:
+        cap_usd = spend_cap_usd(tier_names()[-1]) if found and need.tier == CUSTOM else cap_usd
+        uses["spend"] = service.monthly_cost_usd.value / cap_usd
+    return max(uses, key=uses.__getitem__)
+
+
+def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
+    fleet, monthly_usd = service.fleet, service.monthly_cost_usd.value
+    given = fleet.limits
+    if given is None:  # waits under the tier's limits can add to the bill
+        need = replace(need, spend_tier=spend_tier(monthly_usd))
+    tier = need.tier if given is None else given if isinstance(given, str) else CUSTOM
+    cap_usd = np.inf if tier == CUSTOM else spend_cap_usd(tier)
+    # Where a custom tier is needed for the spend, what the highest published cap would allow.
+    spend_cap = spend_cap_usd(tier_names()[-1]) if given is None and tier == CUSTOM else cap_usd
+    session_usd = need.unlimited.monthly_cost_usd.value / service.sessions_per_month
+    highest = (
+        statistics.mean_of_replications(rates)
+        if np.isfinite(rates).all()
+        else Estimate(*[np.inf] * 3)
+    )
+    return {
+        "tier": tier,
+        "rate_tier": need.rate_tier,
+        "spend_tier": need.spend_tier,
+        "binding_limit": _binding_limit(need, service, cap_usd, found=given is None),
+        "holds": service.holds and monthly_usd <= cap_usd,
+        **with_interval("max_sessions", "_per_hour", highest),
+        "spend_cap_usd": spend_cap,
+        "spend_sessions_per_hour": spend_cap / (session_usd * fleet.hours_per_month)
+        if session_usd
+        else np.inf,
+        **{f"ask_{name}": max(getattr(each, name) for each in need.asked) for name in RATE_LIMITS},
+        **{
+            f"limit_{name}": min(getattr(each, name) or np.inf for each in service.limits)
+            for name in RATE_LIMITS
+        },
+    }
+
+
+def _check(experiment: Experiment) -> None:
+    if experiment.fleet is None:
+        raise Problem("plan needs one, such as `fleet: {arrivals: {per_hour: 500}}`.", "fleet")
+    for variant in experiment.variants:
+        if experiment.fleet.limits is None and not published(variant):
+            limits_by_pool(variant, tier_names()[0])  # raises, naming the pool
+        limits_by_pool(variant, experiment.fleet.limits)
+
+
+class PlanStudy(ComparisonStudy[ComparisonFindings]):
+    def __init__(self, scenario: Scenario, workers: Workers) -> None:
+        sources = Sources(workers)
+        experiment = Experiment(scenario, sources)
+        with scenario.origin.located():
+            _check(experiment)
+        planner, load = Planner(experiment, workers), scenario_load(experiment)
+        assert load
+        self.load = load = planner.sized(load, load.per_hour)
+        check_size([Comparison(experiment, experiment.variants, load=load)], _PASSES)
+
+        self.needs, given = planner.needs(experiment.variants, load), planner.fleet.limits
+        limits = [
+            n.limits if given is None else limits_by_pool(n.variant, given) for n in self.needs
+        ]
+        variants = [
+            replace(n.variant, limits=each) for n, each in zip(self.needs, limits, strict=True)
+        ]
+        comparison = Comparison(experiment, variants, load=load).run(workers, "Simulating the plan")
+        self.capacities = list(map(Need.capacity_per_hour, self.needs, limits))
+        self.rates = planner.highest_rates(variants, self.capacities, load)
+        super().__init__(comparison, sources, workers)
+
+    def _summary(self) -> pd.DataFrame:
+        services = (service_of(self.comparison, row) for row in range(len(self.needs)))
+        own = pd.DataFrame(map(_columns, self.needs, services, self.rates))
+        table = pd.concat([summary_table(self.comparison), own], axis=1)
+        return table[[*_LEADING, *table.columns.drop(list(_LEADING))]]
+
+    def _at_other_loads(self, make: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
+        with self.workers as workers:
+            return make(Planner(self.comparison.experiment, workers), *arguments, self.load)
+
+    def table_makers(self) -> TableMakers:
+        limited, unlimited = self.comparison.variants, self.comparison.experiment.variants
+        return super().table_makers() | {
+            "summary": self._summary,
+            "curves": partial(self._at_other_loads, curves_table, limited, self.capacities),
+            "collapse": lambda: pd.DataFrame(collapses(self.table("curves"))),
+            "outlook": partial(self._at_other_loads, outlook_table, unlimited),
+        }
+
+    def find(self) -> ComparisonFindings:
+        found = verdicts(self.comparison, stress=False)
+        return ComparisonFindings(**basic_findings(self.comparison), verdicts=found)

@@ -1,0 +1,113 @@
+"""Where a logged bill went: by model, by cache miss, by tool and by session."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from sim.base.arrays import Array
+from sim.logs.billing.pricing import costs_by_kind, unit_prices
+from sim.logs.reconstruct.growth import before, running
+from sim.logs.reconstruct.sessions import LoggedSessions
+from sim.models.profile import TOKEN_KINDS
+from sim.workload.script import Shape, owners
+
+_NOTICEABLE = 0.01  # losing less than this share of a prompt is not counted as a miss
+_DEAREST = 10
+
+
+class Bill:
+    def __init__(self, logged: LoggedSessions) -> None:
+        self.logged, self.requests, self.table = logged, logged.requests, logged.requests.table
+        self.script = logged.script(Shape())
+        self.prices = unit_prices(self.table, logged.tariffs)
+        self.costs = costs_by_kind(self.table, logged.tariffs)
+
+    @cached_property
+    def _unread_price(self) -> Array:
+        """What each request paid for a token that it did not read."""
+        unread = self.requests.prompt - self.requests["cache_read_tokens"]
+        paid = self.costs["input"] + self.costs["cache_write_5m"] + self.costs["cache_write_1h"]
+        return np.divide(paid, unread, out=self.prices["cache_write_5m"].copy(), where=unread > 0)
+
+    def by_model(self) -> pd.DataFrame:
+        billed, tariffs = self.logged.billed, self.logged.tariffs
+        names = np.take([tariff.model.name for tariff in tariffs], billed["tariff"])
+        costs = costs_by_kind(billed.table, tariffs)
+        columns = {
+            "requests": 1,
+            **{f"{kind}_tokens": billed[f"{kind}_tokens"] for kind in TOKEN_KINDS},
+            **{f"{kind}_usd": costs[kind] for kind in TOKEN_KINDS},
+            **{name: billed[name] for name in ("fee_usd", "cost_usd")},
+        }
+        sums = pd.DataFrame({"model": names, **columns}).groupby("model", as_index=False).sum()
+        return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
+
+    def misses(self) -> pd.DataFrame:
+        """Tabulate cache misses by cause. A miss costs the difference from a cache read."""
+        requests = self.requests
+        cause = self.logged.played_as_logged(self.script)["cache_miss"][self.logged.in_conversation]
+        extent = requests.prompt - self.script.logged["plain"]
+        lost = np.minimum(extent, before(extent)) - requests["cache_read_tokens"]
+        missed = ~cause.isna() & (lost > _NOTICEABLE * requests.prompt)
+        cost = lost * (self._unread_price - self.prices["cache_read"])
+        table = pd.DataFrame(
+            {
+                "cause": np.asarray(cause[missed], str),
+                "requests": 1,
+                "lost_tokens": lost[missed],
+                "cost_usd": cost[missed],
+            }
+        )
+        sums = table.groupby("cause", as_index=False).sum()
+        return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
+
+    def tools(self) -> pd.DataFrame:
+        """Tabulate each tool's cost. A result is paid for in every request until a compaction."""
+        requests, calls = self.requests, self.script.calls
+        resent = np.minimum(requests.prompt, before(requests.prompt)).clip(1)
+        read_share = np.minimum(requests["cache_read_tokens"] / resent, 1)
+        price = read_share * self.prices["cache_read"] + (1 - read_share) * self._unread_price
+        fresh = requests.is_first | requests.compacted
+        stretch, so_far = np.cumsum(fresh) - 1, running(price, fresh)
+        from_next_on = np.bincount(stretch, price)[stretch] - so_far
+        first_sending = np.roll((self._unread_price - price) * ~fresh, -1)
+        step = owners(self.script.steps["first_call"], self.script.steps["end_call"])
+        table = pd.DataFrame(
+            {
+                "tool": pd.Categorical.from_codes(calls["tool"], pd.Index(self.logged.tools)),
+                "calls": 1,
+                "result_tokens": calls["result"],
+                "cost_usd": calls["result"] * (from_next_on + first_sending)[step],
+            }
+        )
+        sums = table.groupby("tool", as_index=False, observed=True).sum().astype({"tool": str})
+        return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
+
+    def dearest(self) -> pd.DataFrame:
+        requests, firsts = self.requests, self.requests.firsts
+        table = pd.DataFrame(
+            {
+                "session": np.arange(len(firsts)),
+                "log_session": self.logged.names,
+                "model": self.table["model"].iloc[firsts].astype(str).to_numpy(),
+                "requests": np.bincount(self.logged.billed.session),
+                "peak_context_tokens": np.maximum.reduceat(requests.prompt, firsts),
+                "compactions": np.bincount(requests.session, requests.compacted).astype(int),
+                "cost_usd": self.logged.billed.session_costs_usd,
+            }
+        )
+        return table.nlargest(_DEAREST, "cost_usd").reset_index(drop=True)
+
+    def dearest_steps(self) -> pd.DataFrame:
+        requests = self.requests
+        rows = np.flatnonzero(np.isin(requests.session, self.dearest()["session"]))
+        session = requests.session[rows]
+        columns = {"context_tokens": requests.prompt[rows], "cost_usd": requests["cost_usd"][rows]}
+        return pd.DataFrame(
+            {"session": session, "step": rows - requests.firsts[session], **columns}
+        )
+
+    def understated_output_usd(self) -> float:
+        """Estimate the cost of the output that logs miss where their counts are placeholders."""
+        return float((self.script.logged["unlogged_output"] * self.prices["output"]).sum())

@@ -1,0 +1,1 @@
+"""`run`: compare a scenario's strategies."""

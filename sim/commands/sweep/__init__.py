@@ -1,0 +1,1 @@
+"""`sweep`: run a scenario with some of its keys varied."""

@@ -1,0 +1,135 @@
+"""The page of a `sweep`."""
+
+from collections.abc import Iterator
+from itertools import islice
+from shlex import quote
+
+import pandas as pd
+
+from sim.base.formats import percent, plural, series, usd
+from sim.commands.common.pages import basics, verdict
+from sim.commands.sweep.findings import Flip, SweepFindings
+from sim.report.document import (
+    Chart,
+    Column,
+    Headline,
+    Items,
+    Part,
+    Row,
+    Section,
+    Text,
+    listed,
+    table,
+)
+from sim.results.study import Study
+
+_MOST_FLIPS = 8
+_MOST_ROWS = 30
+_OUTCOMES = {"switch": "{}", "keep": "{}", "tie": "a tie with {}", "nothing_completes": "-"}
+
+
+def _flip(flip: Flip, with_model: bool) -> str:
+    where = [f"{key} {value}" for key, value in flip.where.items()] + [flip.model] * with_model
+    (low, high), (first, second) = flip.between, flip.strategies
+    place = f" (at {', '.join(where)})" if where else ""
+    return f"{first} gives way to {second} as {flip.key} goes from {low} to {high}{place}."
+
+
+def chosen(study: Study[SweepFindings]) -> pd.DataFrame:
+    """For each point and model, the row of the strategy to run, with the verdict's outcome."""
+    verdicts = study.findings.verdicts
+    rows = basics.shown_summary(study).iloc[[each.row for each in verdicts]]
+    return rows.assign(outcome=[each.outcome for each in verdicts]).reset_index(drop=True)
+
+
+def _at(row: Row, keys: list[str]) -> str:
+    return ", ".join(f"{key} {row[key]}" for key in keys)
+
+
+def _remarks(study: Study[SweepFindings]) -> Iterator[str]:
+    """Say why strategies are set aside, and warn of extra steps, at the first point for each."""
+    summary, keys = basics.shown_summary(study), list(study.findings.vary)
+    with_model, said = basics.has_several_models(summary) and "model" not in keys, set()
+    for each in study.findings.verdicts:
+        place = _at(summary.iloc[each.row], [*keys, *["model"] * with_model])
+        reasons = verdict.set_aside(each, summary, f" at {place}")
+        for name, text in zip(each.set_aside, reasons, strict=True):
+            if (topic := (name, each.set_aside[name][:5], "To allow" in text)) not in said:
+                said.add(topic)
+                yield text
+        if advice := " ".join(verdict.cautious(each, summary)):
+            yield f"At {place}: {advice}"
+
+
+def _answer(study: Study[SweepFindings]) -> Iterator[Part]:
+    findings, summary, keys = study.findings, study.table("summary"), list(study.findings.vary)
+    winners = chosen(study).query("outcome != 'nothing_completes'")
+    if not len(winners):
+        yield Headline("No strategy completes a session at any point.")
+        return
+    with_model = basics.has_several_models(summary) and "model" not in keys
+    flips = [_flip(flip, with_model) for flip in findings.flips]
+    if len(flips) == 1:
+        yield Headline(f"The recommendation changes once: {flips[0]}")
+    elif flips:
+        yield Headline(f"The recommendation changes in {len(flips)} places.")
+        yield Items(
+            flips[:_MOST_FLIPS]
+            + ([f"And {len(flips) - _MOST_FLIPS} more."] if len(flips) > _MOST_FLIPS else [])
+        )
+    elif (winners["outcome"] == "tie").all():
+        yield Headline("A tie at every point: no strategy is clearly cheaper than the baseline.")
+    else:
+        names = series(list(winners["strategy"].unique()))
+        where = "every point" if len(winners) == len(findings.verdicts) else "every point that runs"
+        yield Headline(f"The recommendation never changes: {names} at {where}.")
+    finished = winners[winners["completed_share"] == winners["completed_share"].max()]
+    low, high = (
+        finished.loc[place]
+        for place in (finished["cost_mean_usd"].idxmin(), finished["cost_mean_usd"].idxmax())
+    )
+
+    def at(row: Row) -> str:
+        return f"{usd(row['cost_mean_usd'])} a session at {_at(row, keys)}"
+
+    if low["cost_mean_usd"] < high["cost_mean_usd"]:
+        yield Text(f"Its cost runs from {at(low)} to {at(high)}.")
+
+
+def page(study: Study[SweepFindings]) -> Iterator[Section]:
+    findings, summary = study.findings, study.table("summary")
+    keys = list(findings.vary)
+    short = [key.rsplit(".", 1)[-1] for key in keys]
+    columns: dict[str, Column] = {
+        **dict(zip(short if len(set(short)) == len(keys) else keys, keys, strict=True)),
+        "recommended": lambda row: _OUTCOMES[row["outcome"]].format(
+            basics.row_name(row, basics.has_several_models(summary) and "model" not in keys)
+        ),
+        **basics.completed_column(summary),
+        "mean cost": ("cost_mean_usd", usd),
+        "saving": ("saving_share", percent),
+        "extra steps": ("extra_steps_share", percent),
+        "history retained": ("retained_share", percent),
+    }
+    winners, counts = chosen(study), findings.session_counts
+    sessions = (
+        f"Every point has {plural(counts[0], 'session')}."
+        if len(counts) == 1
+        else f"The points have {counts[0]:,} to {counts[-1]:,} sessions."
+    )
+    more = (
+        f" These are the first {_MOST_ROWS} of {len(winners):,} rows."
+        if len(winners) > _MOST_ROWS
+        else ""
+    )
+    note = f"{sessions}{more} summary.csv has every strategy."
+    yield Section("", list(_answer(study)))
+    yield Section(
+        "",
+        [table(winners.head(_MOST_ROWS), columns, len(keys) + 1), Text(note, True), Chart("sweep")],
+    )
+    yield listed("Set aside, and extra steps", islice(_remarks(study), _MOST_FLIPS))
+    yield basics.warnings(findings)
+    grid = (f"{key}={','.join(map(str, values))}" for key, values in findings.vary.items())
+    varied = "".join(f" --vary {quote(each)}" for each in grid)
+    yield from basics.closing(findings, f"sweep scenario.yaml{varied}")

@@ -1,0 +1,65 @@
+"""Setting up the rate limits that a fleet shares, and reading what was measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from sim.kernel import records
+from sim.kernel.records import Array, Traffic, record, stack
+from sim.models.tiers import Limits
+
+_NO_LIMIT = 1e18
+_LONGEST_RECORD_S = 31 * 86400
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """The limits that a fleet shares. Waits are measured from time 0 to `measured_s`."""
+
+    limits: Sequence[Limits]  # for each pool of models
+    measured_s: float
+    max_retries: int | None = None  # with None, requests queue instead of getting a 429
+
+
+def _bucket(per_minute: float | None, burst_s: float) -> Array:
+    per_s = (per_minute or _NO_LIMIT) / 60
+    return record(records.BUCKET, per_s=per_s, capacity=per_s * burst_s, level=per_s * burst_s)
+
+
+def _pool(limits: Limits) -> Array:
+    return record(
+        records.POOL,
+        updated_s=-1e9,
+        limited=any((limits.rpm, limits.itpm, limits.otpm)),
+        requests=_bucket(limits.rpm, limits.burst),
+        input=_bucket(limits.itpm, limits.burst),
+        output=_bucket(limits.otpm, limits.burst),
+    )
+
+
+def new_traffic(sharing: Sharing, sessions: int) -> Traffic:
+    minutes = ceil(min(sharing.measured_s, _LONGEST_RECORD_S) / 60)
+    return Traffic(
+        scheduler=record(
+            records.SCHEDULER,
+            measure_to_s=sharing.measured_s,
+            retries=sharing.max_retries is not None,
+            max_retries=sharing.max_retries or 0,
+        ),
+        heap=np.zeros(
+            2 * sessions + 2, records.TICKET
+        ),  # each session may also hold one cancelled ticket
+        pools=stack(records.POOL, map(_pool, sharing.limits)),
+        minutes=np.zeros((len(sharing.limits), minutes), records.MINUTE),
+        waits=np.zeros(records.WAIT_BINS, np.int64),
+    )
+
+
+def wait_quantile_s(waits: Array, share: float) -> float:
+    """Read a quantile from the histogram of waits. It is right to within 0.4%."""
+    place = int(np.searchsorted(np.cumsum(waits), share * waits.sum()))
+    return (
+        records.SHORTEST_WAIT_S * np.exp((place - 0.5) / records.WAIT_BINS_PER_E) if place else 0.0
+    )

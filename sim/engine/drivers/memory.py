@@ -1,0 +1,66 @@
+"""The arrays that the kernel works in."""
+
+import numpy as np
+
+from sim.engine.drivers.rules import Rules
+from sim.kernel import records
+from sim.kernel.records import Array, Inputs, Memory, Rows
+from sim.workload.script import Script
+
+
+def inputs(rules: Rules, script: Script) -> Inputs:
+    return Inputs(
+        script.steps,
+        script.calls,
+        script.logged,
+        script.side_calls,
+        rules.setups,
+        rules.models,
+        rules.edits,
+        rules.tools,
+    )
+
+
+def allocate(
+    rules: Rules, script: Script, one_at_a_time: bool = False, share_prefix: bool = False
+) -> tuple[Memory, Array]:
+    """Allocate memory for the script's sessions. Return it, and each session's place in it."""
+    searches = bool(rules.setups["deferred_tokens"].any())
+    unscripted = script.spans["inherited_steps"] + script.most_extra_steps * rules.makes_extra_steps
+    steps, calls = script.lengths + unscripted, script.spans["call_count"] + unscripted
+    if one_at_a_time:
+        steps, calls = steps.max(keepdims=True), calls.max(keepdims=True)
+    headroom = 1 + steps * rules.summaries_per_step
+    units = steps * (3 if searches else 2) + 1
+    tools = int(rules.setups["tool_count"].max()) if searches else 0
+    places = np.zeros(len(steps), records.PLACE)
+    places["first_unit"] = np.cumsum(headroom + units) - units
+    places["first_entry"] = np.cumsum(units) - units
+    places["first_use"] = np.cumsum(calls) - calls
+    places["first_loaded"] = np.arange(len(steps)) * tools
+    places["prefix_entry"] = len(rules.setups) + np.arange(len(steps))  # the shared ones come first
+    if share_prefix:  # except in logs, which do not say which sessions had the same prefix
+        shared = places["shares_prefix"] = ~rules.setups["logged"][script.spans["setup"]]
+        places["prefix_entry"][shared] = script.spans["setup"][shared]
+    prefixes = np.zeros(len(rules.setups) + len(steps), records.PREFIX_ENTRY)
+    prefixes["expires_s"] = -np.inf
+    memory = Memory(
+        units=np.empty((headroom + units).sum(), records.UNIT),
+        uses=np.empty(calls.sum(), records.USE),
+        clearable=np.empty(calls.sum(), records.CLEARABLE),
+        entries=np.empty(units.sum(), records.ENTRY),
+        prefixes=prefixes,
+        loaded=np.empty(len(steps) * tools, np.int64),
+    )
+    return memory, places
+
+
+def new_rows(count: int = 0) -> Rows:
+    """Allocate a table for `count` requests. With 0, the kernel keeps only totals."""
+    return Rows(
+        cursor=np.zeros(1, np.int64),
+        counts=np.zeros((len(records.ROW_COUNTS), count), np.int64),
+        small=np.zeros((len(records.ROW_SMALL), count), np.int32),
+        reals=np.zeros((len(records.ROW_REALS), count), np.float64),
+        codes=np.zeros((len(records.ROW_CODES), count), np.int16),
+    )

@@ -1,0 +1,1 @@
+"""A session's history: what is appended to it, how edits shorten it, and what that costs."""

@@ -1,0 +1,1 @@
+"""From log files to a table of priced requests. Nothing here simulates."""

@@ -1,0 +1,49 @@
+"""The copy of some logs that a saved result keeps: numbers only, and no private name.
+
+It lets the result's scenario run again on the same requests, wherever the folder is sent.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sim.base.errors import InputError
+from sim.models.catalog import resolve
+from sim.models.profile import Profile
+
+ENDING = ".parquet"
+_MARK = "ctxsim_logs"
+_DERIVED = ["tariff", "cost_usd", "time_s"]
+
+
+def renamed(column: pd.Series, aliases: dict[str, str]) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.rename_categories(lambda name: aliases.get(name, name))
+    return column.map(lambda name: aliases.get(name, name)).astype(column.dtype)
+
+
+def to_store(table: pd.DataFrame, aliases: dict[str, str], prices: list[Profile]) -> pd.DataFrame:
+    """Make the table to save.
+
+    Times start at 0 in each session, since dates could identify people.
+    """
+    copy = table.drop(columns=_DERIVED).assign(start_s=table["time_s"], dated=False)
+    for name in ("session", "model"):
+        copy[name] = renamed(copy[name].cat.remove_unused_categories(), aliases)
+    copy.attrs = {_MARK: 1, "prices": [each.written for each in prices]}
+    return copy
+
+
+def read_stored(path: Path) -> tuple[pd.DataFrame, list[Profile]]:
+    """The requests, and the user's own profiles that priced them."""
+    try:
+        table = pd.read_parquet(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read: {error}") from None
+    about: dict[str, Any] = table.attrs
+    if _MARK not in about:
+        raise InputError(f"{path}: not the logs of a saved result. Save other tables as CSV.")
+    table.attrs = {}
+    table["result_sizes"] = [sizes.tolist() for sizes in table["result_sizes"]]
+    return table, [model for keys in about["prices"] for model in resolve(keys, Path())]

@@ -1,0 +1,205 @@
+"""The look that all charts share."""
+
+import io
+import re
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from math import ceil
+from typing import Any, Self
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from sim.base.errors import InputError, suggestion
+from sim.base.formats import usd
+
+OKABE_ITO = ("#555555", "#E69F00", "#0072B2", "#009E73", "#CC79A7", "#D55E00", "#56B4E9")
+LIMIT: dict[str, Any] = {"color": "#B00020", "linestyle": (0, (4, 3)), "linewidth": 1}
+MOST_SERIES = 12
+_DASHES = ("-", "--", ":")
+_MARKERS = "osD^vP*X<>ph"
+_WIDTH_IN = 7.2
+_STYLE: Any = {
+    "font.size": 10.5,
+    "text.parse_math": False,  # a name or a price is never a formula
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#999999",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 10.5,
+    "axes.titlelocation": "left",
+    "grid.color": "#ececec",
+    "legend.frameon": False,
+    "legend.fontsize": 9.5,
+    "xtick.labelsize": 9.5,
+    "ytick.labelsize": 9.5,
+}
+
+
+@contextmanager
+def _in_style() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+class Plot(Figure):
+    """A matplotlib figure that shows itself in a notebook."""
+
+    description = ""
+
+    def draw(self, renderer: Any) -> None:
+        with _in_style():  # ticks are made only now
+            super().draw(renderer)
+
+    def png(self) -> bytes:
+        stream = io.BytesIO()
+        # `savefig` would draw it twice.
+        canvas: Any = FigureCanvasAgg(self)
+        canvas.print_png(stream, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+        return stream.getvalue()
+
+    _repr_png_ = png
+
+
+def short(name: object, most: int = 28) -> str:
+    text = str(name)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+class Canvas:
+    """Where a chart is drawn: on a new figure, or on the user's axes. Use it in a `with` block."""
+
+    def __init__(self, ax: Any = None, strategy: str | Sequence[str] | None = None) -> None:
+        self._given: list[Axes] = [] if ax is None else list(np.ravel(ax))
+        if not all(isinstance(each, Axes) for each in self._given):
+            raise InputError(f"ax: expected matplotlib axes, not {short(ax)}.")
+        self._strategies = [strategy] if isinstance(strategy, str) else list(strategy or [])
+        self._has_chosen, self._style = False, _in_style()
+        self.figure: Any = None
+
+    def __enter__(self) -> Self:
+        self._style.__enter__()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._style.__exit__(*error)
+
+    @property
+    def has_one_panel(self) -> bool:
+        """The user gave a single axes, so a chart of several panels must make do with one."""
+        return len(self._given) == 1
+
+    def chosen(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of the strategies that the user asked for."""
+        self._has_chosen, names = True, list(table["strategy"].unique())
+        for name in (each for each in self._strategies if each not in names):
+            raise InputError(f"strategy: there is no {name!r}. {suggestion(str(name), names)}")
+        return table[table["strategy"].isin(self._strategies)] if self._strategies else table
+
+    def start(
+        self,
+        claim: str,
+        note: str = "",
+        height_in: float = 3.4,
+        panels: tuple[int, int] = (1, 1),
+        **sharing: Any,
+    ) -> list[Axes]:
+        """Write the chart's claim and a smaller note, and return the axes to draw on.
+
+        `height_in` is for the panels alone.
+        """
+        if self._strategies and not self._has_chosen:
+            raise InputError("strategy: this chart is not drawn by strategy.")
+        claim_lines, note_lines = textwrap.wrap(claim, 68), textwrap.wrap(note, 98)
+        if self._given:
+            if len(self._given) not in (1, needed := panels[0] * panels[1]):
+                raise InputError(f"ax: this chart takes one axes{f', or {needed}' * (needed > 1)}.")
+            self.figure = self._given[0].figure
+            self._given[0].set_title("\n".join(textwrap.wrap(claim, 52)), loc="center")
+            return self._given
+        claim_in, note_in = 0.1 + 0.21 * len(claim_lines), 0.17 * len(note_lines) + 0.04
+        total_in = height_in + claim_in + note_in
+        self.figure = plot = Plot(figsize=(_WIDTH_IN, total_in), dpi=130)
+        plot.set_layout_engine("constrained", rect=(0, 0, 1, height_in / total_in))
+        plot.description = f"{claim}. {note}".strip()
+        claim_at, note_at = 1 - 0.07 / total_in, 1 - (claim_in + 0.02) / total_in
+        plot.text(0.01, claim_at, "\n".join(claim_lines), va="top", size=12, weight="bold")
+        plot.text(0.01, note_at, "\n".join(note_lines), va="top", size=9.5, color="#555555")
+        return list(plot.subplots(*panels, squeeze=False, **sharing).flat)
+
+    def legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
+        # The invisible space keeps matplotlib from hiding a name that starts with "_".
+        shown = [f"\u200b{label}" for label in labels]
+        if shown and self._given:
+            self._given[0].legend(handles, shown, frameon=True, framealpha=0.85, fontsize=8.5)
+        elif shown:
+            columns = max(min(len(labels), 76 // (max(map(len, labels)) + 7)), 1)
+            place = "outside lower center"
+            self.figure.legend(handles, shown, loc=place, ncols=columns, columnspacing=1.2)
+
+
+def panel_grid(count: int) -> tuple[int, int]:
+    columns = 1 if count <= 1 else 2 if count in (2, 4) else 3
+    return max(ceil(count / columns), 1), columns
+
+
+def dollars(value: float | None) -> str:
+    """For ticks, which are round: $4 and $0.50, but not $4.00 or $0.500."""
+    return re.sub(r"\.00$", "", re.sub(r"(\.\d\d\d*?)0+$", r"\1", usd(value)))
+
+
+def label_axis(
+    axis: Axis,
+    label: str,
+    write: Callable[[float | None], str],
+    ticks: int = 5,
+    whole: bool = False,
+) -> None:
+    axis.set_label_text(label)
+    axis.set_major_locator(
+        MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10], integer=whole, min_n_ticks=1)
+    )
+    axis.set_major_formatter(FuncFormatter(lambda value, _: write(value)))
+
+
+def line_style(number: int) -> dict[str, Any]:
+    return {
+        "color": OKABE_ITO[number % len(OKABE_ITO)],
+        "linestyle": _DASHES[number // len(OKABE_ITO) % len(_DASHES)],
+    }
+
+
+def marker(number: int) -> str:
+    return _MARKERS[number % len(_MARKERS)]
+
+
+def stacked_bars(
+    canvas: Canvas, axes: Axes, names: Sequence[str], parts: dict[str, Any], colours: Sequence[str]
+) -> None:
+    """Horizontal bars from zero, with their totals."""
+    left, handles, labels = np.zeros(len(names)), [], []
+    for (label, values), colour in zip(parts.items(), colours, strict=False):
+        if any(values):
+            handles.append(
+                axes.barh(range(len(names)), values, left=left, color=colour, height=0.7)
+            )
+            labels.append(label)
+            left = left + values
+    for place, total in enumerate(left):
+        axes.annotate(
+            usd(total), (total, place), (4, 0), textcoords="offset points", va="center", size=9.5
+        )
+    axes.set_yticks(range(len(names)), names)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlim=(0, 1.16 * left.max(initial=0) or 1))
+    axes.grid(False, axis="y")
+    canvas.legend(handles, labels)

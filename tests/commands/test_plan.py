@@ -1,0 +1,76 @@
+"""The tier that a load needs."""
+
+import numpy as np
+import pytest
+from support import ONE_CALL, fleet, sampled, written
+
+import sim
+
+
+def plan_row(script, per_hour, model="claude-haiku-5-5", **keys):
+    return sim.plan(
+        fleet(written(script, {"cache": "off"}, model), per_hour, warmup=60, **keys)
+    ).summary.iloc[0]
+
+
+def test_the_tier_is_the_lowest_that_holds_both_the_load_and_the_bill():
+    ask = [{"user": 50_000, "text": 1}]  # $0.005 each
+    rates = plan_row(ask, 3600, hours_per_month=10)
+    assert (rates.tier, rates.rate_tier, rates.spend_tier, rates.binding_limit) == (
+        "build",
+        "build",
+        "start",
+        "itpm",
+    )
+    assert rates.monthly_cost_usd == pytest.approx(3600 * 10 * 0.0050005)
+    assert rates.max_sessions_per_hour == pytest.approx(5e6 / 50_000 * 60, rel=0.08)
+    spend = plan_row(ask, 600)
+    assert (spend.tier, spend.rate_tier, spend.binding_limit) == ("scale", "start", "spend")
+    assert spend.spend_sessions_per_hour == pytest.approx(200_000 / 730 / 0.0050005)
+    custom = plan_row(ask, 24_000, hours_per_month=10)
+    assert (custom.tier, custom.binding_limit, custom.stable) == ("custom", "itpm", True)
+    assert 20e6 < custom.ask_itpm < 26e6
+
+
+def test_an_overloaded_fleet_has_no_steady_wait():
+    row = plan_row(ONE_CALL, 7200, limits={"rpm": 60})
+    assert (row.stable, row.binding_limit, np.isnan(row.queue_p95_s)) == (False, "rpm", True)
+
+
+def test_a_burst_is_billed_by_its_runs():
+    row = plan_row(
+        [{"user": 50_000, "text": 1}],
+        None,
+        arrivals={"burst": 100, "concurrency": 5},
+        runs_per_month=30,
+    )
+    assert row.monthly_cost_usd == pytest.approx(30 * 100 * 0.0050005)
+    assert row.makespan_s == pytest.approx(20 * (1.5 + 50_000 / 11_000 + 1 / 160))
+
+
+def test_waiting_collapses_a_short_cache_and_a_long_one_holds_out():
+    result = sim.plan(
+        fleet(sampled(strategies={"none": {}}), 50, limits={"itpm": "400k"}, duration="4h")
+    )
+    short, long = result.collapse.to_dict("records")
+    assert short["collapsed_served_per_hour"] < 0.5 * short["best_served_per_hour"]
+    assert short["safe_per_hour"] < short["collapse_per_hour"]
+    assert "collapses somewhere between" in repr(result)
+    assert not long["collapse_per_hour"] <= short["collapse_per_hour"]
+    assert list(result.outlook.monthly_cost_usd) == pytest.approx(
+        [t * result.summary.monthly_cost_usd[0] for t in (2, 10)], rel=0.15
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "keys", "cause"),
+    [
+        ("claude-opus-5", {"limits": "tier 4"}, "is not a tier"),
+        ("claude-opus-5", {"limits": {"rpm": 0}}, "above 0"),
+        ("claude-mythos-5", {}, "no start tier limits are published"),
+        ("claude-opus-5", {"arrivals": {"burst": "9M"}}, "the limit is"),
+    ],
+)
+def test_bad_limits(model, keys, cause):
+    with pytest.raises(sim.InputError, match=cause):
+        plan_row(ONE_CALL, 10, model, **keys)

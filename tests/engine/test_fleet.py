@@ -1,0 +1,145 @@
+"""Fleets, against queueing theory and worked cases."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from log_lines import as_log
+from support import ONE_CALL, PLAIN, burst, fleet, loop, sampled, written
+
+import sim
+
+
+@pytest.mark.parametrize("load", [0.5, 0.8])
+def test_one_request_sessions_make_an_md1_queue(load):
+    scenario = fleet(
+        written(ONE_CALL),
+        3600 * load,
+        limits={"rpm": 60, "burst": "1s"},
+        duration="12h",
+        replications=5,
+    )
+    row = sim.run(scenario).summary.iloc[0]
+    error = (row.queue_mean_ci_high_s - row.queue_mean_s) / 2.776
+    assert row.queue_mean_s == pytest.approx(load / (2 * (1 - load)), abs=4 * error)
+    assert error < 0.03 * row.queue_mean_s
+
+
+@pytest.fixture(scope="module")
+def busy():
+    limits = {"rpm": 200, "itpm": "900k", "otpm": "30k", "burst": "10s"}
+    return sim.run(
+        fleet(sampled(strategies={"none": {}}), 140, limits=limits, duration="24h", replications=1)
+    )
+
+
+def test_littles_law(busy):
+    row = busy.summary.iloc[0]
+    assert row.stable
+    assert row.queue_mean_s > 0.1
+    assert row.in_flight_mean == pytest.approx(140 / 3600 * row.duration_mean_s, rel=0.05)
+    assert row.queue_p95_s == pytest.approx(busy.requests.queue_s.quantile(0.95), rel=0.05)
+
+
+def test_no_window_of_time_passes_more_than_the_limits_allow(busy):
+    calls = busy.requests.sort_values("start_s")
+    counted = calls.context_tokens - calls.cache_read_tokens
+    # Only the last call of a window can overdraw: with its output, or by exceeding a bucket.
+    for used, per_minute, overdraft in (
+        (0 * counted + 1, 200, 0),
+        (counted, 900_000, (counted - 150_000).clip(0)),
+        (calls.output_tokens, 30_000, calls.output_tokens),
+    ):
+        excess = used.cumsum() - calls.start_s * per_minute / 60
+        assert (excess - overdraft - (excess - used).cummin()).max() <= per_minute / 6 + 1e-4
+
+
+def test_calls_leave_the_queue_first_in_first_out(busy):
+    calls = busy.requests.assign(asked_s=lambda rows: rows.start_s - rows.queue_s).sort_values(
+        "asked_s"
+    )
+    assert calls.start_s.diff().min() > -1e-6
+
+
+def test_doubling_the_warm_up_changes_little():
+    scenario = fleet(
+        sampled(strategies={"none": {}}),
+        150,
+        limits={"itpm": "900k"},
+        duration="8h",
+        replications=5,
+    )
+    usual = sim.run(scenario)
+    doubled = sim.run(scenario, set={"fleet.warmup": 2 * usual.facts["fleet"]["warmup"]})
+    for name in ("queue_mean_s", "monthly_cost_usd", "in_flight_mean"):
+        assert doubled.summary[name][0] == pytest.approx(usual.summary[name][0], rel=0.03)
+
+
+def test_with_no_limits_and_no_prefix_every_session_is_as_in_run():
+    scenario = sampled(system_prompt=0)
+    together = sim.run(fleet(scenario, 40))
+    alone = sim.run(scenario | {"sessions": int(together.summary.sessions[0])})
+    same = [name for name in alone.requests if name != "start_s"]
+    pd.testing.assert_frame_equal(together.requests[same], alone.requests[same], rtol=0, atol=1e-6)
+    pd.testing.assert_frame_equal(
+        together.trace(45), together.requests.query("session == 45").reset_index(drop=True)
+    )
+
+
+def test_the_prefix_is_shared_once_its_writer_has_answered():
+    scenario = written(ONE_CALL, system_prompt=5000, prefix_warm=1)
+    assert list(burst(scenario, 3).requests.cache_read_tokens) == [0, 0, 0]
+    assert list(burst(scenario, 3, concurrency=1).requests.cache_read_tokens) == [0, 5000, 5000]
+
+
+@pytest.mark.parametrize(("counts_reads", "per_minute"), [(False, 400), (True, 20)])
+def test_cache_reads_do_not_count_toward_the_input_limit(counts_reads, per_minute):
+    model = PLAIN | {"limits_reads": counts_reads, "speed": {"first_token": 0, "prefill": "1B"}}
+    scenario = written([{"user": 5000, "text": 1}], model=model, system_prompt=95_000)
+    starts = burst(scenario, 1500, limits={"itpm": "2M"}).requests.start_s
+    assert 60 / starts.diff().iloc[-1] == pytest.approx(per_minute)
+
+
+def test_a_call_larger_than_its_bucket_leaves_it_in_debt():
+    result = burst(written([{"user": 600_000, "text": 1}]), 2, limits={"itpm": "500k"})
+    assert list(result.requests.start_s) == pytest.approx([0, 12 + 60])
+    assert "2 requests are larger than the input limit" in repr(result)
+
+
+def test_output_can_overdraw_its_bucket_and_max_tokens_plays_no_part():
+    starts = burst(written([{"user": 10, "text": 9000}]), 3, limits={"otpm": 6000}).requests.start_s
+    assert list(starts) == pytest.approx([0, 30, 120])
+
+
+def test_a_call_that_waits_too_long_is_quoted_again():
+    calls = burst(written(loop(1, user=5000)), 2, limits={"rpm": 0.2, "burst": "5m"}).requests
+    assert list(calls.cache_miss.dropna()) == ["expired", "expired"]
+
+
+def test_with_retries_sessions_fail_after_the_last_429():
+    result = burst(written(ONE_CALL), 5, limits={"rpm": 60, "burst": "1s"}, on_limit="retry")
+    assert list(result.requests.start_s) == [0, 1, 2]
+    assert list(result.sessions.outcome) == ["completed"] * 3 + ["rate_limited"] * 2
+
+
+def test_summarising_calls_count_against_the_limits():
+    calls = burst(
+        written(loop(1, 60_000), {"compact": {"trigger": "50k"}}), 1, limits={"rpm": 1}
+    ).requests
+    assert list(calls.start_s) == pytest.approx([0, 60, 120])
+
+
+def test_arrivals_follow_the_hour_of_day():
+    scenario = fleet(
+        written(ONE_CALL), arrivals={"per_hour": 100, "by_hour": [0] * 8 + [1] * 8 + [3] * 8}
+    )
+    thirds = np.bincount((sim.run(scenario).sessions.arrival_s // (8 * 3600)).astype(int))
+    assert list(thirds) == pytest.approx([0, 1200, 3600], rel=0.1)
+
+
+def test_a_fleet_mixes_scenarios_and_logs_by_share(tmp_path):
+    log = as_log(sim.run(sampled(1, {"none": {}}, requests=7)).requests, tmp_path / "log.csv")
+    mix = [{"scenario": {"name": "logged", "workload": {"logs": log}}, "share": "25%"}]
+    sessions = sim.run(fleet(written(ONE_CALL), 1000, mix=mix)).sessions
+    logged = sessions[sessions.scenario == "logged"]
+    assert len(logged) / len(sessions) == pytest.approx(0.25, abs=0.03)
+    assert list(logged.cost_usd) == pytest.approx([sim.read_logs(log).cost_usd.sum()] * len(logged))
