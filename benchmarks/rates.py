@@ -3,13 +3,15 @@
 import sys
 from functools import partial
 
+import simpy
+
 import sim
 from benchmarks import peers
 from benchmarks.inputs import AGENT, COMPACT, REQUESTS, SCENARIOS, steady, write_logs
 from benchmarks.measure import best_s, ctxsim, process
-from sim.analysis.replay import replay
 from sim.base.workers import Workers
-from sim.logs.reading import Reading, read
+from sim.commands.replay.study import replay_study
+from sim.logs.billing.reading import LogOptions, read
 from sim.scenario.loading import draft_of
 
 LIBRARIES = (
@@ -79,6 +81,18 @@ def engine(folder):
             f"A Python strategy that {name}",
             rate(run_rate(AGENT, set=agent(100, strategies={"mine": function}))),
         )
+    yield "`sim.Sessions`, with SimPy events for each request and tool", rate(as_simpy_processes())
+
+
+def as_simpy_processes(sessions=200):
+    def run():
+        env, agents = simpy.Environment(), sim.Sessions(AGENT, "compact")
+        for session in range(sessions):
+            env.process(agents.process(env, session))
+        env.run()
+        return agents.requests
+
+    return len(run()) / best_s(run)
 
 
 def start_up(folder):
@@ -122,13 +136,17 @@ def logs(folder):
             f"`read_logs`, `workers={workers}`",
             f"{megabytes / seconds:,.0f} MB/s ({bare_s / seconds:.1f}x the loop)",
         )
-    table = read(place, Reading(), Workers(1))
+    table = read(place, LogOptions(), Workers(1))
     for name, strategies in (
         ("`as_logged` alone", {"strategies": {}}),
         ("the default what-ifs", {}),
     ):
         job = partial(
-            replay, table, draft_of({"workload": {"logs": place}, **strategies}), Workers(1), False
+            replay_study,
+            table,
+            draft_of({"workload": {"logs": place}, **strategies}),
+            Workers(1),
+            False,
         )
         requests = job().table("sessions").requests.sum()
         yield (

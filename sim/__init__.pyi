@@ -13,10 +13,13 @@ from .engine.drivers.custom import Drop as Drop
 from .engine.drivers.custom import History as History
 from .engine.drivers.custom import Shrink as Shrink
 from .engine.drivers.custom import Summarise as Summarise
+from .engine.drivers.stepwise import Request as Request
+from .engine.drivers.stepwise import ToolCall as ToolCall
 from .results.result import Result as Result
 from .scenario.loading import load_scenario as load_scenario
 from .scenario.schema import Scenario as Scenario
 from .scenario.strategy import Strategy as Strategy
 from .scenario.workload import Workload as Workload
+from .sessions import Sessions as Sessions
 
 __version__: str
