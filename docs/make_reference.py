@@ -21,9 +21,10 @@ Generated from the schema by `python docs/make_reference.py`. `ctxsim schema` pr
 Where a key takes a list, one item may stand alone. Paths are relative to the scenario's file.
 An unknown key is an error.
 """
-ORDER = """Workload Distribution Thinking Tool ToolDefinitions Agent Step Call Group Retrieved CacheLoss
-Strategy ClearThinking ClearToolUses ToolUses Fifo Compact CapResults ToolSearch KeepAlive Cache
-Optimize Fleet Arrivals Limits Mixed Profile Price LongPrice Speed CacheRules ImageLimit"""
+ORDER = """Workload Distribution Thinking Tool ToolDefinitions Agent Step Call Group Retrieved
+CacheLoss Strategy ClearThinking ClearToolUses ToolUses Fifo Compact CapResults ToolSearch
+KeepAlive Cache Optimize Fleet Arrivals Limits Mixed Profile Price LongPrice
+Speed CacheRules ImageLimit"""
 
 
 def _forms(field):
