@@ -105,7 +105,6 @@ class Sessions:
         rows, variant = self._shared.rows, self._variant
         rows = deepcopy(rows)
         sort_by_session(rows, 0)
-        labels = {"model": variant.model, "strategy": variant.name}
-        columns = {name: repeated([label], rows.cursor) for name, label in labels.items()}
+        columns = {name: repeated([label], rows.cursor) for name, label in variant.labels.items()}
         own = written_columns(rows, variant.rules, self._experiment.has_agents)
         return requests_frame(columns | own)

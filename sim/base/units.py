@@ -20,17 +20,14 @@ _NUMBER = re.compile(
 )
 _MULTIPLES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
 _BYTES = {"": 1, "b": 1, "k": 1e3, "kb": 1e3, "m": 1e6, "mb": 1e6}
-_SECONDS = {
-    spelling: seconds
-    for seconds, spellings in {
-        0.001: ("ms",),
-        1: ("", "s", "sec", "secs", "second", "seconds"),
-        60: ("m", "min", "mins", "minute", "minutes"),
-        3600: ("h", "hr", "hrs", "hour", "hours"),
-        86400: ("d", "day", "days"),
-    }.items()
-    for spelling in spellings
+_TIME_UNITS = {
+    0.001: ("ms",),
+    1: ("", "s", "sec", "secs", "second", "seconds"),
+    60: ("m", "min", "mins", "minute", "minutes"),
+    3600: ("h", "hr", "hrs", "hour", "hours"),
+    86400: ("d", "day", "days"),
 }
+_SECONDS = {name: seconds for seconds, names in _TIME_UNITS.items() for name in names}
 
 
 def _quantity(value: object, units: Mapping[str, float], example: str, most: float) -> float:

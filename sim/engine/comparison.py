@@ -123,11 +123,8 @@ class Comparison:
 
     def tasks(self) -> list[tuple[Batch, list[int]]]:
         rows = list(range(len(self.variants)))
-        return [
-            (batch, some)
-            for batch in self.batches
-            for some in ([[r] for r in rows] if self.load else [rows])
-        ]
+        groups = [[row] for row in rows] if self.load else [rows]
+        return [(batch, group) for batch in self.batches for group in groups]
 
     def allocate(self) -> None:
         kinds = {**_KEPT, "outcome": np.int8, "retained_share": np.float64}
@@ -147,11 +144,8 @@ class Comparison:
         retained = np.divide(
             totals["retained"], totals["steps"], out=np.ones(len(totals)), where=totals["steps"] > 0
         )
-        others = {
-            "outcome": played.outcomes,
-            "arrival_s": played.arrivals_s,
-            "retained_share": retained,
-        }
+        others = {"outcome": played.outcomes, "arrival_s": played.arrivals_s}
+        others["retained_share"] = retained
         for name, column in self.columns.items():
             column[row, place] = others[name] if name in others else totals[name]
         as_matrix(self.sums)[row] += as_matrix(totals).sum(axis=0)
@@ -194,10 +188,8 @@ def run_all(comparisons: Sequence[Comparison], workers: Workers, label: str) -> 
     jobs = [(each.experiment, each.variants) for each in comparisons]
     for each in comparisons:
         each.allocate()
-    seconds, compiled = (
-        sum(each.seconds for each in comparisons),
-        all(each.runs_ahead for each in comparisons),
-    )
+    seconds = sum(each.seconds for each in comparisons)
+    compiled = all(each.runs_ahead for each in comparisons)
     outputs = workers.map(_play_task, jobs, tasks, label, seconds, compiled)
     for results, (index, _, rows) in zip(outputs, tasks, strict=True):
         for row, played in zip(rows, results, strict=True):

@@ -35,6 +35,11 @@ class Variant:
     first_setups: Sequence[int]  # the place in `configs` of its first config
     limits: Sequence[Limits] = ()  # in a fleet, for each pool of models
 
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The columns that identify it in a table."""
+        return {"model": self.model, "strategy": self.name}
+
 
 class Experiment:
     def __init__(

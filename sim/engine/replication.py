@@ -24,11 +24,7 @@ NO_LIMITS = Limits.model_construct()
 
 _FIRST_WARMUP_ID = 10**10
 _STEADY_WITHIN = 0.01
-_WARMUP_CHOICES_S = [
-    600.0,
-    1800.0,
-    *(hours * 3600.0 for hours in (1, 2, 3, 4, 6, 8, 12, 16, 24, 36, 48)),
-]
+_WARMUP_CHOICES_S = [3600.0 * hours for hours in (1 / 6, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 36, 48)]
 _SESSION_WEIGHT = 4  # a session's state takes about as much memory as this many requests
 
 
@@ -57,11 +53,9 @@ class Load:
 
     def within(self, experiment: Experiment, most_work: float) -> "Load":
         whole = replace(self, scale=1.0)
-        return (
-            whole
-            if self.per_hour is None
-            else replace(self, scale=min(most_work / whole.work(experiment), 1.0))
-        )
+        if self.per_hour is None:
+            return whole
+        return replace(self, scale=min(most_work / whole.work(experiment), 1.0))
 
 
 @dataclass(frozen=True)

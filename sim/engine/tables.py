@@ -23,10 +23,8 @@ _OWN_TO_A_SESSION = ("peak_context_tokens", "duration_s", "retained_share", "out
 
 def repeated(names: Sequence[str], times: Array | int) -> pd.Categorical:
     numbers, distinct = pd.factorize(np.array(names, object))
-    return named(
-        np.repeat(numbers.astype(np.int8 if len(distinct) < 127 else np.int32), times),
-        list(distinct),
-    )
+    numbers = numbers.astype(np.int8 if len(distinct) < 127 else np.int32)
+    return named(np.repeat(numbers, times), list(distinct))
 
 
 def _labels(comparison: Comparison, times: Array | int) -> dict[str, Any]:
@@ -66,12 +64,8 @@ def sessions_table(comparison: Comparison) -> pd.DataFrame:
     figures = {name: column.ravel() for name, column in comparison.columns.items()}
     columns = {**_labels(comparison, len(ids)), "session": np.tile(ids, variants)}
     columns["outcome"] = named(figures.pop("outcome"), codes.OUTCOMES)
-    columns.update(
-        {
-            name: figures.pop(name)
-            for name in ("requests", "cost_usd", "peak_context_tokens", "compactions", "duration_s")
-        }
-    )
+    for name in ("requests", "cost_usd", "peak_context_tokens", "compactions", "duration_s"):
+        columns[name] = figures.pop(name)
     columns.update(figures)
     if comparison.load:
         numbers = np.repeat(

@@ -14,6 +14,11 @@ def _codes(count: int) -> list[int]:
     return [constant(code) for code in range(count)]
 
 
+def _code(names: list[str], name: str) -> int:
+    names.append(name)
+    return constant(len(names) - 1)
+
+
 NONE, ZERO, ONCE = constant(-1), constant(0), constant(1)
 UNLIMITED = 2**60
 
@@ -25,60 +30,31 @@ MESSAGE, COMPACTION, SEARCH, PING, REWORK, SIDE = _codes(len(CALL_KINDS))
 STOP_REASONS = ("end_turn", "tool_use", "max_tokens", "compaction", "model_context_window_exceeded")
 END_TURN, TOOL_USE, MAX_TOKENS, SUMMARISED, WINDOW_FULL = _codes(len(STOP_REASONS))
 
-OUTCOMES = (
-    "completed",
-    "prompt_too_long",
-    "max_tokens_rejected",
-    "model_context_window_exceeded",
-    "too_many_images",
-    "request_too_large",
-    "wrapped_up",
-    "rate_limited",
-    "agent_failed",
-    "thrashing",
-)
-(
-    COMPLETED,
-    PROMPT_TOO_LONG,
-    MAX_TOKENS_REJECTED,
-    WINDOW_EXCEEDED,
-    TOO_MANY_IMAGES,
-    REQUEST_TOO_LARGE,
-    WRAPPED_UP,
-    RATE_LIMITED,
-    AGENT_FAILED,
-    THRASHING,
-) = _codes(len(OUTCOMES))
+OUTCOMES: list[str] = []  # how a session ended
+COMPLETED = _code(OUTCOMES, "completed")
+PROMPT_TOO_LONG = _code(OUTCOMES, "prompt_too_long")
+MAX_TOKENS_REJECTED = _code(OUTCOMES, "max_tokens_rejected")
+WINDOW_EXCEEDED = _code(OUTCOMES, "model_context_window_exceeded")
+TOO_MANY_IMAGES = _code(OUTCOMES, "too_many_images")
+REQUEST_TOO_LARGE = _code(OUTCOMES, "request_too_large")
+WRAPPED_UP = _code(OUTCOMES, "wrapped_up")
+RATE_LIMITED = _code(OUTCOMES, "rate_limited")
+AGENT_FAILED = _code(OUTCOMES, "agent_failed")
+THRASHING = _code(OUTCOMES, "thrashing")
 
-# Why a request missed the cache. The first six are also the edits that can change the history.
-CAUSES = (
-    "clear_thinking",
-    "clear_tool_uses",
-    "fifo",
-    "compact",
-    "custom",
-    "shrink",
-    "expired",
-    "lookback",
-    "model_switch",
-    "tools_changed",
-    "summariser",
-    "unexplained",
-)
-(
-    CLEAR_THINKING,
-    CLEAR_TOOL_USES,
-    FIFO,
-    COMPACT,
-    CUSTOM,
-    SHRINK,
-    EXPIRED,
-    LOOKBACK,
-    MODEL_SWITCH,
-    TOOLS_CHANGED,
-    SUMMARISER,
-    UNEXPLAINED,
-) = _codes(len(CAUSES))
+CAUSES: list[str] = []  # why a request missed the cache; the first six also name edits
+CLEAR_THINKING = _code(CAUSES, "clear_thinking")
+CLEAR_TOOL_USES = _code(CAUSES, "clear_tool_uses")
+FIFO = _code(CAUSES, "fifo")
+COMPACT = _code(CAUSES, "compact")
+CUSTOM = _code(CAUSES, "custom")
+SHRINK = _code(CAUSES, "shrink")
+EXPIRED = _code(CAUSES, "expired")
+LOOKBACK = _code(CAUSES, "lookback")
+MODEL_SWITCH = _code(CAUSES, "model_switch")
+TOOLS_CHANGED = _code(CAUSES, "tools_changed")
+SUMMARISER = _code(CAUSES, "summariser")
+UNEXPLAINED = _code(CAUSES, "unexplained")
 
 GATES = ("always", "new_turn", "cache_cold")
 ALWAYS, NEW_TURN, CACHE_COLD = _codes(len(GATES))

@@ -1,16 +1,6 @@
 """Carrying out what a Python strategy asked for, by the same rules as the built-in edits."""
 
-from sim.kernel.codes import (
-    COMPACTING,
-    CUSTOM,
-    DROP_THINKING,
-    DROP_UNIT,
-    GONE,
-    SHRINK_CALL,
-    SHRINK_TEXT,
-    SUMMARISE,
-    UNLIMITED,
-)
+from sim.kernel import codes
 from sim.kernel.history.edits import requeue_clearable
 from sim.kernel.history.units import (
     count_unit,
@@ -47,21 +37,21 @@ def has_earlier_thinking(units: Array, state: Record, index: int) -> bool:
 def act(memory: Memory, state: Record, setup: Record, action: Record) -> int:
     """Apply one action. Return the unit after which signed thinking is invalid, or UNLIMITED."""
     kind, index = action["kind"], action["index"]
-    if kind == SUMMARISE:
+    if kind == codes.SUMMARISE:
         order_summary(state, action["tokens"], action["tokens"], action["keep"])
-        return UNLIMITED
-    if kind == DROP_THINKING:  # the API lets the oldest thinking go, but none in the middle
-        drop_thinking(memory, state, index, CUSTOM)
-        return index if has_earlier_thinking(memory.units, state, index) else UNLIMITED
-    unit = index if kind in (DROP_UNIT, SHRINK_TEXT) else memory.uses[index]["unit"]
-    if memory.units[unit]["kind"] == GONE:
-        return UNLIMITED
-    invalidate(memory.entries, state, unit, CUSTOM)
-    if kind == DROP_UNIT:
-        drop_unit(memory, state, setup, unit, CUSTOM)
-    elif kind == SHRINK_TEXT:
+        return codes.UNLIMITED
+    if kind == codes.DROP_THINKING:  # the API lets the oldest thinking go, but none in the middle
+        drop_thinking(memory, state, index, codes.CUSTOM)
+        return index if has_earlier_thinking(memory.units, state, index) else codes.UNLIMITED
+    unit = index if kind in (codes.DROP_UNIT, codes.SHRINK_TEXT) else memory.uses[index]["unit"]
+    if memory.units[unit]["kind"] == codes.GONE:
+        return codes.UNLIMITED
+    invalidate(memory.entries, state, unit, codes.CUSTOM)
+    if kind == codes.DROP_UNIT:
+        drop_unit(memory, state, setup, unit, codes.CUSTOM)
+    elif kind == codes.SHRINK_TEXT:
         shrink_text(state, memory.units[unit], action["tokens"])
-    elif kind == SHRINK_CALL:
+    elif kind == codes.SHRINK_CALL:
         shrink_call(state, memory.uses[index], action["tokens"])
     else:
         shrink_result(memory, state, setup, memory.uses[index], action["tokens"])
@@ -71,15 +61,15 @@ def act(memory: Memory, state: Record, setup: Record, action: Record) -> int:
 @helper
 def apply_actions(inputs: Inputs, memory: Memory, state: Record, actions: Array) -> None:
     setup = inputs.setups[state["setup"]]
-    changed = UNLIMITED
+    changed = codes.UNLIMITED
     for position in range(len(actions)):
         changed = min(changed, act(memory, state, setup, actions[position]))
-    if changed != UNLIMITED:
+    if changed != codes.UNLIMITED:
         if inputs.models[state["model"]]["binds_thinking"]:
-            unbind_thinking(memory, state, changed, CUSTOM)
+            unbind_thinking(memory, state, changed, codes.CUSTOM)
         if setup["clears"]:
             requeue_clearable(memory, state, setup, inputs.tools)
-        while memory.units[state["first"]]["kind"] == GONE:
+        while memory.units[state["first"]]["kind"] == codes.GONE:
             state["first"] += 1
         find_oldest(memory.units, state)
-    state["phase"] = COMPACTING
+    state["phase"] = codes.COMPACTING

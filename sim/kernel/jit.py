@@ -80,10 +80,8 @@ def _prefetch(typing: Any, record: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
         for offset in (*range(0, record.size, _CACHE_LINE_BYTES), record.size - 1):
-            builder.call(
-                hint,
-                [cgutils.pointer_add(builder, arguments[0], offset, cgutils.voidptr_t), *options],
-            )
+            address = cgutils.pointer_add(builder, arguments[0], offset, cgutils.voidptr_t)
+            builder.call(hint, [address, *options])
 
     return numba.void(record), build
 

@@ -2,27 +2,7 @@
 
 import numpy as np
 
-from sim.kernel.codes import (
-    ASKING,
-    CALLING,
-    COMPACTING,
-    COMPACTION,
-    COMPLETED,
-    MESSAGE,
-    NONE,
-    OFF,
-    PING,
-    REWORK,
-    SEARCH,
-    SIDE,
-    THRASHING,
-    TRIMMING,
-    UNLIMITED,
-    WAITING,
-    WINDOW_EXCEEDED,
-    WINDOW_FULL,
-    WRAPPED_UP,
-)
+from sim.kernel import codes
 from sim.kernel.history.append import (
     append_definitions,
     append_response,
@@ -63,8 +43,8 @@ def start(
     state["static_prefix"] = setup["prefix"] + span["static_prefix"]
     state["prefix_lifetime"] = setup["prefix_lifetime"]
     state["history_lifetime"] = setup["history_lifetime"]
-    state["turn"] = state["last_thought"] = state["broken_by"] = NONE
-    state["edited"] = state["postponed"] = NONE
+    state["turn"] = state["last_thought"] = state["broken_by"] = codes.NONE
+    state["edited"] = state["postponed"] = codes.NONE
     state["parent"] = span["parent"]
     state["next_side_call"], state["end_side_call"] = span["first_side_call"], span["end_side_call"]
     state["first"] = state["end"] = place["first_unit"]
@@ -80,7 +60,7 @@ def start(
         memory.prefixes[state["prefix_entry"]]["expires_s"] = -np.inf
     if setup["deferred_tokens"] > 0:
         for tool in range(setup["tool_count"]):
-            memory.loaded[state["first_loaded"] + tool] = NONE
+            memory.loaded[state["first_loaded"] + tool] = codes.NONE
     for _ in range(span["inherited_steps"]):
         state["sendings"] += 1
         append_unnamed_use(
@@ -92,10 +72,8 @@ def start(
 def side_call_is_due(inputs: Inputs, state: Record) -> bool:
     if state["next_side_call"] == state["end_side_call"]:
         return False
-    return (
-        inputs.side_calls[state["next_side_call"]]["before_step"]
-        <= state["step"] - state["first_step"]
-    )
+    side_call = inputs.side_calls[state["next_side_call"]]
+    return side_call["before_step"] <= state["step"] - state["first_step"]
 
 
 @helper
@@ -129,25 +107,19 @@ def begin(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
         append_user(memory, state, setup, step)
     if setup["logged"]:
         begin_logged_step(inputs, memory, state, setup)
-    state["phase"] = TRIMMING
+    state["phase"] = codes.TRIMMING
 
 
 @helper
 def edit(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
-    if state["opens_turn"] and setup["thinking_turns"] != UNLIMITED:
+    if state["opens_turn"] and setup["thinking_turns"] != codes.UNLIMITED:
         clear_thinking(memory, state, setup["thinking_turns"])
     for position in range(setup["first_edit"], setup["first_compact"]):
         if gate_is_open(state, inputs.edits[position]):
-            trim(
-                memory,
-                state,
-                setup,
-                inputs.edits[position],
-                inputs.models[state["model"]],
-                inputs.tools,
-            )
+            model = inputs.models[state["model"]]
+            trim(memory, state, setup, inputs.edits[position], model, inputs.tools)
     state["next_edit"] = setup["first_compact"]
-    state["phase"] = ASKING if setup["custom"] else COMPACTING
+    state["phase"] = codes.ASKING if setup["custom"] else codes.COMPACTING
 
 
 @helper
@@ -162,9 +134,9 @@ def next_compaction(inputs: Inputs, state: Record, setup: Record) -> None:
             order["model"], order["model_scale"] = rule["model"], rule["model_scale"]
             order["reads_cache"] = rule["reads_cache"]
             return
-    if state["postponed"] != NONE and prompt_tokens(state) >= state["postponed_at"]:
+    if state["postponed"] != codes.NONE and prompt_tokens(state) >= state["postponed_at"]:
         order_logged_compaction(state, inputs.logged[state["postponed"]])
-    state["phase"] = CALLING
+    state["phase"] = codes.CALLING
 
 
 @helper
@@ -173,7 +145,7 @@ def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> boo
 
     Return False if the session is over or must wait.
     """
-    if state["phase"] == WAITING or state["held"]:
+    if state["phase"] == codes.WAITING or state["held"]:
         if state["ping_until_s"] >= state["ended_s"] and ping_is_due(
             state, setup, inputs.models[state["model"]]
         ):
@@ -189,24 +161,24 @@ def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> boo
             state["has_request"] = True
             return True
         if state["step"] == state["end_step"]:
-            finish(state, COMPLETED)
+            finish(state, codes.COMPLETED)
             return False
         begin(inputs, memory, state, setup)
-    elif state["phase"] > CALLING:
+    elif state["phase"] > codes.CALLING:
         return False
 
     step = inputs.steps[state["step"]]
-    if state["phase"] == TRIMMING and not state["order"]["open"]:
+    if state["phase"] == codes.TRIMMING and not state["order"]["open"]:
         edit(inputs, memory, state, setup)
-    if state["phase"] == ASKING:
+    if state["phase"] == codes.ASKING:
         return False
-    if state["phase"] == COMPACTING and not state["order"]["open"]:
+    if state["phase"] == codes.COMPACTING and not state["order"]["open"]:
         next_compaction(inputs, state, setup)
     if state["order"]["open"]:
         draft_summary(state)
     elif owes_a_step(state):
         if is_thrashing(state):
-            finish(state, THRASHING)
+            finish(state, codes.THRASHING)
             return False
         draft_extra_step(state, setup, inputs.models[state["model"]])
     else:
@@ -223,7 +195,7 @@ def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> boo
 def end_step(inputs: Inputs, state: Record, setup: Record, start_s: float) -> None:
     state["next_call"] = inputs.steps[state["step"]]["end_call"]
     state["step"] += 1
-    state["phase"] = WAITING
+    state["phase"] = codes.WAITING
     # Logs give the gap from one request's start to the next one's.
     state["due_s"] = start_s if setup["logged"] else state["ended_s"]
     if state["step"] < state["end_step"]:
@@ -242,49 +214,49 @@ def commit(
         model["first_token_s"] + (request["context"] - request["read"]) * model["prefill_s"]
     )
     duration_s = to_first_token_s + request["output"] * model["output_s"]
-    row = NONE
+    row = codes.NONE
     is_made = request["wanted"] > 0 or not request["estimated"]
     if is_made:
         cost = bill(state, model)
         if not request["estimated"]:
             row = write_row(rows, state, now, duration_s, cost)
-            state["edited"] = NONE
-    if is_made and request["kind"] != SIDE:
+            state["edited"] = codes.NONE
+    if is_made and request["kind"] != codes.SIDE:
         if not request["bypasses_cache"]:
             leave_entries(memory, state, model, now, now + to_first_token_s)
         state["requests"] += 1
         state["requests_before_step"] += request["estimated"]
         state["last_start_s"] = now
-        cold = state["history_lifetime"] == OFF
+        cold = state["history_lifetime"] == codes.OFF
         state["cold_s"] = -np.inf if cold else now + lifetime_s(model, state["history_lifetime"])
     state["has_request"] = False
     state["total"]["queue_s"] += now - request["asked_s"]
-    if request["kind"] == SIDE:
+    if request["kind"] == codes.SIDE:
         add_fees(rows, state, row)
-    if request["kind"] in (PING, SIDE):
+    if request["kind"] in (codes.PING, codes.SIDE):
         return
     # A compaction that a log omits takes no time, since the logged gap already includes it.
     state["clock_s"] = state["ended_s"] = now if request["estimated"] else now + duration_s
     state["total"]["duration_s"] = state["ended_s"] - state["arrival_s"]
 
-    if request["kind"] == MESSAGE:
+    if request["kind"] == codes.MESSAGE:
         note_what_was_seen(state, setup)
-    if request["kind"] in (MESSAGE, REWORK):
+    if request["kind"] in (codes.MESSAGE, codes.REWORK):
         state["sendings"] += 1
         state["leaves_no_entry"] = False
-    fetched = repay_step(state) if request["kind"] == REWORK else 0
-    if request["stop"] == WINDOW_FULL:
-        finish(state, WINDOW_EXCEEDED)
-    elif request["kind"] == COMPACTION:
+    fetched = repay_step(state) if request["kind"] == codes.REWORK else 0
+    if request["stop"] == codes.WINDOW_FULL:
+        finish(state, codes.WINDOW_EXCEEDED)
+    elif request["kind"] == codes.COMPACTION:
         state["order"]["open"] = False
         summarise(memory, state, setup)
-    elif request["kind"] == SEARCH:
+    elif request["kind"] == codes.SEARCH:
         append_definitions(memory, state, setup)
-    elif request["kind"] == REWORK:
+    elif request["kind"] == codes.REWORK:
         append_unnamed_use(inputs, memory, state, setup, request["output"], fetched, False)
-        state["phase"], state["opens_turn"] = TRIMMING, False  # the edits apply again
+        state["phase"], state["opens_turn"] = codes.TRIMMING, False  # the edits apply again
     elif request["wraps_up"]:
-        finish(state, WRAPPED_UP)
+        finish(state, codes.WRAPPED_UP)
     else:
         append_response(inputs, memory, state, setup, inputs.steps[state["step"]])
         if request["fee_usd"] > 0:

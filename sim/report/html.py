@@ -17,12 +17,8 @@ class Picture(NamedTuple):
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("sim.report", "."),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    loader = PackageLoader("sim.report", ".")
+    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(
         kind=lambda part: type(part).__name__, base64=lambda data: b64encode(data).decode()
     )

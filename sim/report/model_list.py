@@ -19,10 +19,8 @@ def _notes(model: Profile) -> Iterator[str]:
     if model.price is None:
         yield "no published price, so give one"
     if model.long_price:
-        yield (
-            f"costs more above {count(model.long_price.above)} ({model.long_price.input:g} in, "
-            f"{model.long_price.output:g} out)"
-        )
+        long = model.long_price
+        yield f"costs more above {count(long.above)} ({long.input:g} in, {long.output:g} out)"
     if model.assumed:
         yield f"~ assumed: {', '.join(model.assumed)}"
 
@@ -35,11 +33,5 @@ def page(models: Sequence[Profile]) -> Iterator[Section]:
         "source."
     )
     yield Section("", [Table(headers, list(map(_row, models)), labels=2), Text(note, muted=True)])
-    yield listed(
-        "",
-        (
-            f"{model.name}: {'; '.join(notes)}."
-            for model in models
-            if (notes := list(_notes(model)))
-        ),
-    )
+    noted = {model.name: "; ".join(_notes(model)) for model in models}
+    yield listed("", (f"{name}: {notes}." for name, notes in noted.items() if notes))

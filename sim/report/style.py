@@ -173,10 +173,8 @@ def label_axis(
 
 
 def line_style(number: int) -> dict[str, Any]:
-    return {
-        "color": OKABE_ITO[number % len(OKABE_ITO)],
-        "linestyle": _DASHES[number // len(OKABE_ITO) % len(_DASHES)],
-    }
+    rounds, colour = divmod(number, len(OKABE_ITO))
+    return {"color": OKABE_ITO[colour], "linestyle": _DASHES[rounds % len(_DASHES)]}
 
 
 def marker(number: int) -> str:

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from sim.report.document import Code, Headline, Items, Part, Section, Table, Text
+from sim.report.document import Chart, Code, Headline, Items, Part, Section, Table, Text
 
 _WIDEST_TEXT = 100
 
@@ -78,11 +78,7 @@ def _show(console: Console, part: Part) -> None:
 def _show_all(sections: Iterable[Section], console: Console) -> None:
     """Each section appears as soon as it is ready."""
     for section in sections:
-        parts = [
-            part
-            for part in section.parts
-            if isinstance(part, Headline | Text | Items | Code | Table)
-        ]
+        parts = [part for part in section.parts if not isinstance(part, Chart)]
         if section.brief and parts:
             if section.title:
                 console.print(RichText(section.title, "bold"))

@@ -40,11 +40,8 @@ class Report(NamedTuple):
 
 def _inert(value: object) -> object:
     """Put a quote before text that a spreadsheet would run as a formula."""
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
-        else value
-    )
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value
 
 
 def _write_csv(table: pd.DataFrame, path: Path) -> None:

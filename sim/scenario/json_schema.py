@@ -30,16 +30,11 @@ def json_schema() -> dict[str, Any]:
         groups[name]["type"] = ["object", "string", "number"]
     groups["Distribution"]["description"] = getdoc(Distribution)
     groups["Strategy"]["type"] = ["object", "null"]
-    groups["Strategy"]["properties"].update(
-        summary={
-            "type": ["number", "string"],
-            "description": "Beside `edits`: the size of a summary.",
-        },
-        context_management={
-            "type": "object",
-            "description": "The API's object that holds `edits`.",
-        },
-    )
+    keys = groups["Strategy"]["properties"]
+    about = "Beside `edits`: the size of a summary."
+    keys["summary"] = {"type": ["number", "string"], "description": about}
+    about = "The API's object that holds `edits`."
+    keys["context_management"] = {"type": "object", "description": about}
     schema["properties"]["model"]["examples"] = list(built_in())
     return {"$schema": _Generator.schema_dialect, **schema}
 

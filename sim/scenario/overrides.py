@@ -36,11 +36,8 @@ def _set(node: Any, keys: list[str], value: Any, done: list[str], may_add_names:
             raise Problem(
                 f"is a list of {len(node)}: put a position from 0 next in the path.", *done
             )
-        return [
-            *node[:index],
-            _set(node[index], rest, value, done, may_add_names),
-            *node[index + 1 :],
-        ]
+        item = _set(node[index], rest, value, done, may_add_names)
+        return [*node[:index], item, *node[index + 1 :]]
     if isinstance(node, str) and done[-1:] in (["model"], ["cache"]):  # a shorthand, opened up
         node = {"base": node} if done[-1] == "model" else {"prefix": node, "history": node}
     group = {str(key): item for key, item in node.items()} if isinstance(node, dict) else {}

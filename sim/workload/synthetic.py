@@ -36,11 +36,8 @@ class _Source:
     def is_random(self) -> bool:
         chances = self.tables.workload_draws[["prefix_warm", "loss_at_turn", "loss_in_turn"]].item()
         chooses_tools = not self.written and len(self.tables.tools) > 1
-        return (
-            len(self.tables.table) > sampling.CELLS
-            or chooses_tools
-            or any(0 < each < 1 for each in chances)
-        )
+        has_distribution = len(self.tables.table) > sampling.CELLS
+        return has_distribution or chooses_tools or any(0 < each < 1 for each in chances)
 
     def count(self, spans: Array, most: int) -> tuple[int, int]:
         """Set each span's range of steps, and return the total steps and tool calls."""
@@ -71,15 +68,8 @@ class _Source:
                 steps["first_call"] += offsets
                 steps["end_call"] += offsets
             else:
-                sampling.fill_script(
-                    tables.table,
-                    tables.workload_draws,
-                    tables.tools,
-                    tables.growth,
-                    spans,
-                    steps,
-                    calls,
-                )
+                workload = tables.table, tables.workload_draws, tables.tools, tables.growth
+                sampling.fill_script(*workload, spans, steps, calls)
             if tables.has_extras:
                 sampling.fill_extras(tables.table, tables.workload_draws, spans, steps)
         return Script(spans, steps, calls)
@@ -144,9 +134,4 @@ class SyntheticSessions:
 
     def scripts(self, ids: Array, shapes: set[Shape]) -> dict[Shape, Script]:
         script = self._draw(ids)
-        return {
-            shape: retokenized(inlined(script), shape.ratios[:1])
-            if shape.inline
-            else retokenized(script, shape.ratios)
-            for shape in shapes
-        }
+        return {s: retokenized(inlined(script) if s.inline else script, s.ratios) for s in shapes}

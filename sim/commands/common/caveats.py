@@ -12,6 +12,13 @@ from sim.models.tiers import BATCH_POOL, FAST_POOL
 from sim.scenario.compatibility import thinks
 from sim.scenario.workload import Workload
 
+_ALWAYS_ASSUMED = (
+    "Every strategy does the same work equally well. We do not price worse answers.",
+    "Intervals cover the sampling of sessions, not errors in the workload's description.",
+    "The speed of a model is an estimate, unless its profile gives one. It matters only where a "
+    "cache is about to expire.",
+)
+
 
 def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
     strategy, model = config.strategy, config.model
@@ -28,10 +35,7 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
     if strategy.edits and (
         not model.server_editing or (strategy.compact and not model.server_compaction)
     ):
-        yield (
-            f"gets a 400 on {model.name}, whose API lacks these edits. It is simulated in the "
-            "client."
-        )
+        yield f"gets a 400 on {model.name}, which lacks these edits. They run in the client here."
     for compact in strategy.compact:
         left = prefix + compact.summary + compact.reattach
         if left + compact.keep >= compact.trigger:
@@ -42,10 +46,7 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
                 "step."
             )
         if compact.summary > (most := (compact.model or model).max_output):
-            yield (
-                f"gets a 400: its summary is longer than the {count(most)} that the model can "
-                "write."
-            )
+            yield f"gets a 400: its summary is over the model's limit of {count(most)} tokens."
         if compact.trigger > (
             window := min(model.largest_prompt, (compact.model or model).largest_prompt)
         ):
@@ -57,10 +58,7 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
     floors += [edit.trigger for edit in strategy.fifo if edit.trigger is not None]
     for floor in floors:
         if floor <= prefix:
-            yield (
-                f"can never get under its trigger of {count(floor)}: the prefix alone is "
-                f"{count(prefix)}."
-            )
+            yield f"never gets under its trigger of {count(floor)}: the prefix is {count(prefix)}."
     if (strategy.wrap_up_below or config.workload.wrap_up_below) and not (
         model.context_aware or config.workload.task_budget
     ):
@@ -70,12 +68,8 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
 def _models(variants: Sequence[Variant]) -> list[Profile]:
     configs = [config for variant in variants for config in variant.configs]
     writers = [edit.model for config in configs for edit in config.strategy.compact if edit.model]
-    return list(
-        {
-            model.name: model
-            for model in [*(m for config in configs for m in config.models), *writers]
-        }.values()
-    )
+    models = [model for config in configs for model in config.models]
+    return list({model.name: model for model in [*models, *writers]}.values())
 
 
 def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
@@ -112,11 +106,8 @@ def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list
     for model in _models(variants):
         if used := [f"{key} ({why})" for key, why in model.assumed.items() if not unused.get(key)]:
             found.append(f"{model.name} has assumed figures: {'; '.join(used)}.")
-    return (
-        found
-        + list(dict.fromkeys(_fleet_figures(experiment, variants)))
-        + list(dict.fromkeys(_tokenizers(variants)))
-    )
+    others = [*_fleet_figures(experiment, variants), *_tokenizers(variants)]
+    return found + list(dict.fromkeys(others))
 
 
 def _fleet_figures(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
@@ -143,10 +134,7 @@ def _tokenizers(variants: Sequence[Variant]) -> Iterator[str]:
                 )
         if ratios := sorted({round(ratio, 2) for ratio in variant.shapes[0].ratios} - {1}):
             factors = series([f"{ratio:g}" for ratio in ratios])
-            yield (
-                f"On {variant.model}, text sizes are scaled by an assumed tokenizer ratio of "
-                f"{factors}."
-            )
+            yield f"On {variant.model}, an assumed tokenizer ratio scales sizes by {factors}."
 
 
 def _feature_assumptions(config: SessionConfig) -> Iterator[str]:
@@ -157,10 +145,7 @@ def _feature_assumptions(config: SessionConfig) -> Iterator[str]:
             "model, name it in workload.tokenizer."
         )
     if strategy.clear_tool_uses:
-        yield (
-            "Cleared results stay cleared, as 10-token placeholders; the API does not document "
-            "its rule."
-        )
+        yield "Cleared results stay cleared, as 10-token placeholders. This is not documented."
     if strategy.compact and not workload.logs:
         sizes = series(sorted({count(edit.summary) for edit in strategy.compact}))
         yield f"A summary is {sizes} tokens, whatever it summarises."
@@ -187,9 +172,7 @@ def _feature_assumptions(config: SessionConfig) -> Iterator[str]:
         )
     if workload.retrieved:
         where = (
-            "stay in the history"
-            if workload.retrieved.keep
-            else "are sent uncached, and only for their turn"
+            "stay in the history" if workload.retrieved.keep else "are uncached, and last one turn"
         )
         yield f"Retrieved passages {where}."
     if workload.task_budget:
@@ -224,30 +207,10 @@ def _rework_assumption(workload: Workload) -> str:
 
 def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
     configs = [config for variant in variants for config in variant.configs]
-    found = [
-        *(
-            _rework_assumption(config.workload)
-            for config in configs
-            if config.strategy.removes_results
-        ),
-        (
-            "Every strategy does the same work equally well. Worse answers after forgetting are "
-            "not priced."
-        ),
-        ("Intervals cover the sampling of sessions, not errors in the workload's description."),
-        (
-            "The speed of a model is an estimate, unless its profile gives one. It matters only "
-            "where a cache is about to expire."
-        ),
-        *(
-            text
-            for variant in variants
-            for config in variant.configs
-            for text in _feature_assumptions(config)
-        ),
-        *(
-            f"{m.name}: figures from {m.source}{f', as of {m.checked}' if m.checked else ''}."
-            for m in _models(variants)
-        ),
-    ]
+    found = [_rework_assumption(each.workload) for each in configs if each.strategy.removes_results]
+    found += _ALWAYS_ASSUMED
+    found += [text for config in configs for text in _feature_assumptions(config)]
+    for model in _models(variants):
+        date = f", as of {model.checked}" if model.checked else ""
+        found.append(f"{model.name}: figures from {model.source}{date}.")
     return list(dict.fromkeys(found))

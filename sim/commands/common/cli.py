@@ -16,12 +16,8 @@ LogPaths = Annotated[list[Path], Argument(metavar="LOGS...", help="Log files, or
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Make the result's new folder in here.")]
 Save = Annotated[bool, Option(help="Write the report, plots and tables.")]
-Set = Annotated[
-    list[str] | None,
-    Option(
-        "--set", metavar="KEY.PATH=VALUE", help="Change a key of the scenario. May be repeated."
-    ),
-]
+_SET_HELP = "Change a key of the scenario. May be repeated."
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY.PATH=VALUE", help=_SET_HELP)]
 Workers = Annotated[
     int | None, Option(metavar="N", help="Cores to use. Default: all, for a long job.")
 ]

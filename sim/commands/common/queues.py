@@ -1,6 +1,6 @@
 """Combining a fleet's replications: is it stable, how long are its waits, how full its limits?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,11 +35,8 @@ class Service:
         """The mean use in a minute, by replication, pool and limit."""
         per_hour = self.load.per_hour
         if per_hour is None:
-            per_hour = (
-                3600
-                * (self.fleet.arrivals.burst or 0)
-                / self.each("last_end_s").clip(60)[:, None, None]
-            )
+            length_s = self.each("last_end_s").clip(60)[:, None, None]
+            per_hour = 3600 * (self.fleet.arrivals.burst or 0) / length_s
         unfinished = 1 - self.each("rate_limited_share").clip(max=0.99)[:, None, None]
         return self.each("demand") * per_hour / 60 / unfinished
 
@@ -87,17 +84,18 @@ class Service:
 
 def service_of(comparison: Comparison, row: int) -> Service:
     assert comparison.load
-    return Service(
-        comparison.experiment.traffic,
-        comparison.load,
-        comparison.variants[row].limits,
-        comparison.replications[row],
-    )
+    fleet, limits = comparison.experiment.traffic, comparison.variants[row].limits
+    return Service(fleet, comparison.load, limits, comparison.replications[row])
 
 
 def with_interval(stem: str, unit: str, estimate: Estimate) -> dict[str, float]:
     names = (f"{stem}{unit}", f"{stem}_ci_low{unit}", f"{stem}_ci_high{unit}")
     return dict(zip(names, estimate, strict=True))
+
+
+def by_limit(column: str, values: Iterable[Any]) -> dict[str, Any]:
+    """Name a value for each rate limit. In `column`, `{}` stands for the limit's name."""
+    return dict(zip(map(column.format, RATE_LIMITS), values, strict=True))
 
 
 def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
@@ -108,14 +106,8 @@ def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
         **with_interval("queue_mean", "_s", service.wait_s("mean")),
         **with_interval("queue_p95", "_s", service.wait_s("p95")),
         **with_interval("monthly_cost", "_usd", service.monthly_cost_usd),
-        **{
-            f"{name}_use_share": use
-            for name, use in zip(RATE_LIMITS, service.utilisation(), strict=True)
-        },
-        **{
-            f"peak_{name}": peak
-            for name, peak in zip(RATE_LIMITS, service.peaks.max(axis=0), strict=True)
-        },
+        **by_limit("{}_use_share", service.utilisation()),
+        **by_limit("peak_{}", service.peaks.max(axis=0)),
         "in_flight_mean": np.mean([stats.in_flight.mean() for stats in service.replications]),
         "rate_limited_share": service.each("rate_limited_share").mean(),
         "rejections_per_call": service.each("rejections").sum() / calls,
@@ -133,11 +125,7 @@ def timeline_table(comparison: Comparison) -> pd.DataFrame:
     frames = []
     for variant, (stats, *_) in zip(comparison.variants, comparison.replications, strict=True):
         minutes, allowed = stats.minutes, allowances(variant.limits)
-        columns: dict[str, Any] = {
-            "model": variant.model,
-            "strategy": variant.name,
-            "minute": np.arange(minutes.shape[1]),
-        }
+        columns: dict[str, Any] = {**variant.labels, "minute": np.arange(minutes.shape[1])}
         for index, (name, bucket) in enumerate(zip(RATE_LIMITS, BUCKETS, strict=True)):
             columns[name] = minutes[bucket].sum(axis=0)
             use = (minutes[bucket] / allowed[:, index, None]).max(axis=0)

@@ -85,11 +85,11 @@ def recommend(
 ) -> Recommendation[int]:
     """Recommend one of `rows`. The first of them is the baseline."""
     recommender = recommender or Recommender.of(comparison.experiment.scenario)
-    return recommender.recommend(
-        scores(comparison, rows),
-        rows[0],
-        lambda one, other: not saving(comparison, one, other).low < 0,
-    )
+
+    def surely_saves(one: int, other: int) -> bool:
+        return not saving(comparison, one, other).low < 0
+
+    return recommender.recommend(scores(comparison, rows), rows[0], surely_saves)
 
 
 def _cost_columns(comparison: Comparison, stem: str, costs: Array) -> dict[str, float]:
@@ -107,8 +107,7 @@ def _row(comparison: Comparison, row: int, recommended: bool, set_aside: str) ->
     sizes = sorted(comparison.experiment.scenario.exposure)
     extras = ("thinking_output", "thinking_input", *(["unlogged"] if from_logs else []))
     return {
-        "model": variant.model,
-        "strategy": variant.name,
+        **variant.labels,
         "sessions": sessions,
         "completed_share": float((comparison.columns["outcome"][row] == 0).mean()),
         **_cost_columns(comparison, "cost", comparison.columns["cost_usd"][row]),

@@ -57,10 +57,8 @@ def _in_strategy(config: SessionConfig, place: str) -> Unused:
     if (pings := strategy.keep_alive) and cache:
         first_s = pings.every or PING_SHARE_OF_LIFETIME * ping_lifetime_s(strategy, model)
         if first_s > pings.limit:
-            yield (
-                f"{place}keep_alive",
-                f"the first ping is due after {duration(first_s)}, past its limit",
-            )
+            why = f"the first ping is due after {duration(first_s)}, past its limit"
+            yield f"{place}keep_alive", why
     for edit in strategy.edits or ():
         for key in edit.keys() & {"instructions", "pause_after_compaction"}:
             yield f"{place}edits.{key}", "it is not simulated"

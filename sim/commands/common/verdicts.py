@@ -89,10 +89,7 @@ class _Probe:
 
         def pays(count: int) -> bool:
             changes = {"tool_definitions": ToolDefinitions(count=count, each=max(round(each), 1))}
-            pair = [
-                self.experiment.changed(variant, strategy, **changes)
-                for strategy in (None, without)
-            ]
+            pair = [self.experiment.changed(variant, each, **changes) for each in (None, without)]
             both = Comparison(self.experiment, pair, self.ids).run()
             done, cost = both.completed.sum(axis=1), both.sums["cost_usd"]
             return bool(
@@ -175,13 +172,12 @@ def _stress_tests(
     probe, best = _Probe(comparison.experiment), comparison.variants[found.best]
     searching = [v for v in map(comparison.variants.__getitem__, rows) if v.strategy.tool_search]
     has_several_edits = found.outcome == "switch" and best.strategy.edit_count > 1
+    searching = [] if probe.experiment.workload.mix else searching
     return {
         "idle_edits": probe.idle_edits(best) if has_several_edits else [],
         "rework": _rework_test(comparison, probe, found, rivals),
         "sliding": _sliding_costs(comparison, probe, rows),
-        "tool_search": []
-        if probe.experiment.workload.mix
-        else [*map(probe.break_even_tools, searching)],
+        "tool_search": [probe.break_even_tools(variant) for variant in searching],
     }
 
 

@@ -140,10 +140,8 @@ class Description:
         """The steps at which results change in size, and the stage that each step is in."""
         positions, starts = self.position[~self.answers], [0]
         for start in _STAGES:
-            sizes = (
-                ((positions >= starts[-1]) & (positions < start)).sum(),
-                (positions >= start).sum(),
-            )
+            is_later = positions >= start
+            sizes = ((positions >= starts[-1]) & ~is_later).sum(), is_later.sum()
             if min(sizes) >= _LEAST_IN_STAGE:
                 starts.append(start)
         return starts, np.searchsorted(starts, self.position, side="right") - 1
@@ -200,13 +198,8 @@ class Description:
         requests, marks = self.logged.requests, self.marks
         history = (before(requests.prompt) - requests.prefix)[self.rows].clip(1)
         lost = np.where(marks["read_ceiling"] < UNLIMITED, history, -marks["read_offset"])
-        lost = (
-            np.where(requests.change < 0, requests.prompt - requests["cache_read_tokens"], 0)[
-                self.rows
-            ]
-            .clip(lost.clip(0))
-            .clip(max=history)
-        )
+        unread = np.where(requests.change < 0, requests.prompt - requests["cache_read_tokens"], 0)
+        lost = unread[self.rows].clip(lost.clip(0)).clip(max=history)
         lifetime_s = np.where(marks["lifetime"] == LONG, *self.lifetimes_s[::-1])
         was_warm = (self.steps["wait_s"] < lifetime_s) & ~self.is_first & ~marks["near_compaction"]
         places = {"turn": was_warm & before(self.answers), "step": was_warm & ~before(self.answers)}

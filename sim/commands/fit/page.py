@@ -104,21 +104,16 @@ def scenario_text(data: dict[str, Any], findings: FitFindings) -> str:
         trust(findings),
         *caveats(findings),
     ]
-    comments = [
-        line
-        for text in header
-        for line in textwrap.wrap(text, 98, initial_indent="# ", subsequent_indent="# ")
-    ]
+    wrapper = textwrap.TextWrapper(98, initial_indent="# ", subsequent_indent="# ")
+    comments = [line for text in header for line in wrapper.wrap(text)]
     return "\n".join([*comments, *_block(data, "", set()), ""])
 
 
 def page(findings: FitFindings) -> Iterator[Section]:
     logged, fitted = findings.logged_usd, findings.fitted_usd
     rows = [[*texts, percent(error)] for *texts, error in _compared(findings)]
-    answer = (
-        f"The fitted scenario costs {usd(fitted['mean'])} a session, and the logs "
-        f"{usd(logged['mean'])}."
-    )
+    ours, theirs = usd(fitted["mean"]), usd(logged["mean"])
+    answer = f"The fitted scenario costs {ours} a session, and the logs {theirs}."
     yield Section("", [Headline(answer), Text(trust(findings))])
     yield Section("", [Table(["for a session", "logged", "fitted", "difference"], rows)])
     yield listed("Warnings", [*caveats(findings), *findings.warnings], warns=True)

@@ -43,14 +43,9 @@ def _usual_trigger(logged: LoggedSessions, chosen: Array) -> float | None:
 def _kinds(logged: LoggedSessions) -> pd.DataFrame:
     """For each session: its main tariff and lifetime, and whether it outgrew the usual trigger."""
     requests = logged.requests
-    rows = pd.DataFrame(
-        {
-            "session": requests.session,
-            "tariff": requests["tariff"],
-            "lifetime": logged.script(Shape()).logged["lifetime"],
-            "tokens": requests.prompt,
-        }
-    )
+    lifetime = logged.script(Shape()).logged["lifetime"]
+    columns = {"session": requests.session, "tariff": requests["tariff"], "lifetime": lifetime}
+    rows = pd.DataFrame(columns).assign(tokens=requests.prompt)
     sent = rows.groupby(["session", "tariff", "lifetime"], as_index=False)["tokens"].sum()
     kinds = sent.loc[sent.groupby("session")["tokens"].idxmax(), ["tariff", "lifetime"]]
     trigger = _usual_trigger(logged, np.ones(logged.size, bool)) or np.inf

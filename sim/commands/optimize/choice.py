@@ -64,11 +64,8 @@ class Choice:
 
     def __init__(self, experiment: Experiment, model: Profile | None, workers: Workers) -> None:
         self.experiment, self.model, self.workers = experiment, model, workers
-        self.baseline = next(
-            v
-            for v in experiment.variants
-            if v.profile is model or experiment.population.has_baseline
-        )
+        of_logs = experiment.population.has_baseline
+        self.baseline = next(v for v in experiment.variants if v.profile is model or of_logs)
         self._ids, self._held_out = _split(experiment)
         self._checked: dict[Candidate, list[Check]] = {}  # a candidate may be offered twice
         self._largest = _largest_prompt(experiment, model, self._ids)

@@ -39,15 +39,11 @@ def unmet(search: Search, nearest: Candidate) -> list[UnmetConstraint]:
     """List each constraint that the nearest strategy misses, and the best that any can do on it."""
     goals, score = search.space.experiment.scenario.optimize, search.scores[nearest]
     peers = [s for s in search.scores.values() if s.completed_share == score.completed_share]
+    retained = max(each.retained_share for each in peers)
+    peak_tokens = min(each.peak_p95_tokens for each in peers)
     figures = {
-        "min_retained": {
-            "nearest": score.retained_share,
-            "alone": max(each.retained_share for each in peers),
-        },
-        "max_context": {
-            "nearest": score.peak_p95_tokens,
-            "alone": min(each.peak_p95_tokens for each in peers),
-        },
+        "min_retained": {"nearest": score.retained_share, "alone": retained},
+        "max_context": {"nearest": score.peak_p95_tokens, "alone": peak_tokens},
     }
     missed = [name for name in figures if shortfalls(score, goals)[name]]
     return [
@@ -90,8 +86,5 @@ def candidates_table(search: Search, best: Candidate) -> pd.DataFrame:
         rows.append(
             {"strategy": inline_yaml(search.space.written(candidate)), **vars(score), **flags}
         )
-    return (
-        pd.DataFrame(rows)
-        .drop(columns=["overloaded", "shortfall"])
-        .rename(columns={"cost_usd": "cost_mean_usd"})
-    )
+    table = pd.DataFrame(rows).drop(columns=["overloaded", "shortfall"])
+    return table.rename(columns={"cost_usd": "cost_mean_usd"})

@@ -65,13 +65,8 @@ def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
         beside |= {key: compactions[key] for key in ("summary",) if key in compactions}
         if beside:
             keys = ", ".join(f"{key}: {inline_yaml(value)}" for key, value in beside.items())
-            yield Text(
-                (
-                    f"The JSON cannot express {keys}. In a scenario, write that beside `edits`. On "
-                    "the API, set a cache lifetime with the ttl of cache_control."
-                ),
-                True,
-            )
+            advice = "Write that beside `edits`. On the API, a lifetime is cache_control's ttl."
+            yield Text(f"The JSON cannot express {keys}. {advice}", muted=True)
     elif strategy.keys() - {"cache", "tool_search", "billing", "delegate", "wrap_up_below"}:
         yield Text("These edits run in your client.", True)
 
@@ -82,14 +77,11 @@ def _unmet(answer: Answer) -> Iterator[Part]:
     )
     for each in answer.unmet:
         write = _FORMATS[each.constraint]
-        alone = (
-            f" Without the other constraint it could reach {write(each.alone)}."
-            if each.alone != each.nearest
-            else ""
-        )
+        alone = f" Without the other constraint it could reach {write(each.alone)}."
+        alone = alone if each.alone != each.nearest else ""
+        asked, nearest = write(each.asked), write(each.nearest)
         yield Text(
-            f"{each.constraint} asks for {write(each.asked)}; the nearest strategy gives "
-            f"{write(each.nearest)}.{alone}"
+            f"{each.constraint} asks for {asked}; the nearest strategy gives {nearest}.{alone}"
         )
     yield Code(as_yaml("nearest", answer.best.strategy))
 
@@ -101,10 +93,8 @@ def _no_change(answer: Answer) -> Iterator[Part]:
         return
     yield Headline(f"A tie: no setting on {model} is clearly cheaper than {base}.")
     if (fresh := cheapest.checks[0]).saving_share:
-        yield Text(
-            f"The cheapest that we found {saving_phrase(dict(fresh), fresh.sessions)}, "
-            f"{_where_checked(answer)}."
-        )
+        saves = saving_phrase(dict(fresh), fresh.sessions)
+        yield Text(f"The cheapest that we found {saves}, {_where_checked(answer)}.")
 
 
 def _where_checked(answer: Answer) -> str:
@@ -116,11 +106,8 @@ def _where_checked(answer: Answer) -> str:
 def _answer(answer: Answer) -> Iterator[Part]:
     best, fresh, base = answer.best, answer.best.checks[0], answer.baseline
     done, before = fresh.completed_share, fresh.baseline_completed_share
-    finishes = (
-        f"completes {percent(done)} of sessions ({base}: {percent(before)}) and "
-        if done != before
-        else ""
-    )
+    finishes = f"completes {percent(done)} of sessions ({base}: {percent(before)}) and "
+    finishes = finishes if done != before else ""
     saves = saving_phrase(dict(fresh), fresh.sessions * min(done, before))
     yield Headline(f"The best strategy on {answer.model} {finishes}{saves} against {base}.")
     said = [
@@ -199,34 +186,21 @@ def _setting(value: Any) -> str:
 
 def _latitude(answer: Answer, frontier: pd.DataFrame) -> Iterator[Section]:
     if answer.ranges:
-        columns: dict[str, Column] = {
-            "setting": "setting",
-            **{
-                title: (key, _setting)
-                for title, key in (("best", "best"), ("from", "low"), ("to", "high"))
-            },
-        }
-        yield Section(
-            "How far each setting can move, for at most 2% more cost",
-            [table(pd.DataFrame(plain(answer.ranges), dtype=object), columns)],
-        )
+        keys = {"setting": "setting", "best": "best", "from": "low", "to": "high"}
+        columns: dict[str, Column] = {title: (key, _setting) for title, key in keys.items()}
+        ranges = table(pd.DataFrame(plain(answer.ranges), dtype=object), columns)
+        yield Section("How far each setting can move, for at most 2% more cost", [ranges])
     retained = frontier["retained_share"].to_numpy()
     marks = np.linspace(retained.min(initial=1), retained.max(initial=0), _FRONTIER_ROWS)
-    shown = (
-        frontier.iloc[np.unique(np.searchsorted(retained, marks).clip(max=len(retained) - 1))]
-        if len(frontier)
-        else frontier
-    )
+    shown = frontier[np.isin(np.arange(len(frontier)), np.searchsorted(retained, marks))]
     steps: dict[str, Column] = {
         "strategy": lambda row: row["strategy"][1:-1] or "none",
         "mean cost": ("cost_mean_usd", usd),
         "extra steps": ("extra_steps_share", percent),
         "history retained": ("retained_share", percent),
     }
-    note = (
-        f"{answer.tried:,} strategies were tried, each on "
-        f"{plural(answer.searched_sessions, 'session')}."
-    )
+    sessions = plural(answer.searched_sessions, "session")
+    note = f"{answer.tried:,} strategies were tried, each on {sessions}."
     yield Section("The cost of retaining more history", [table(shown, steps), Text(note, True)])
 
 

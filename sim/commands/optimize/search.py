@@ -106,10 +106,8 @@ class Search:
     def evaluate(self, candidates: Iterable[Candidate]) -> None:
         new = sorted(set(candidates) - self.tried, key=repr)
         self.tried.update(new)
-        tasks = [
-            new[first : first + _CANDIDATES_PER_TASK]
-            for first in range(0, len(new), _CANDIDATES_PER_TASK)
-        ]
+        size = _CANDIDATES_PER_TASK
+        tasks = [new[first : first + size] for first in range(0, len(new), size)]
         experiment = self.space.experiment
         ahead = not experiment.has_agents and not self.space.baseline.strategy.custom
         seconds = len(new) * len(self.ids) * experiment.mean_steps / (25e6 if ahead else 2e6)

@@ -83,11 +83,8 @@ SETTING_NAMES = {
 
 
 def _spread(ladder: Sequence[Any], count: int) -> list[Any]:
-    return (
-        [ladder[i] for i in np.unique(np.linspace(0, len(ladder) - 1, count).round().astype(int))]
-        if ladder
-        else []
-    )
+    places = np.unique(np.linspace(0, len(ladder) - 1, count).round().astype(int))
+    return [ladder[place] for place in places] if ladder else []
 
 
 def _fixed_settings(experiment: Experiment, baseline: Strategy) -> dict[str, dict[str, Any]]:
@@ -132,11 +129,8 @@ def default_edits(scenario: Scenario) -> list[str]:
 
     Pings and tool search are included only if the scenario uses them.
     """
-    own = [
-        name
-        for name in ("keep_alive", "tool_search")
-        if any(getattr(s, name) for s in scenario.strategies.values())
-    ]
+    strategies = scenario.strategies.values()
+    own = [key for key in ("keep_alive", "tool_search") if any(getattr(s, key) for s in strategies)]
     return [*USUAL_EDITS, *own, *(LAST_RESORTS if scenario.allow_lossy else ())]
 
 
@@ -232,13 +226,8 @@ class Space:
         clears = product(
             some("clear", 4)[:-1] or [None], _spread(self.ladders["keep"][:8], 2), (0, 30_000)
         )
-        crossed = product(
-            caches,
-            self.ladders["thinking"][:2],
-            some("compact", 6),
-            self.ladders["cold_compact"][:2],
-            list(clears),
-        )
+        thinking, cold = self.ladders["thinking"][:2], self.ladders["cold_compact"][:2]
+        crossed = product(caches, thinking, some("compact", 6), cold, list(clears))
         grid = [Candidate(*first, *clear) for *first, clear in crossed]
         for cache, fifo, cap in product(caches, some("fifo", 6), some("cap", 3)):
             grid += [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.workers import Workers
-from sim.commands.common.queues import Service
+from sim.commands.common.queues import Service, by_limit
 from sim.engine.experiment import Experiment, Variant
 from sim.engine.replication import (
     NO_LIMITS,
@@ -19,7 +19,7 @@ from sim.engine.replication import (
     known_limits,
     play_replication,
 )
-from sim.models.tiers import RATE_LIMITS, Limits, spend_cap_usd, tier_names
+from sim.models.tiers import Limits, spend_cap_usd, tier_names
 from sim.scenario.schema import MAX_SESSIONS
 
 CUSTOM = "custom"
@@ -94,10 +94,7 @@ class Need:
     @property
     def asked(self) -> list[Limits]:
         """The limits to ask for in each pool: enough for its busiest minute."""
-        return [
-            Limits(**dict(zip(RATE_LIMITS, map(_rounded_up, peaks), strict=True)))
-            for peaks in self.unlimited.peaks
-        ]
+        return [Limits(**by_limit("{}", map(_rounded_up, each))) for each in self.unlimited.peaks]
 
     @property
     def limits(self) -> list[Limits]:
@@ -106,11 +103,9 @@ class Need:
         If only the spend needs a custom tier, they are the highest tier's.
         """
         tiers = published(self.variant)
-        return (
-            self.asked
-            if self.rate_tier == CUSTOM
-            else tiers.get(self.tier, list(tiers.values())[-1])
-        )
+        if self.rate_tier == CUSTOM:
+            return self.asked
+        return tiers.get(self.tier, list(tiers.values())[-1])
 
     def capacity_per_hour(self, limits: Sequence[Limits]) -> float:
         """The arrival rate that would just use up the tightest limit."""
@@ -177,16 +172,8 @@ class Planner:
             for number in range(count * bool(np.isfinite(capacity)))
         ]
         seconds = 2 * self._seconds([trial.load for trial, _ in tasks])
-        rates = list(
-            self.workers.map(
-                _highest_rate,
-                self.experiment,
-                tasks,
-                "Finding the highest load",
-                seconds,
-                compiled=False,
-            )
-        )
+        label = "Finding the highest load"
+        rates = list(self.workers.map(_highest_rate, self.experiment, tasks, label, seconds, False))
         found = iter(rates)
         return [
             np.array([next(found) if np.isfinite(each) else np.inf for _ in range(count)])

@@ -24,21 +24,14 @@ def _against_load(
     write: Callable[[float | None], str],
 ) -> None:
     curves, summary = study.table("curves"), study.table("summary")
-    note = (
-        "Solid: the strategy's own cache. Dotted: a one-hour cache. Hollow: overloaded, so a "
-        "backlog grows."
-    )
+    note = "Solid: the strategy's own cache. Dotted: a one-hour cache. Hollow: overloaded."
     (axes,) = canvas.start(claim, note + cut_note(summary), 4)
     series = series_of(summary, canvas) if len(curves) else []
     for each in series:
         colour = each["style"]["color"]
         for own_cache, curve in rows_of(curves, each).groupby("own_cache"):
-            axes.plot(
-                curve["sessions_per_hour"],
-                curve[column],
-                color=colour,
-                linestyle="-" if own_cache else ":",
-            )
+            dashes = "-" if own_cache else ":"
+            axes.plot(curve["sessions_per_hour"], curve[column], color=colour, linestyle=dashes)
             faces = np.where(curve["stable"], colour, "white")
             axes.scatter(
                 curve["sessions_per_hour"], curve[column], 16, faces, edgecolors=colour, zorder=3
@@ -67,10 +60,8 @@ def load_cost(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     best, curves = leading(series_of(study.table("summary"), canvas)), study.table("curves")
     claim = "With no limits, load does not change the cost"
     if len(curves) and len(costs := rows_of(curves, best).query("own_cache")["cost_mean_usd"]):
-        claim = (
-            f"With {best['label']}, overload takes a session from {usd(costs.iloc[0])} to "
-            f"{usd(costs.iloc[-1])}"
-        )
+        first, last = usd(costs.iloc[0]), usd(costs.iloc[-1])
+        claim = f"With {best['label']}, overload takes a session from {first} to {last}"
     _against_load(study, canvas, claim, "cost_mean_usd", "mean cost of a session (USD)", dollars)
 
 

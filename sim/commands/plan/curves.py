@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.commands.common.queues import Service
+from sim.commands.common.queues import Service, by_limit
 from sim.commands.plan.capacity import Planner, Trial, spend_tier
 from sim.engine.experiment import Variant
 from sim.engine.replication import Load
-from sim.models.tiers import RATE_LIMITS
 from sim.scenario.strategy import Cache
 
 LOAD_SHARES = (0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)  # of what the limits can carry
@@ -55,12 +54,7 @@ def curves_table(
             kinds["1h"] = replace(longer, limits=variant.limits)
         for position, (cache, tried) in enumerate(kinds.items() if np.isfinite(capacity) else ()):
             trials += [Trial(tried, planner.sized(load, share * capacity)) for share in LOAD_SHARES]
-            label = {
-                "model": variant.model,
-                "strategy": variant.name,
-                "cache": cache,
-                "own_cache": not position,
-            }
+            label = {**variant.labels, "cache": cache, "own_cache": not position}
             labels += [label] * len(LOAD_SHARES)
     services = planner.measure(trials, "Drawing load curves", _REPLICATIONS)
     steps = experiment.mean_steps
@@ -115,20 +109,8 @@ def outlook_table(planner: Planner, variants: Sequence[Variant], load: Load) -> 
         for need in planner.needs(variants, grown, _REPLICATIONS):
             monthly_usd = need.unlimited.monthly_cost_usd.value * (1 if load.per_hour else times)
             need = replace(need, spend_tier=spend_tier(monthly_usd))
-            rows.append(
-                {
-                    "model": need.variant.model,
-                    "strategy": need.variant.name,
-                    "times": times,
-                    **{name: getattr(need, name) for name in ("tier", "rate_tier", "spend_tier")},
-                    "monthly_cost_usd": monthly_usd,
-                    **dict(
-                        zip(
-                            (f"peak_{name}" for name in RATE_LIMITS),
-                            need.unlimited.peaks.max(axis=0),
-                            strict=True,
-                        )
-                    ),
-                }
-            )
+            row = {**need.variant.labels, "times": times}
+            row |= {name: getattr(need, name) for name in ("tier", "rate_tier", "spend_tier")}
+            row["monthly_cost_usd"] = monthly_usd
+            rows.append(row | by_limit("peak_{}", need.unlimited.peaks.max(axis=0)))
     return pd.DataFrame(rows)

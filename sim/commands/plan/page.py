@@ -24,14 +24,9 @@ _LIMITS = {
 def _load_phrase(fleet: FleetSettings) -> tuple[str, str]:
     arrivals = fleet.arrivals
     if size := arrivals["burst"]:
-        return (
-            f"bursts of {plural(size, 'session')}",
-            f"{fleet.runs_per_month:g} such bursts a month",
-        )
-    return (
-        f"{arrivals['per_hour']:,g} sessions an hour",
-        f"{fleet.hours_per_month:g} hours a month",
-    )
+        return f"bursts of {plural(size, 'session')}", f"{fleet.runs_per_month:g} bursts a month"
+    month = f"{fleet.hours_per_month:g} hours a month"
+    return f"{arrivals['per_hour']:,g} sessions an hour", month
 
 
 def _limits_phrase(row: Row, prefix: str) -> str:
@@ -53,29 +48,21 @@ def _headroom(row: Row, fleet: FleetSettings) -> Iterator[str]:
     else:
         yield f"The tightest limit is {_LIMITS[row['binding_limit']]}."
     if row["stable"]:
-        yield (
-            f"The p95 wait is {duration(row['queue_p95_s'])}, against "
-            f"{duration(fleet.max_wait)} allowed."
-        )
+        wait, allowed = duration(row["queue_p95_s"]), duration(fleet.max_wait)
+        yield f"The p95 wait is {wait}, against {allowed} allowed."
     if "makespan_s" in row:
         yield f"A burst takes {duration(row['makespan_s'])}."
     if row["max_sessions_per_hour"] < float("inf"):
-        interval = between(
-            row["max_sessions_ci_low_per_hour"],
-            row["max_sessions_ci_high_per_hour"],
-            count,
-            row["sessions"],
+        low, high = row["max_sessions_ci_low_per_hour"], row["max_sessions_ci_high_per_hour"]
+        most, interval = (
+            count(row["max_sessions_per_hour"]),
+            between(low, high, count, row["sessions"]),
         )
         limits = _limits_phrase(row, "limit")
-        yield (
-            f"The limits simulated ({limits}) sustain {count(row['max_sessions_per_hour'])} "
-            f"sessions an hour{interval}."
-        )
+        yield f"The limits simulated ({limits}) sustain {most} sessions an hour{interval}."
     if row["spend_cap_usd"] < float("inf") and not fleet.arrivals["burst"]:
-        yield (
-            f"A spend cap of {usd(row['spend_cap_usd'])} allows "
-            f"{count(row['spend_sessions_per_hour'])} sessions an hour."
-        )
+        cap, most = usd(row["spend_cap_usd"]), count(row["spend_sessions_per_hour"])
+        yield f"A spend cap of {cap} allows {most} sessions an hour."
 
 
 def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iterator[Part]:
@@ -94,13 +81,10 @@ def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iter
         f"{'the given limits' if isinstance(fleet.limits, dict) else tier}. The bill is "
         f"{usd(row['monthly_cost_usd'])} a month{interval}, at {month}."
     )
+    is_tie, completed = found.outcome == "tie", row["completed_share"]
     remarks = [
-        f"A tie: no strategy is clearly cheaper than {row['strategy']}."
-        if found.outcome == "tie"
-        else "",
-        f"Only {percent(row['completed_share'])} of sessions complete."
-        if row["completed_share"] < 1
-        else "",
+        f"A tie: no strategy is clearly cheaper than {row['strategy']}." if is_tie else "",
+        f"Only {percent(completed)} of sessions complete." if completed < 1 else "",
         " ".join(verdict.cautious(found, summary)),
     ]
     yield Items([*_headroom(row, fleet), *filter(None, remarks)])
@@ -119,11 +103,8 @@ def _collapse(row: Row, with_model: bool) -> str:
     name = f"{basics.row_name(row, with_model)}, {row['cache']} cache"
     tried = f"up to {count(row['highest_tried_per_hour'])} sessions an hour"
     if pd.isna(row["collapsed_served_per_hour"]):
-        expiring = (
-            f"waits expire caches from {count(row['expiring_per_hour'])} an hour, but "
-            if row["expiring_per_hour"] > 0
-            else ""
-        )
+        start = row["expiring_per_hour"]
+        expiring = f"waits expire caches from {count(start)} an hour, but " if start > 0 else ""
         return f"{name}: {expiring}no collapse was seen {tried}."
     return (
         f"{name}: {collapse_phrase(row)}. Waits expire caches, and throughput falls from "
@@ -134,33 +115,22 @@ def _collapse(row: Row, with_model: bool) -> str:
 
 def _fleet_assumptions(fleet: FleetSettings) -> Iterator[str]:
     burst_s = fleet.limits["burst"] if isinstance(fleet.limits, dict) else 60
-    policy = (
-        "wait first in, first out"
-        if fleet.on_limit == "queue"
-        else f"get a 429, and retry up to {fleet.max_retries} times"
-    )
+    retry = f"get a 429, and retry up to {fleet.max_retries} times"
+    policy = "wait first in, first out" if fleet.on_limit == "queue" else retry
     yield (
         f"Each limit is a token bucket that holds {duration(burst_s)} of its allowance, and starts "
         f"full. Requests over a limit {policy}."
     )
-    yield (
-        "Output counts against its limit when the request starts. The API's limits on sudden "
-        "ramps are not modelled."
-    )
-    yield (
-        "Tier limits and spend caps are the published ones, for the whole organisation, with no "
-        "other traffic."
-    )
+    yield "Output counts against its limit when the request starts."
+    yield "The API's limits on sudden rises in traffic are not simulated."
+    yield "Tier limits and spend caps are the published ones, and no other traffic shares them."
     if not fleet.arrivals["burst"]:
         yield (
             f"Arrivals are random. Each of {plural(fleet.replications, 'replication')} measures "
             f"{duration(fleet.duration)} after a warm-up of {duration(fleet.warmup)}; "
             "intervals are over these."
         )
-    yield (
-        "Higher loads may be simulated at a fraction of both arrivals and limits, which errs "
-        "toward caution."
-    )
+    yield "Higher loads may be scaled down, with their limits. That errs toward caution."
     if fleet.scale < 1:
         yield (
             f"The fleet is simulated at {percent(fleet.scale)} of its arrivals and limits, "
@@ -202,23 +172,13 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
         f"peak {limit.upper()}": (f"peak_{limit}", count) for limit in RATE_LIMITS
     }
     grown: dict[str, Column] = {"load": lambda row: f"{row['times']}x", **tiers}
-    yield Section(
-        "At twice and ten times the load",
-        [table(study.table("outlook"), name | grown | peaks | bill)],
-    )
+    outlook = table(study.table("outlook"), name | grown | peaks | bill)
+    yield Section("At twice and ten times the load", [outlook])
     with_model = basics.has_several_models(summary)
-    collapses = listed(
-        "What happens past the limits",
-        (_collapse(row, with_model) for row in study.table("collapse").to_dict("records")),
-    )
-    yield Section(
-        collapses.title,
-        [*collapses.parts, Chart("throughput"), Chart("load_cost")] if collapses.parts else [],
-    )
-    yield Section(
-        "For one session",
-        [*basics.strategy_tables(summary, findings), Chart("tokens")],
-        brief=False,
-    )
+    collapses = [_collapse(row, with_model) for row in study.table("collapse").to_dict("records")]
+    parts: list[Part] = [Items(collapses), Chart("throughput"), Chart("load_cost")]
+    yield Section("What happens past the limits", parts if collapses else [])
+    parts = [*basics.strategy_tables(summary, findings), Chart("tokens")]
+    yield Section("For one session", parts, brief=False)
     yield listed("How the fleet is modelled", _fleet_assumptions(fleet), brief=False)
     yield from basics.closing(findings, "plan scenario.yaml")

@@ -12,7 +12,7 @@ from sim.base.errors import Problem
 from sim.base.workers import Workers
 from sim.commands.common import statistics
 from sim.commands.common.findings import ComparisonFindings
-from sim.commands.common.queues import Service, service_of, with_interval
+from sim.commands.common.queues import Service, by_limit, service_of, with_interval
 from sim.commands.common.sources import Sources
 from sim.commands.common.statistics import Estimate
 from sim.commands.common.study import ComparisonStudy, basic_findings
@@ -22,7 +22,7 @@ from sim.commands.plan.capacity import CUSTOM, Need, Planner, published, spend_t
 from sim.commands.plan.curves import collapses, curves_table, outlook_table
 from sim.engine.comparison import Comparison, check_size, scenario_load
 from sim.engine.experiment import Experiment
-from sim.engine.replication import limits_by_pool
+from sim.engine.replication import allowances, limits_by_pool
 from sim.models.tiers import RATE_LIMITS, spend_cap_usd, tier_names
 from sim.results.study import TableMakers
 from sim.scenario.schema import Scenario
@@ -58,11 +58,9 @@ def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
     # Where a custom tier is needed for the spend, what the highest published cap would allow.
     spend_cap = spend_cap_usd(tier_names()[-1]) if given is None and tier == CUSTOM else cap_usd
     session_usd = need.unlimited.monthly_cost_usd.value / service.sessions_per_month
-    highest = (
-        statistics.mean_of_replications(rates)
-        if np.isfinite(rates).all()
-        else Estimate(*[np.inf] * 3)
-    )
+    unlimited = Estimate(np.inf, np.inf, np.inf)
+    highest = statistics.mean_of_replications(rates) if np.isfinite(rates).all() else unlimited
+    hourly_usd = session_usd * fleet.hours_per_month
     return {
         "tier": tier,
         "rate_tier": need.rate_tier,
@@ -71,14 +69,9 @@ def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
         "holds": service.holds and monthly_usd <= cap_usd,
         **with_interval("max_sessions", "_per_hour", highest),
         "spend_cap_usd": spend_cap,
-        "spend_sessions_per_hour": spend_cap / (session_usd * fleet.hours_per_month)
-        if session_usd
-        else np.inf,
-        **{f"ask_{name}": max(getattr(each, name) for each in need.asked) for name in RATE_LIMITS},
-        **{
-            f"limit_{name}": min(getattr(each, name) or np.inf for each in service.limits)
-            for name in RATE_LIMITS
-        },
+        "spend_sessions_per_hour": spend_cap / hourly_usd if hourly_usd else np.inf,
+        **by_limit("ask_{}", allowances(need.asked).max(axis=0)),
+        **by_limit("limit_{}", allowances(service.limits).min(axis=0)),
     }
 
 

@@ -51,14 +51,8 @@ class Bill:
         lost = np.minimum(extent, before(extent)) - requests["cache_read_tokens"]
         missed = ~cause.isna() & (lost > _NOTICEABLE * requests.prompt)
         cost = lost * (self._unread_price - self.prices["cache_read"])
-        table = pd.DataFrame(
-            {
-                "cause": np.asarray(cause[missed], str),
-                "requests": 1,
-                "lost_tokens": lost[missed],
-                "cost_usd": cost[missed],
-            }
-        )
+        table = pd.DataFrame({"cause": np.asarray(cause[missed], str), "requests": 1})
+        table["lost_tokens"], table["cost_usd"] = lost[missed], cost[missed]
         sums = table.groupby("cause", as_index=False).sum()
         return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
 
@@ -73,14 +67,9 @@ class Bill:
         from_next_on = np.bincount(stretch, price)[stretch] - so_far
         first_sending = np.roll((self._unread_price - price) * ~fresh, -1)
         step = owners(self.script.steps["first_call"], self.script.steps["end_call"])
-        table = pd.DataFrame(
-            {
-                "tool": pd.Categorical.from_codes(calls["tool"], pd.Index(self.logged.tools)),
-                "calls": 1,
-                "result_tokens": calls["result"],
-                "cost_usd": calls["result"] * (from_next_on + first_sending)[step],
-            }
-        )
+        names = pd.Categorical.from_codes(calls["tool"], pd.Index(self.logged.tools))
+        table = pd.DataFrame({"tool": names, "calls": 1, "result_tokens": calls["result"]})
+        table["cost_usd"] = calls["result"] * (from_next_on + first_sending)[step]
         sums = table.groupby("tool", as_index=False, observed=True).sum().astype({"tool": str})
         return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
 

@@ -45,12 +45,8 @@ def dearest(study: Study[ReplayFindings], canvas: Canvas) -> None:
     handles, labels = [], []
     for number, row in enumerate(sessions.to_dict("records")):
         own = steps[steps["session"] == row["session"]]
-        handles += axes.plot(
-            own["step"],
-            own["context_tokens"],
-            marker="o" if len(own) < 3 else "",
-            **line_style(number),
-        )
+        dots = "o" if len(own) < 3 else ""
+        handles += axes.plot(own["step"], own["context_tokens"], marker=dots, **line_style(number))
         labels.append(f"{short(row['log_session'], 22)}: {usd(row['cost_usd'])}")
     axes.set_ylim(bottom=0)
     label_axis(axes.xaxis, "step", count, whole=True)
@@ -62,22 +58,14 @@ def validation(study: Study[ReplayFindings], canvas: Canvas) -> None:
     sessions, scores = by_session(study.table("validation")), study.findings.validation
     assert scores
     sessions = sessions[(sessions["billed_usd"] > 0) & (sessions["predicted_usd"] > 0)]
-    (axes,) = canvas.start(
-        f"Predicted blind, the input bill is off by {percent(scores.total_error)} in total",
-        "Each dot is a session. Those under the line lost their cache for no visible reason.",
-        4.2,
-    )
+    claim = f"Predicted blind, the input bill is off by {percent(scores.total_error)} in total"
+    note = "Each dot is a session. Those under the line lost their cache for no visible reason."
+    (axes,) = canvas.start(claim, note, 4.2)
     if len(sessions):
         ends = (sessions["billed_usd"].min() / 1.5, sessions["billed_usd"].max() * 1.5)
         axes.plot(ends, ends, **LIMIT)
-        axes.loglog(
-            sessions["billed_usd"],
-            sessions["predicted_usd"],
-            "o",
-            color=OKABE_ITO[2],
-            alpha=0.55,
-            markersize=4,
-        )
+        look = {"color": OKABE_ITO[2], "alpha": 0.55, "markersize": 4}
+        axes.loglog(sessions["billed_usd"], sessions["predicted_usd"], "o", **look)
     for axis, label in ((axes.xaxis, "billed"), (axes.yaxis, "predicted")):
         axis.set_label_text(f"{label} input cost of a session (USD)")
         axis.set_major_formatter(FuncFormatter(lambda value, _: dollars(value)))

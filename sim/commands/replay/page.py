@@ -70,10 +70,8 @@ def _explanation(study: Study[ReplayFindings]) -> Iterator[Section]:
             "calls": ("calls", count),
             "result tokens": ("result_tokens", count),
         }
-        yield Section(
-            "What tool results cost, in all the requests that held them",
-            [table(tools.head(_MOST_ROWS), uses | money)],
-        )
+        title = "What tool results cost, in all the requests that held them"
+        yield Section(title, [table(tools.head(_MOST_ROWS), uses | money)])
     sessions: dict[str, Column] = {
         "session": "log_session",
         "requests": ("requests", count),
@@ -84,19 +82,14 @@ def _explanation(study: Study[ReplayFindings]) -> Iterator[Section]:
 
 
 def _validation(scores: ValidationScores) -> Section:
-    sessions = (
-        f" The median session's input cost is off by {percent(scores.median_session_error)}, "
-        f"and the p90's by {percent(scores.p90_session_error)}."
-        if scores.sessions_scored
-        else ""
-    )
+    median, p90 = percent(scores.median_session_error), percent(scores.p90_session_error)
+    sessions = f" The median session's input cost is off by {median}, and the p90's by {p90}."
+    sessions = sessions if scores.sessions_scored else ""
     text = (
-        f"Without seeing them, the engine predicts {100 * scores.within_share:.1f}% of cache "
-        "reads to within 1% "
-        f"of their prompt.{sessions} The total is off by {percent(scores.total_error)}. Misses "
-        f"with no visible cause, in {plural(scores.unexplained_requests, 'request')}, are "
-        f"{usd(scores.unexplained_usd)}, or "
-        f"{percent(scores.unexplained_share)} of the input bill."
+        f"Without seeing them, the engine predicts {scores.within_share:.1%} of cache reads to "
+        f"within 1% of their prompt.{sessions} The total is off by {percent(scores.total_error)}. "
+        f"Misses with no visible cause, in {plural(scores.unexplained_requests, 'request')}, are "
+        f"{usd(scores.unexplained_usd)}, or {percent(scores.unexplained_share)} of the input bill."
     )
     return Section("Blind validation", [Text(text), Chart("validation")])
 

@@ -36,11 +36,9 @@ def _claim(study: Study[SweepFindings]) -> str:
         return (
             f"{short(second)} takes over from {short(first)} between {short(low)} and {short(high)}"
         )
-    return (
-        f"The recommendation flips in {len(flips)} places"
-        if flips
-        else "The recommendation is the same at every point"
-    )
+    if flips:
+        return f"The recommendation changes in {len(flips)} places"
+    return "The recommendation is the same at every point"
 
 
 def _lines(study: Study[SweepFindings], canvas: Canvas, summary: pd.DataFrame, key: str) -> None:
@@ -55,14 +53,8 @@ def _lines(study: Study[SweepFindings], canvas: Canvas, summary: pd.DataFrame, k
     handles, labels = [], []
     for number, (name, own) in enumerate(list(summary.groupby(names, sort=False))[:MOST_SERIES]):
         style, x = line_style(number), places[own.index].to_numpy(float)
-        axes.fill_between(
-            x,
-            own["cost_ci_low_usd"],
-            own["cost_ci_high_usd"],
-            color=style["color"],
-            alpha=0.13,
-            linewidth=0,
-        )
+        low, high = own["cost_ci_low_usd"], own["cost_ci_high_usd"]
+        axes.fill_between(x, low, high, color=style["color"], alpha=0.13, linewidth=0)
         handles += axes.plot(x, own["cost_mean_usd"], marker=marker(number), markersize=4, **style)
         labels.append(short(name))
     best = summary[summary["recommended"]]
@@ -87,10 +79,8 @@ def _heat_map(
     asked_for = canvas.chosen(summary)
     best = chosen(study).query("outcome != 'nothing_completes'")
     if len(asked_for) < len(summary):
-        best, what = (
-            asked_for.sort_values("cost_mean_usd"),
-            "the cheapest of the strategies asked for",
-        )
+        best = asked_for.sort_values("cost_mean_usd")
+        what = "the cheapest of the strategies asked for"
     else:
         what = "the recommended strategy, or on a tie the baseline"
     best = best.drop_duplicates([across, up])

@@ -73,10 +73,8 @@ def _answer(study: Study[SweepFindings]) -> Iterator[Part]:
         yield Headline(f"The recommendation changes once: {flips[0]}")
     elif flips:
         yield Headline(f"The recommendation changes in {len(flips)} places.")
-        yield Items(
-            flips[:_MOST_FLIPS]
-            + ([f"And {len(flips) - _MOST_FLIPS} more."] if len(flips) > _MOST_FLIPS else [])
-        )
+        hidden = len(flips) - _MOST_FLIPS
+        yield Items(flips[:_MOST_FLIPS] + ([f"And {hidden} more."] if hidden > 0 else []))
     elif (winners["outcome"] == "tie").all():
         yield Headline("A tie at every point: no strategy is clearly cheaper than the baseline.")
     else:
@@ -84,10 +82,8 @@ def _answer(study: Study[SweepFindings]) -> Iterator[Part]:
         where = "every point" if len(winners) == len(findings.verdicts) else "every point that runs"
         yield Headline(f"The recommendation never changes: {names} at {where}.")
     finished = winners[winners["completed_share"] == winners["completed_share"].max()]
-    low, high = (
-        finished.loc[place]
-        for place in (finished["cost_mean_usd"].idxmin(), finished["cost_mean_usd"].idxmax())
-    )
+    costs = finished["cost_mean_usd"]
+    low, high = finished.loc[costs.idxmin()], finished.loc[costs.idxmax()]
 
     def at(row: Row) -> str:
         return f"{usd(row['cost_mean_usd'])} a session at {_at(row, keys)}"
@@ -112,22 +108,15 @@ def page(study: Study[SweepFindings]) -> Iterator[Section]:
         "history retained": ("retained_share", percent),
     }
     winners, counts = chosen(study), findings.session_counts
-    sessions = (
-        f"Every point has {plural(counts[0], 'session')}."
-        if len(counts) == 1
-        else f"The points have {counts[0]:,} to {counts[-1]:,} sessions."
-    )
-    more = (
-        f" These are the first {_MOST_ROWS} of {len(winners):,} rows."
-        if len(winners) > _MOST_ROWS
-        else ""
-    )
+    sessions = f"The points have {counts[0]:,} to {counts[-1]:,} sessions."
+    if len(counts) == 1:
+        sessions = f"Every point has {plural(counts[0], 'session')}."
+    more = f" These are the first {_MOST_ROWS} of {len(winners):,} rows."
+    more = more if len(winners) > _MOST_ROWS else ""
     note = f"{sessions}{more} summary.csv has every strategy."
     yield Section("", list(_answer(study)))
-    yield Section(
-        "",
-        [table(winners.head(_MOST_ROWS), columns, len(keys) + 1), Text(note, True), Chart("sweep")],
-    )
+    shown = table(winners.head(_MOST_ROWS), columns, len(keys) + 1)
+    yield Section("", [shown, Text(note, muted=True), Chart("sweep")])
     yield listed("Set aside, and extra steps", islice(_remarks(study), _MOST_FLIPS))
     yield basics.warnings(findings)
     grid = (f"{key}={','.join(map(str, values))}" for key, values in findings.vary.items())

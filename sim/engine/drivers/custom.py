@@ -136,10 +136,8 @@ class History:
         uses = self._memory.uses[base : state["uses_end"]]
         names = [tools[tool] for tool in uses["tool"].tolist()]
         calls, results = uses["call"].tolist(), (uses["result"] + uses["media"]).tolist()
-        columns = (
-            units[name].tolist()
-            for name in ("kind", "step", "turn", "thinking", "first_use", "end_use")
-        )
+        fields = ("kind", "step", "turn", "thinking", "first_use", "end_use")
+        columns = (units[name].tolist() for name in fields)
         for unit, (size, kind, step, turn, thinking, first_use, end_use) in enumerate(
             zip(own.tolist(), *columns, strict=True), first
         ):
@@ -177,12 +175,8 @@ def _encoded(actions: Iterable[object], history: History) -> Iterator[tuple[int,
         if isinstance(action, Drop):
             if block.kind != "thinking" and block.unit == history.blocks[-1].unit:
                 raise InputError("a strategy cannot drop the newest message; shrink it instead.")
-            yield (
-                codes.DROP_THINKING if block.kind == "thinking" else codes.DROP_UNIT,
-                block.unit,
-                0,
-                0,
-            )
+            drop = codes.DROP_THINKING if block.kind == "thinking" else codes.DROP_UNIT
+            yield drop, block.unit, 0, 0
         elif block.kind == "thinking":
             raise InputError("the API rejects changed thinking; drop the block instead.")
         elif (tokens := _size(action.tokens, 1, "Shrink")) < block.tokens:

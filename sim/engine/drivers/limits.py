@@ -41,16 +41,12 @@ def _pool(limits: Limits) -> Array:
 
 def new_traffic(sharing: Sharing, sessions: int) -> Traffic:
     minutes = ceil(min(sharing.measured_s, _LONGEST_RECORD_S) / 60)
+    scheduler = record(records.SCHEDULER, measure_to_s=sharing.measured_s)
+    if sharing.max_retries is not None:
+        scheduler["retries"], scheduler["max_retries"] = True, sharing.max_retries
     return Traffic(
-        scheduler=record(
-            records.SCHEDULER,
-            measure_to_s=sharing.measured_s,
-            retries=sharing.max_retries is not None,
-            max_retries=sharing.max_retries or 0,
-        ),
-        heap=np.zeros(
-            2 * sessions + 2, records.TICKET
-        ),  # each session may also hold one cancelled ticket
+        scheduler=scheduler,
+        heap=np.zeros(2 * sessions + 2, records.TICKET),  # each may also hold a cancelled ticket
         pools=stack(records.POOL, map(_pool, sharing.limits)),
         minutes=np.zeros((len(sharing.limits), minutes), records.MINUTE),
         waits=np.zeros(records.WAIT_BINS, np.int64),

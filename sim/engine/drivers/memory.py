@@ -9,16 +9,8 @@ from sim.workload.script import Script
 
 
 def inputs(rules: Rules, script: Script) -> Inputs:
-    return Inputs(
-        script.steps,
-        script.calls,
-        script.logged,
-        script.side_calls,
-        rules.setups,
-        rules.models,
-        rules.edits,
-        rules.tools,
-    )
+    of_script = script.steps, script.calls, script.logged, script.side_calls
+    return Inputs(*of_script, rules.setups, rules.models, rules.edits, rules.tools)
 
 
 def allocate(

@@ -1,15 +1,6 @@
 """The edits that send no request: clearing thinking, clearing tool uses, and FIFO."""
 
-from sim.kernel.codes import (
-    ALWAYS,
-    CLEAR_THINKING,
-    CLEAR_TOOL_USES,
-    FIFO,
-    GONE,
-    NEW_TURN,
-    NONE,
-    PLACEHOLDER_TOKENS,
-)
+from sim.kernel import codes
 from sim.kernel.history.units import (
     drop_thinking,
     drop_unit,
@@ -26,9 +17,9 @@ from sim.kernel.records import Array, Memory, Record
 
 @helper
 def gate_is_open(state: Record, edit: Record) -> bool:
-    if edit["when"] == ALWAYS:
+    if edit["when"] == codes.ALWAYS:
         return True
-    if edit["when"] == NEW_TURN:
+    if edit["when"] == codes.NEW_TURN:
         return state["opens_turn"]
     return state["requests"] > 0 and state["clock_s"] > state["cold_s"]
 
@@ -37,7 +28,7 @@ def gate_is_open(state: Record, edit: Record) -> bool:
 def clear_thinking(memory: Memory, state: Record, keep: int) -> None:
     """Keep the thinking of the current turn, and of the latest `keep - 1` that have any."""
     turn, turns = state["turn"], 1
-    oldest_kept = NONE
+    oldest_kept = codes.NONE
     index = state["last_thought"]
     while index >= state["first"]:
         unit = memory.units[index]
@@ -45,23 +36,23 @@ def clear_thinking(memory: Memory, state: Record, keep: int) -> None:
             turn = unit["turn"]
             turns += 1
         if turns > keep:
-            drop_thinking(memory, state, index, CLEAR_THINKING)
+            drop_thinking(memory, state, index, codes.CLEAR_THINKING)
         else:
             oldest_kept = index
         index = unit["previous_thought"]
-    if oldest_kept == NONE:
-        state["last_thought"] = NONE
+    if oldest_kept == codes.NONE:
+        state["last_thought"] = codes.NONE
     else:
-        memory.units[oldest_kept]["previous_thought"] = NONE
+        memory.units[oldest_kept]["previous_thought"] = codes.NONE
 
 
 @helper
 def offer_for_clearing(memory: Memory, state: Record, tool: Record, position: int) -> None:
     """Queue a tool use if clearing it would free something."""
     use = memory.uses[position]
-    freeable = max(use["result"] + use["media"] - PLACEHOLDER_TOKENS, 0)
+    freeable = max(use["result"] + use["media"] - codes.PLACEHOLDER_TOKENS, 0)
     if tool["clears_input"]:
-        freeable += max(use["call"] - PLACEHOLDER_TOKENS, 0)
+        freeable += max(use["call"] - codes.PLACEHOLDER_TOKENS, 0)
     if tool["clearable"] and freeable > 0:
         queued = memory.clearable[state["clearable_end"]]
         queued["use"] = position
@@ -91,18 +82,18 @@ def clear_tool_uses(
         measure = prompt_tokens(state) + (state["hidden"] if edit["sliding"] else 0)
     head, stop = state["clearable_head"], state["clearable_end"] - edit["keep"]
     if measure <= edit["trigger"] or stop <= head:
-        return NONE
+        return codes.NONE
     freeable = memory.clearable[stop]["freeable_before"] if edit["keep"] > 0 else state["freeable"]
     if freeable - memory.clearable[head]["freeable_before"] < edit["at_least"]:
-        return NONE
+        return codes.NONE
 
     changed = memory.uses[memory.clearable[head]["use"]]["unit"]
-    invalidate(memory.entries, state, changed, CLEAR_TOOL_USES)
+    invalidate(memory.entries, state, changed, codes.CLEAR_TOOL_USES)
     for position in range(head, stop):
         use = memory.uses[memory.clearable[position]["use"]]
-        shrink_result(memory, state, setup, use, PLACEHOLDER_TOKENS)
+        shrink_result(memory, state, setup, use, codes.PLACEHOLDER_TOKENS)
         if tools[setup["first_tool"] + use["tool"]]["clears_input"]:
-            shrink_call(state, use, PLACEHOLDER_TOKENS)
+            shrink_call(state, use, codes.PLACEHOLDER_TOKENS)
         use["cleared"] = True
     state["uses_cleared"] += stop - head
     state["clearable_head"] = stop
@@ -113,7 +104,7 @@ def clear_tool_uses(
 def fifo(memory: Memory, state: Record, setup: Record, edit: Record) -> int:
     """Drop the oldest messages as the edit requires. Return the last unit dropped, or NONE."""
     triggered = prompt_tokens(state) > edit["trigger"]
-    changed = NONE
+    changed = codes.NONE
     while True:
         pinned = edit["keep_first"] and memory.units[state["first"]]["first_message"]
         index = state["first"] + 1 if pinned else state["first"]
@@ -123,13 +114,13 @@ def fifo(memory: Memory, state: Record, setup: Record, edit: Record) -> int:
         too_old = state["turn"] - memory.units[index]["turn"] >= edit["keep_turns"]
         if not (too_large or too_old):
             break
-        if memory.units[index]["kind"] != GONE:
-            drop_unit(memory, state, setup, index, FIFO)
+        if memory.units[index]["kind"] != codes.GONE:
+            drop_unit(memory, state, setup, index, codes.FIFO)
             changed = index
         if pinned:  # move the first message into the gap, so that the units stay contiguous
             memory.units[index] = memory.units[state["first"]]
         state["first"] += 1
-    if changed != NONE:
+    if changed != codes.NONE:
         find_oldest(memory.units, state)
     return changed
 
@@ -139,9 +130,9 @@ def trim(
     memory: Memory, state: Record, setup: Record, edit: Record, model: Record, tools: Array
 ) -> None:
     """Apply one `clear_tool_uses` or `fifo`."""
-    if edit["kind"] == FIFO:
+    if edit["kind"] == codes.FIFO:
         changed = fifo(memory, state, setup, edit)
     else:
         changed = clear_tool_uses(memory, state, setup, edit, tools)
-    if changed != NONE and edit["client"] and model["binds_thinking"]:
+    if changed != codes.NONE and edit["client"] and model["binds_thinking"]:
         unbind_thinking(memory, state, changed, edit["kind"])

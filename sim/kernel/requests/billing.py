@@ -2,23 +2,12 @@
 
 import numpy as np
 
-from sim.kernel.codes import (
-    COMPACTION,
-    LONG,
-    MAX_EXPOSURES,
-    MESSAGE,
-    NONE,
-    PING,
-    SIDE,
-    SUMMARISED,
-    WAITING,
-    constant,
-)
+from sim.kernel import codes
 from sim.kernel.jit import helper
 from sim.kernel.records import BLOCK_KINDS, ROW_SMALL, Array, Record, Rows
 
-_FIRST_BLOCK_COLUMN = constant(len(ROW_SMALL) - len(BLOCK_KINDS))
-_WRITE_1H, _PARENT, _QUEUE = constant(5), constant(8), constant(1)
+_FIRST_BLOCK_COLUMN = codes.constant(len(ROW_SMALL) - len(BLOCK_KINDS))
+_WRITE_1H, _PARENT, _QUEUE = codes.constant(5), codes.constant(8), codes.constant(1)
 _END_BLOCK_COLUMN = len(ROW_SMALL)
 
 
@@ -32,7 +21,7 @@ def thinking_input_usd(request: Record, price: Record) -> float:
     """The part of the input bill that pays for earlier thinking."""
     unread = price["input"]
     if request["history_end"] > 0 and request["write_5m"] + request["write_1h"] > 0:
-        long = request["history_lifetime"] == LONG
+        long = request["history_lifetime"] == codes.LONG
         unread = price["cache_write_1h"] if long else price["cache_write_5m"]
     read = min(request["read_thinking"], request["thinking_sent"], request["read"])
     return read * price["cache_read"] + (request["thinking_sent"] - read) * unread
@@ -84,7 +73,7 @@ def note_what_was_seen(state: Record, setup: Record) -> None:
     whole = state["verbatim"] >= state["unedited"]
     total["retained"] += 1.0 if whole else state["verbatim"] / state["unedited"]
     total["oldest_age"] += state["step"] - state["oldest_step"]
-    for index in range(MAX_EXPOSURES):
+    for index in range(codes.MAX_EXPOSURES):
         if state["pending"]["context"] <= setup["exposure"][index]:
             break
         total["above"][index] += 1
@@ -101,12 +90,12 @@ def put(columns: Array, column: int, row: int, value: float) -> None:
 def write_blocks(small: Array, row: int, state: Record) -> None:
     """Write the prompt's tokens by kind of block, in the order of BLOCK_KINDS."""
     first = _FIRST_BLOCK_COLUMN
-    if state["pending"]["kind"] == PING:
+    if state["pending"]["kind"] == codes.PING:
         for column in range(first, _END_BLOCK_COLUMN):
             small[column, row] = small[column, state["last_row"]]
         small[first + 4, row] -= state["passages"]
         return
-    if state["pending"]["kind"] == SIDE:
+    if state["pending"]["kind"] == codes.SIDE:
         small[first + 3, row] = state["pending"]["context"]
         return
     state["last_row"] = row
@@ -128,7 +117,7 @@ def write_row(rows: Rows, state: Record, start_s: float, duration_s: float, cost
     """Write the pending request's row. Return its number, or NONE if it is not recorded."""
     row = rows.cursor[0]
     if row >= rows.counts.shape[1] or state["unrecorded"]:
-        return NONE
+        return codes.NONE
     rows.cursor[0] += 1
     request = state["pending"]
     rows.counts[0, row] = state["id"]
@@ -140,7 +129,7 @@ def write_row(rows: Rows, state: Record, start_s: float, duration_s: float, cost
     rows.counts[6, row] = request["output"] - request["unlogged"]
     rows.counts[7, row] = request["thinking"]
     put(rows.counts, _PARENT, row, state["parent"])
-    step = state["step"] - int(request["kind"] == PING and state["phase"] == WAITING)
+    step = state["step"] - int(request["kind"] == codes.PING and state["phase"] == codes.WAITING)
     rows.small[0, row] = step - state["first_step"]
     rows.small[1, row] = max(state["turn"], 0)
     rows.small[2, row] = step - state["oldest_step"]
@@ -149,9 +138,9 @@ def write_row(rows: Rows, state: Record, start_s: float, duration_s: float, cost
     put(rows.reals, _QUEUE, row, start_s - request["asked_s"])
     rows.reals[2, row] = duration_s
     rows.reals[3, row] = cost
-    rows.reals[5, row] = np.nan if request["remaining"] == NONE else request["remaining"]
-    logged_summary = request["kind"] == MESSAGE and request["stop"] == SUMMARISED
-    rows.codes[0, row] = COMPACTION if logged_summary else request["kind"]
+    rows.reals[5, row] = np.nan if request["remaining"] == codes.NONE else request["remaining"]
+    logged_summary = request["kind"] == codes.MESSAGE and request["stop"] == codes.SUMMARISED
+    rows.codes[0, row] = codes.COMPACTION if logged_summary else request["kind"]
     rows.codes[1, row] = request["stop"]
     rows.codes[2, row] = request["miss"]
     rows.codes[3, row] = state["edited"]
@@ -165,6 +154,6 @@ def add_fees(rows: Rows, state: Record, row: int) -> None:
     fee = state["pending"]["fee_usd"]
     state["total"]["cost_usd"] += fee
     state["total"]["fee_usd"] += fee
-    if row != NONE:
+    if row != codes.NONE:
         rows.reals[3, row] += fee
         rows.reals[4, row] = fee

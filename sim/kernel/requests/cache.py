@@ -1,19 +1,6 @@
 """The prompt cache: what a request reads and writes, and the entries that it leaves."""
 
-from sim.kernel.codes import (
-    COMPACT,
-    EXPIRED,
-    LONG,
-    LOOKBACK,
-    MESSAGE,
-    NONE,
-    OFF,
-    PING,
-    REWORK,
-    SIDE,
-    SUMMARISER,
-    UNEXPLAINED,
-)
+from sim.kernel import codes
 from sim.kernel.history.logged import follows_log, logged_read
 from sim.kernel.jit import helper
 from sim.kernel.records import Array, Inputs, Memory, Record
@@ -21,7 +8,7 @@ from sim.kernel.records import Array, Inputs, Memory, Record
 
 @helper
 def lifetime_s(model: Record, lifetime: int) -> float:
-    return model["long_s"] if lifetime == LONG else model["short_s"]
+    return model["long_s"] if lifetime == codes.LONG else model["short_s"]
 
 
 @helper
@@ -34,61 +21,62 @@ def find_entry(entries: Array, state: Record, model: Record, now: float) -> int:
         if state["requests"] - entry["call"] > model["lookback_calls"]:
             break
         if model["automatic_cache"]:  # here each request renews every entry
-            return index if now <= state["left_expires_s"] else NONE
+            return index if now <= state["left_expires_s"] else codes.NONE
         if now <= entry["expires_s"]:
             return index
-    return NONE
+    return codes.NONE
 
 
 @helper
 def prefix_is_alive(prefix: Record, state: Record, step: Record, now: float) -> bool:
     if state["shares_prefix"]:
         return prefix["readable_s"] <= now <= prefix["expires_s"]
-    return now <= prefix["expires_s"] or (step["prefix_warm"] and state["pending"]["kind"] != PING)
+    return now <= prefix["expires_s"] or (
+        step["prefix_warm"] and state["pending"]["kind"] != codes.PING
+    )
 
 
 @helper
 def cause_of_miss(state: Record, departure: int, now: float) -> int:
     if state["pending"]["bypasses_cache"]:
-        return SUMMARISER
+        return codes.SUMMARISER
     if now > state["left_expires_s"]:
-        return EXPIRED
-    if state["broken_by"] != NONE:
+        return codes.EXPIRED
+    if state["broken_by"] != codes.NONE:
         return state["broken_by"]
-    return LOOKBACK if departure == NONE else departure
+    return codes.LOOKBACK if departure == codes.NONE else departure
 
 
 @helper
 def quote(inputs: Inputs, memory: Memory, state: Record, setup: Record, now: float) -> None:
     """Work out what the pending request would read from and write to the cache at `now`."""
     request = state["pending"]
-    if request["kind"] == SIDE:
+    if request["kind"] == codes.SIDE:
         return
     model = inputs.models[request["model"]]
     position = min(state["step"], state["end_step"] - 1)
     step = inputs.steps[position]
 
     prefix_end = min(state["static_prefix"], request["cached"])
-    if request["prefix_lifetime"] == OFF or prefix_end < model["min_cacheable"]:
+    if request["prefix_lifetime"] == codes.OFF or prefix_end < model["min_cacheable"]:
         prefix_end = 0
     history_end = request["cached"]
-    if request["history_lifetime"] == OFF or history_end < model["min_cacheable"]:
+    if request["history_lifetime"] == codes.OFF or history_end < model["min_cacheable"]:
         history_end = 0
     end = max(prefix_end, history_end)
 
-    warm = (
-        prefix_end
-        if prefix_is_alive(memory.prefixes[state["prefix_entry"]], state, step, now)
-        else 0
+    is_warm = prefix_is_alive(memory.prefixes[state["prefix_entry"]], state, step, now)
+    warm = prefix_end if is_warm else 0
+    read, departure = warm, codes.NONE
+    request["found"] = (
+        find_entry(memory.entries, state, model, now) if history_end > 0 else codes.NONE
     )
-    read, departure = warm, NONE
-    request["found"] = find_entry(memory.entries, state, model, now) if history_end > 0 else NONE
     request["read_thinking"] = 0
     # A step's chance loss of the cache applies only to its first request.
     opens_step = state["requests"] == state["requests_before_step"]
     if step["cache_lost"] and opens_step:
-        request["found"], departure = NONE, UNEXPLAINED
-    if request["found"] != NONE:
+        request["found"], departure = codes.NONE, codes.UNEXPLAINED
+    if request["found"] != codes.NONE:
         read = min(memory.entries[request["found"]]["tokens"], end)
         request["read_thinking"] = memory.entries[request["found"]]["thinking"]
     left = state["left"]
@@ -106,29 +94,31 @@ def quote(inputs: Inputs, memory: Memory, state: Record, setup: Record, now: flo
 
     prefix_write = max(prefix_end - read, 0)
     history_write = end - read - prefix_write
-    long = prefix_write if request["prefix_lifetime"] == LONG else 0
-    if request["history_lifetime"] == LONG:
+    long = prefix_write if request["prefix_lifetime"] == codes.LONG else 0
+    if request["history_lifetime"] == codes.LONG:
         long += history_write
     long = max(long, min(request["long_written"], end - read))
     request["read"] = read
     request["write_1h"] = long if model["charges_writes"] else 0
     request["write_5m"] = end - read - long if model["charges_writes"] else 0
     request["prefix_end"], request["history_end"] = prefix_end, history_end
-    missed = read < left and (read < end or state["broken_by"] != NONE or request["bypasses_cache"])
-    request["miss"] = cause_of_miss(state, departure, now) if missed else NONE
+    missed = read < left and (
+        read < end or state["broken_by"] != codes.NONE or request["bypasses_cache"]
+    )
+    request["miss"] = cause_of_miss(state, departure, now) if missed else codes.NONE
 
 
 @helper
 def leave_history_entry(entries: Array, state: Record, model: Record, expires_s: float) -> None:
     request = state["pending"]
-    if request["found"] != NONE:
+    if request["found"] != codes.NONE:
         state["entries_end"] = request["found"] + 1
         found = entries[request["found"]]
         found["expires_s"] = max(found["expires_s"], expires_s)
-    elif not model["automatic_cache"] and request["miss"] == EXPIRED:
+    elif not model["automatic_cache"] and request["miss"] == codes.EXPIRED:
         state["entries_end"] = state["entries_base"]
-    if state["leaves_no_entry"] and request["kind"] in (MESSAGE, REWORK):
-        state["broken_by"] = COMPACT
+    if state["leaves_no_entry"] and request["kind"] in (codes.MESSAGE, codes.REWORK):
+        state["broken_by"] = codes.COMPACT
         return
     top = state["entries_end"] - 1
     if top < state["entries_base"] or entries[top]["end"] != request["end"]:
@@ -145,7 +135,7 @@ def leave_entries(
 ) -> None:
     """Renew the entry that the pending request read, and write one at each cache breakpoint."""
     request = state["pending"]
-    state["broken_by"] = NONE
+    state["broken_by"] = codes.NONE
     state["left"] = max(request["prefix_end"], request["history_end"])
     if request["prefix_end"] > 0:
         prefix = memory.prefixes[state["prefix_entry"]]

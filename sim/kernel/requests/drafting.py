@@ -1,28 +1,6 @@
 """Drafting each kind of request: its prompt, its output, and whether the API would refuse it."""
 
-from sim.kernel.codes import (
-    AS_LOGGED,
-    COMPACTION,
-    END_TURN,
-    FINISHED,
-    MAX_TOKENS,
-    MAX_TOKENS_REJECTED,
-    MESSAGE,
-    NONE,
-    OFF,
-    PING,
-    PROMPT_TOO_LONG,
-    REQUEST_TOO_LARGE,
-    REWORK,
-    SEARCH,
-    SIDE,
-    SUMMARISED,
-    SUMMARY_INSTRUCTION_TOKENS,
-    TEXT_BYTES_PER_TOKEN,
-    TOO_MANY_IMAGES,
-    TOOL_USE,
-    WINDOW_FULL,
-)
+from sim.kernel import codes
 from sim.kernel.history.rework import extra_step_output
 from sim.kernel.history.units import prompt_tokens
 from sim.kernel.jit import helper
@@ -31,7 +9,7 @@ from sim.kernel.records import Inputs, Record
 
 @helper
 def finish(state: Record, outcome: Record) -> None:
-    state["phase"], state["outcome"], state["has_request"] = FINISHED, outcome, False
+    state["phase"], state["outcome"], state["has_request"] = codes.FINISHED, outcome, False
 
 
 @helper
@@ -47,7 +25,7 @@ def draft(state: Record, kind: Record, wanted: int, max_tokens: int, stop: Recor
     request["history_lifetime"] = state["history_lifetime"]
     request["wanted"], request["max_tokens"] = wanted, max_tokens
     request["thinking"] = request["long_written"] = request["instruction"] = request["unlogged"] = 0
-    request["remaining"], request["fee_usd"] = NONE, 0.0
+    request["remaining"], request["fee_usd"] = codes.NONE, 0.0
     request["estimated"] = request["wraps_up"] = request["bypasses_cache"] = False
 
 
@@ -55,20 +33,20 @@ def draft(state: Record, kind: Record, wanted: int, max_tokens: int, stop: Recor
 def draft_ping(state: Record) -> None:
     """Draft a keep-alive ping: the cached part of the last request again, with no output."""
     request = state["pending"]
-    request["kind"], request["stop"] = PING, MAX_TOKENS
+    request["kind"], request["stop"] = codes.PING, codes.MAX_TOKENS
     request["context"] = request["cached"]
     request["wanted"] = request["output"] = request["unlogged"] = 0
     request["thinking"] = request["long_written"] = 0
-    request["remaining"], request["fee_usd"] = NONE, 0.0
+    request["remaining"], request["fee_usd"] = codes.NONE, 0.0
 
 
 @helper
 def draft_side_call(state: Record, setup: Record, logged: Record) -> None:
     """Draft a logged request from outside the conversation. It is billed as it was logged."""
     request = state["pending"]
-    draft(state, SIDE, logged["output"], logged["output"], END_TURN)
+    draft(state, codes.SIDE, logged["output"], logged["output"], codes.END_TURN)
     request["model"], request["output"] = setup["model"] + logged["model"], logged["output"]
-    request["read"], request["miss"], request["thinking_sent"] = logged["cache_read"], NONE, 0
+    request["read"], request["miss"], request["thinking_sent"] = logged["cache_read"], codes.NONE, 0
     request["write_5m"], request["write_1h"] = logged["cache_write_5m"], logged["cache_write_1h"]
     request["context"] = (
         logged["input"] + request["read"] + request["write_5m"] + request["write_1h"]
@@ -79,21 +57,21 @@ def draft_side_call(state: Record, setup: Record, logged: Record) -> None:
 @helper
 def draft_summary(state: Record) -> None:
     order, request = state["order"], state["pending"]
-    draft(state, COMPACTION, order["output"], order["output"], SUMMARISED)
+    draft(state, codes.COMPACTION, order["output"], order["output"], codes.SUMMARISED)
     request["estimated"] = order["estimated"]
-    if order["model"] != NONE:
+    if order["model"] != codes.NONE:
         request["model"] = order["model"]
         request["context"] = int(request["context"] * order["model_scale"] + 0.5)
     if not order["reads_cache"]:
-        request["prefix_lifetime"] = request["history_lifetime"] = OFF
+        request["prefix_lifetime"] = request["history_lifetime"] = codes.OFF
         request["bypasses_cache"] = True
-    request["instruction"] = SUMMARY_INSTRUCTION_TOKENS
-    request["context"] += SUMMARY_INSTRUCTION_TOKENS
+    request["instruction"] = codes.SUMMARY_INSTRUCTION_TOKENS
+    request["context"] += codes.SUMMARY_INSTRUCTION_TOKENS
 
 
 @helper
 def draft_search(state: Record, setup: Record, tools: int) -> None:
-    draft(state, SEARCH, tools * setup["search_query"], setup["max_tokens"], TOOL_USE)
+    draft(state, codes.SEARCH, tools * setup["search_query"], setup["max_tokens"], codes.TOOL_USE)
 
 
 @helper
@@ -101,14 +79,20 @@ def remaining_tokens(state: Record, setup: Record, model: Record) -> int:
     """Return the tokens that the model is told it has left, or NONE if it is not told."""
     if setup["task_budget"] > 0:
         return max(setup["task_budget"] - state["spent"], 0)
-    return max(model["window"] - prompt_tokens(state), 0) if model["context_aware"] else NONE
+    return max(model["window"] - prompt_tokens(state), 0) if model["context_aware"] else codes.NONE
 
 
 @helper
 def draft_extra_step(state: Record, setup: Record, model: Record) -> None:
     output = extra_step_output(state)
     # A log does not say what `max_tokens` was.
-    draft(state, REWORK, output, output if setup["logged"] else setup["max_tokens"], TOOL_USE)
+    draft(
+        state,
+        codes.REWORK,
+        output,
+        output if setup["logged"] else setup["max_tokens"],
+        codes.TOOL_USE,
+    )
     state["pending"]["remaining"] = remaining_tokens(state, setup, model)
 
 
@@ -138,7 +122,13 @@ def draft_message(inputs: Inputs, state: Record, setup: Record, step: Record) ->
             call_tokens += inputs.calls[position]["input"]
 
     wanted = thinking + text + call_tokens
-    draft(state, MESSAGE, wanted, setup["max_tokens"], TOOL_USE if has_calls else END_TURN)
+    draft(
+        state,
+        codes.MESSAGE,
+        wanted,
+        setup["max_tokens"],
+        codes.TOOL_USE if has_calls else codes.END_TURN,
+    )
     request = state["pending"]
     request["thinking"], request["text"], request["inputs"] = thinking, text, call_tokens
     request["remaining"], request["wraps_up"] = remaining, wraps_up
@@ -150,8 +140,8 @@ def draft_message(inputs: Inputs, state: Record, setup: Record, step: Record) ->
         request["cached"] = max(request["context"] - logged["plain"], logged["cached_floor"])
         request["fee_usd"] = logged["fee_usd"]
         if logged["summarising"]:
-            request["stop"] = SUMMARISED
-        if setup["history_lifetime"] == AS_LOGGED:
+            request["stop"] = codes.SUMMARISED
+        if setup["history_lifetime"] == codes.AS_LOGGED:
             request["long_written"] = logged["long_written"]
 
 
@@ -160,39 +150,39 @@ def refusal(state: Record, setup: Record, model: Record) -> int:
     request = state["pending"]
     if state["images"] > 0:
         if state["images"] > model["max_images"]:
-            return TOO_MANY_IMAGES
-        text_bytes = (request["context"] - state["image"]) * TEXT_BYTES_PER_TOKEN
+            return codes.TOO_MANY_IMAGES
+        text_bytes = (request["context"] - state["image"]) * codes.TEXT_BYTES_PER_TOKEN
         if state["images"] * setup["image_bytes"] + text_bytes > model["max_bytes"]:
-            return REQUEST_TOO_LARGE
+            return codes.REQUEST_TOO_LARGE
     if request["context"] > model["max_input"]:
-        return PROMPT_TOO_LONG
+        return codes.PROMPT_TOO_LONG
     if not model["soft_overflow"] and request["context"] + request["max_tokens"] > model["window"]:
-        return MAX_TOKENS_REJECTED
-    return NONE
+        return codes.MAX_TOKENS_REJECTED
+    return codes.NONE
 
 
 @helper
 def submit(state: Record, setup: Record, model: Record) -> None:
     """End the session if the API would refuse the draft. Otherwise cut its output to what fits."""
     request = state["pending"]
-    refused = NONE if request["estimated"] else refusal(state, setup, model)
-    if refused != NONE:
+    refused = codes.NONE if request["estimated"] else refusal(state, setup, model)
+    if refused != codes.NONE:
         finish(state, refused)
         return
     state["has_request"], request["asked_s"] = True, state["clock_s"]
     room = model["window"] - request["context"]
     output = min(request["wanted"], request["max_tokens"])
     if output < request["wanted"]:
-        request["stop"] = MAX_TOKENS
+        request["stop"] = codes.MAX_TOKENS
     if room < output and not request["estimated"]:
-        output, request["stop"] = room, WINDOW_FULL
+        output, request["stop"] = room, codes.WINDOW_FULL
     request["output"] = output
-    if setup["unlogged_share"] > 0 and request["kind"] == MESSAGE:
+    if setup["unlogged_share"] > 0 and request["kind"] == codes.MESSAGE:
         request["unlogged"] = int(output * setup["unlogged_share"])
     request["unlogged"] = min(request["unlogged"], output)
 
     cut = request["wanted"] - output
-    if cut > 0 and request["kind"] == MESSAGE:
+    if cut > 0 and request["kind"] == codes.MESSAGE:
         from_thinking = min(cut, request["thinking"])
         from_text = min(cut - from_thinking, request["text"])
         request["thinking"] -= from_thinking

@@ -115,17 +115,13 @@ class Logs:
                 f"price, and are in no total. Give a profile with --prices FILE.{hint}"
             )
         if counts["broken_lines"]:
-            found.append(
-                f"Left out {plural(counts['broken_lines'], 'broken line')}, in "
-                f"{series(counts['broken_files'], 3)}."
-            )
+            lines = plural(counts["broken_lines"], "broken line")
+            found.append(f"Left out {lines}, in {series(counts['broken_files'], 3)}.")
         if skipped := counts["skipped_files"]:
             found.append(f"Skipped {plural(len(skipped), 'file')}. {' '.join(skipped[:3])}")
         if counts["undated_left_out"]:
-            found.append(
-                f"The date filter left out {plural(counts['undated_left_out'], 'request')} with no "
-                "date."
-            )
+            undated = plural(counts["undated_left_out"], "request")
+            found.append(f"The date filter left out {undated} with no date.")
         if unused := counts["unused_prices"]:
             found.append(
                 f"--prices has no effect for {series(unused)}: no request is on that model."
@@ -139,10 +135,8 @@ class Logs:
                 f"{plural(counts['grouped_into'], 'conversation')}."
             )
         if counts["untimed"]:
-            found.append(
-                f"{plural(counts['untimed'], 'request')} have no time, so no cache expires before "
-                "them."
-            )
+            untimed = plural(counts["untimed"], "request")
+            found.append(f"{untimed} have no time, so no cache expires before them.")
         return found
 
 
@@ -165,15 +159,8 @@ def _read_files(paths: list[Path], exclusive_input: bool, workers: Workers) -> l
     ends = np.cumsum([path.stat().st_size for path in paths])
     cuts = [0, *(np.flatnonzero(np.diff(ends // _BYTES_PER_TASK)) + 1).tolist(), len(paths)]
     tasks = [paths[first:end] for first, end in pairwise(cuts)]
-    packed = workers.map(
-        read_packed,
-        exclusive_input,
-        tasks,
-        "Reading logs",
-        ends[-1] / _BYTES_PER_S,
-        compiled=False,
-        local=True,
-    )
+    label, seconds = "Reading logs", ends[-1] / _BYTES_PER_S
+    packed = workers.map(read_packed, exclusive_input, tasks, label, seconds, False, local=True)
     return [file for part in packed for file in unpack(part)]
 
 
@@ -246,11 +233,8 @@ def _selected(table: pd.DataFrame, options: LogOptions, counts: dict[str, Any]) 
     if options.model:
         wanted = [options.model] if isinstance(options.model, str) else options.model
         names = table["model"].cat.categories
-        keep &= (
-            table["model"]
-            .isin([n for n in names if any(plain_id(w)[0] in n for w in wanted)])
-            .to_numpy()
-        )
+        matching = [name for name in names if any(plain_id(text)[0] in name for text in wanted)]
+        keep &= table["model"].isin(matching).to_numpy()
     if not keep.any():
         models = series(list(table["model"].cat.categories))
         raise InputError(

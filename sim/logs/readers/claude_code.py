@@ -113,20 +113,10 @@ class _Context:
                 known[1] = usage
         else:
             start_s = epoch_s(self.input_at or line.timestamp)
-            response = Request(
-                0,
-                0,
-                0,
-                0,
-                0,
-                0,
-                message.model or "",
-                start_s,
-                message.id or "",
-                self.human,
-                self.compacted,
-                output_exact=False,
-            )
+            # The counts are filled in later, from the fullest usage.
+            response = Request(0, 0, 0, 0, 0, 0, message.model or "", start_s, message.id or "")
+            response.new_turn, response.compacted = self.human, self.compacted
+            response.output_exact = False
             self.responses[identity] = [response, usage]
             self.human = self.compacted = self.after_command = False
             self.input_at = None

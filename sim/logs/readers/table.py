@@ -132,11 +132,8 @@ def _header(lines: list[str], file: str) -> tuple[int, str, list[str]]:
         raise NotALog(f"{file}: not UTF-8 text. Save it as CSV UTF-8.")
     if missing := [name for name in _REQUIRED if name not in names]:
         message = f"{place}: no column {', '.join(missing)}. A log needs {', '.join(_REQUIRED)}."
-        raise (
-            NotALog
-            if known < len(_REQUIRED) or len(missing) > 1 or "requests" in names
-            else InputError
-        )(message)
+        is_other = known < len(_REQUIRED) or len(missing) > 1 or "requests" in names
+        raise NotALog(message) if is_other else InputError(message)
     for name in names:
         if name in _PARSERS and names.count(name) > 1:
             raise InputError(f"{place}: two columns give {name}. Remove one.")

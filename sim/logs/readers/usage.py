@@ -66,12 +66,8 @@ def counted(usage: Usage, writes_apart: bool = False) -> Request:
     details = usage.prompt_tokens_details or usage.input_tokens_details
     if details or usage.prompt_tokens is not None or usage.cached_input_tokens is not None:
         read = read or usage.cached_input_tokens or (details and details.cached_tokens) or 0
-        written = (
-            written
-            or usage.cache_write_input_tokens
-            or (details and details.cache_write_tokens)
-            or 0
-        )
+        written = written or usage.cache_write_input_tokens or 0
+        written = written or (details and details.cache_write_tokens) or 0
         plain = max((usage.prompt_tokens or plain) - read - (0 if writes_apart else written), 0)
     thinking = usage.reasoning_output_tokens or 0
     if details := usage.completion_tokens_details or usage.output_tokens_details:

@@ -28,10 +28,8 @@ def static_prefixes(requests: Requests) -> Array:
     first_read = requests["cache_read_tokens"][requests.firsts]
     starts_afresh = ~requests["has_history"][requests.firsts]
     seen = pd.Series(np.where((first_read > 0) & starts_afresh, first_read, np.nan))
-    kind = [
-        requests["subagent"][requests.firsts],
-        requests.table["client"].cat.codes.to_numpy()[requests.firsts],
-    ]
+    client = requests.table["client"].cat.codes.to_numpy()
+    kind = [requests["subagent"][requests.firsts], client[requests.firsts]]
     typical = seen.groupby(kind).transform("median")
     return np.fmin(seen.fillna(typical).to_numpy(), requests.prefixes).astype(np.int64)
 

@@ -45,11 +45,8 @@ class Requests:
 
     def __getitem__(self, name: str) -> Array:
         values = self.table[name].to_numpy()
-        return (
-            rescaled(values, self.ratio)
-            if name.endswith("_tokens") and np.any(self.ratio != 1)
-            else values
-        )
+        is_scaled = name.endswith("_tokens") and np.any(self.ratio != 1)
+        return rescaled(values, self.ratio) if is_scaled else values
 
     def selected(self, rows: Array) -> "Requests":
         if rows.all():

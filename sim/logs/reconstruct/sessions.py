@@ -126,13 +126,8 @@ class LoggedSessions(Population):
         ]
         short, long = requests["cache_write_5m_tokens"], requests["cache_write_1h_tokens"]
         written = pd.Series(np.select([short > 0, long > 0], [SHORT, LONG], np.nan))
-        lifetime = (
-            written.groupby(requests.session)
-            .ffill()
-            .groupby(requests.session)
-            .bfill()
-            .fillna(SHORT)
-        )
+        latest = written.groupby(requests.session).ffill()
+        lifetime = latest.groupby(requests.session).bfill().fillna(SHORT)
         caches = reports_writes & (requests.cached > 0)
         clients = data.facts("clients", "sim.logs.reconstruct")
         misses = [name for name, client in clients.items() if not client.get("reads_cache", True)]
@@ -220,12 +215,9 @@ class LoggedSessions(Population):
         logged = copied(script.logged)
         logged["owes_rework"] = True
         logged["compact_at"][logged["compact_at"] > 0] = 0
-        rows = self.played_as_logged(
-            replace(script, logged=logged),
-            room=int(script.most_extra_steps.sum()),
-            rework=shape.rework,
-            rework_factor=shape.rework_factor,
-        )
+        rework = {"rework": shape.rework, "rework_factor": shape.rework_factor}
+        room = int(script.most_extra_steps.sum())
+        rows = self.played_as_logged(replace(script, logged=logged), room, **rework)
         kind, context = rows["kind"], rows["context_tokens"]
         extra = np.flatnonzero(kind == "rework")
         step = script.spans["first_step"][rows["session"][extra]] + rows["step"][extra]

@@ -55,20 +55,12 @@ def trajectories(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     claim += (
         f", and at {count(best['peak_context_p95_tokens'])} with {best['label']}" if best else ""
     )
-    note = (
-        "Line: the median of the sessions still running. Band: their p5 to p95."
-        if first["sessions"] > 1
-        else ""
-    )
+    note = "Line: the median of the sessions still running. Band: their p5 to p95."
+    note = note if first["sessions"] > 1 else ""
     rows, columns = (1, 1) if canvas.has_one_panel else panel_grid(len(series))
-    panels = canvas.start(
-        claim,
-        note + sample_note(table) + cut_note(summary),
-        max(0.7 + 1.55 * rows, 3.2),
-        (rows, columns),
-        sharex=True,
-        sharey=True,
-    )
+    note += sample_note(table) + cut_note(summary)
+    height_in = max(0.7 + 1.55 * rows, 3.2)
+    panels = canvas.start(claim, note, height_in, (rows, columns), sharex=True, sharey=True)
     highest = max(table["context_p95_tokens"].to_numpy().max(initial=0), 1)
     top = 1.08 * max([highest, *(window for window in windows.values() if window <= 2.5 * highest)])
     lines = []
@@ -121,21 +113,16 @@ def prompt(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     largest = max(sizes, key=lambda kind: sizes[kind].sum())
     share = sizes[largest].sum() / sum(values.sum() for values in sizes.values())
     which = ", at the p90 of length" if series["sessions"] > 1 else ""
-    (axes,) = canvas.start(
-        (
-            f"In one session with {series['label']}, {share:.0%} of all that is sent is "
-            f"{_BLOCKS[largest][0]}"
-        ),
-        f"Session {calls['session'].iloc[0]}{which}: {plural(int(edited.sum()), 'edit')} and "
-        f"{plural(int(missed.sum()), 'cache miss', 'cache misses')}.",
-        3.9,
-    )
+    kind = _BLOCKS[largest][0]
+    claim = f"In one session with {series['label']}, {share:.0%} of all that is sent is {kind}"
+    edits = plural(int(edited.sum()), "edit")
+    misses = plural(int(missed.sum()), "cache miss", "cache misses")
+    note = f"Session {calls['session'].iloc[0]}{which}: {edits} and {misses}."
+    (axes,) = canvas.start(claim, note, 3.9)
     shown = np.unique(np.linspace(0, len(calls) - 1, _MOST_POINTS).astype(int))
     edges, held = np.append(shown, len(calls)) - 0.5, np.append(shown, shown[-1])
-    layers, colours = (
-        [values[held] for values in sizes.values()],
-        [_BLOCKS[kind][1] for kind in sizes],
-    )
+    layers = [values[held] for values in sizes.values()]
+    colours = [_BLOCKS[kind][1] for kind in sizes]
     handles: list[Any] = axes.stackplot(edges, layers, colors=colours, step="post", linewidth=0)
     labels, context = [_BLOCKS[kind][0] for kind in sizes], calls["context_tokens"].to_numpy()
     for marked, label, shape, height in (
@@ -143,16 +130,8 @@ def prompt(study: Study[ComparisonFindings], canvas: Canvas) -> None:
         (missed, "cache miss", "x", context),
     ):
         if marked.any():
-            handles.append(
-                axes.scatter(
-                    np.flatnonzero(marked),
-                    height[marked],
-                    26,
-                    "#111111",
-                    marker=shape,
-                    linewidths=1.1,
-                )
-            )
+            places = np.flatnonzero(marked), height[marked]
+            handles.append(axes.scatter(*places, 26, "#111111", marker=shape, linewidths=1.1))
             labels.append(label)
     axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1.12 * context.max()))
     label_axis(axes.xaxis, "call", count, 6, whole=True)

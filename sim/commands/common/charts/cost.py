@@ -38,18 +38,11 @@ def cumulative(study: Study[Findings], canvas: Canvas) -> None:
         f"{usd(end)} with {each['label']}" for end, each in extremes
     )
     claim = claim if ends else "Every session was refused before its first request"
-    note = (
-        "The mean over sessions, including those that have ended."
-        if series[0]["sessions"] > 1
-        else ""
-    )
+    note = "The mean over all sessions, ended or not." if series[0]["sessions"] > 1 else ""
     if "unlogged_mean_usd" in summary and summary["unlogged_mean_usd"].any():
         note += " Our estimate of what the logs omit is left out."
-    (axes,) = canvas.start(
-        claim,
-        note + _unfinished_note(summary) + sample_note(table) + cut_note(summary),
-        max(3.4, 0.3 * len(series)),
-    )
+    note += _unfinished_note(summary) + sample_note(table) + cut_note(summary)
+    (axes,) = canvas.start(claim, note, max(3.4, 0.3 * len(series)))
     for own, each in curves:
         dots = "o" if len(own) < 3 else ""
         axes.plot(own["step"], own["cumulative_cost_usd"], marker=dots, **each["style"])
@@ -59,15 +52,8 @@ def cumulative(study: Study[Findings], canvas: Canvas) -> None:
     for height, (_, each) in zip(
         np.minimum(heights, top - gaps.max(initial=0)) + gaps, ends, strict=True
     ):
-        axes.text(
-            1.01,
-            height / top,
-            each["label"],
-            transform=axes.transAxes,
-            va="center",
-            size=9.5,
-            color=each["style"]["color"],
-        )
+        look = {"va": "center", "size": 9.5, "color": each["style"]["color"]}
+        axes.text(1.01, height / top, each["label"], transform=axes.transAxes, **look)
     axes.set_ylim(0, top)
     axes.margins(x=0.01)
     label_axis(axes.xaxis, "step", count, whole=True)
@@ -82,10 +68,8 @@ def by_kind(study: Study[Findings], canvas: Canvas) -> None:
         for kind, title in (KINDS | {"unlogged": "not logged (estimated)"}).items()
     }
     largest, total = max(parts, key=lambda title: parts[title][0]), series[0]["cost_mean_usd"]
-    claim = (
-        f"With {series[0]['label']}, {percent(parts[largest][0] / (total or 1))} of the cost is "
-        f"{largest}"
-    )
+    share = percent(parts[largest][0] / (total or 1))
+    claim = f"With {series[0]['label']}, {share} of the cost is {largest}"
     (axes,) = canvas.start(
         claim, (_unfinished_note(summary) + cut_note(summary)).strip(), 1.25 + 0.33 * len(series)
     )
@@ -97,10 +81,8 @@ def tradeoff(study: Study[Findings], canvas: Canvas) -> None:
     summary = shown_summary(study)
     series = series_of(summary, canvas)
     best = leading(series)
-    claim = (
-        f"{best['label']} retains {percent(best['retained_share'])} of the history for "
-        f"{usd(best['cost_mean_usd'])} a session"
-    )
+    retained, cost = percent(best["retained_share"]), usd(best["cost_mean_usd"])
+    claim = f"{best['label']} retains {retained} of the history for {cost} a session"
     note = (
         f"Lower and further right is better. Bars: the {interval_name(best['sessions'])} of the "
         "mean. Hollow: set aside."
@@ -110,21 +92,11 @@ def tradeoff(study: Study[Findings], canvas: Canvas) -> None:
     for each in series:
         colour, place = each["style"]["color"], each["retained_share"]
         hollow = bool(each["set_aside"])
-        axes.plot(
-            [place] * 2,
-            [each["cost_ci_low_usd"], each["cost_ci_high_usd"]],
-            color=colour,
-            linewidth=1,
-        )
+        interval = [each["cost_ci_low_usd"], each["cost_ci_high_usd"]]
+        axes.plot([place] * 2, interval, color=colour, linewidth=1)
         face = "white" if hollow else colour
-        handles += axes.plot(
-            place,
-            each["cost_mean_usd"],
-            marker(each["number"]),
-            color=colour,
-            markerfacecolor=face,
-            markersize=8,
-        )
+        look = {"color": colour, "markerfacecolor": face, "markersize": 8}
+        handles += axes.plot(place, each["cost_mean_usd"], marker(each["number"]), **look)
     axes.set_xlim(0, 1.04)
     axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     label_axis(axes.xaxis, "history retained word for word", percent)

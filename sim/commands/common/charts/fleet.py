@@ -25,21 +25,12 @@ def _over_time(
         for each in series:
             own = rows_of(timeline, each)
             points = own.groupby(own["minute"] // width)[["minute", column]].mean()
-            handles += axes.plot(
-                points["minute"] / unit,
-                points[column],
-                linewidth=1.1,
-                marker="o" if len(own) < 3 else "",
-                **each["style"],
-            )
+            look = {"linewidth": 1.1, "marker": "o" if len(own) < 3 else "", **each["style"]}
+            handles += axes.plot(points["minute"] / unit, points[column], **look)
         axes.set_ylim(bottom=0)
     averaged = f", in means of {width} minutes" if width > 1 else ""
-    label_axis(
-        panels[-1].xaxis,
-        f"{'hours' if unit == 60 else 'minutes'} into the first replication{averaged}",
-        count,
-        8,
-    )
+    units = "hours" if unit == 60 else "minutes"
+    label_axis(panels[-1].xaxis, f"{units} into the first replication{averaged}", count, 8)
     canvas.legend(handles, [each["label"] for each in series])
 
 
@@ -53,27 +44,18 @@ def limits(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     tightest = max(RATE_LIMITS, key=lambda name: best[f"{name}_use_share"])
     claim = f"{best['label']} peaks at {count(best['peak_itpm'])} counted input tokens a minute"
     if any(limited):
-        claim = (
-            f"On average, {best['label']} needs {percent(best[f'{tightest}_use_share'])} of its "
-            f"{tightest.upper()} limit"
-        )
+        use = percent(best[f"{tightest}_use_share"])
+        claim = f"On average, {best['label']} needs {use} of its {tightest.upper()} limit"
     note = (
         "Each strategy is shown against the limits that it runs under." if any(limited) else ""
     ) + cut_note(study.table("summary"))
     panels = canvas.start(claim, note, 5.2, (3, 1), sharex=True)
-    shown = [
-        each
-        for each in zip(RATE_LIMITS, limited, strict=True)
-        if len(panels) > 1 or each[0] == tightest
-    ]
+    pairs = zip(RATE_LIMITS, limited, strict=True)
+    shown = [(name, has) for name, has in pairs if len(panels) > 1 or name == tightest]
     _over_time(study, canvas, panels, [f"{name}_use_share" if has else name for name, has in shown])
     for axes, (name, has_limit) in zip(panels, shown, strict=True):
-        label_axis(
-            axes.yaxis,
-            name.upper() + (" used" if has_limit else ""),
-            percent if has_limit else count,
-            3,
-        )
+        label = f"{name.upper()} used" if has_limit else name.upper()
+        label_axis(axes.yaxis, label, percent if has_limit else count, 3)
         if has_limit:
             axes.axhline(1, **LIMIT)
             axes.set_ylim(top=max(axes.get_ylim()[1], 1.1))
@@ -81,11 +63,8 @@ def limits(study: Study[ComparisonFindings], canvas: Canvas) -> None:
 
 def queue(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     best = _recommended(study, canvas)
-    waits = (
-        f"requests wait {duration(best['queue_mean_s'])} on average"
-        if best["stable"]
-        else "waits keep growing"
-    )
+    waits = f"requests wait {duration(best['queue_mean_s'])} on average"
+    waits = waits if best["stable"] else "waits keep growing"
     if best["queue_mean_s"] == 0:
         waits = "no request waits"
     claim = (

@@ -25,11 +25,8 @@ def leading(series: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def cut_note(summary: pd.DataFrame) -> str:
-    return (
-        f" {MOST_SERIES} of {len(summary)} strategies are shown."
-        if len(summary) > MOST_SERIES
-        else ""
-    )
+    note = f" {MOST_SERIES} of {len(summary)} strategies are shown."
+    return note if len(summary) > MOST_SERIES else ""
 
 
 def rows_of(table: pd.DataFrame, series: dict[str, Any]) -> pd.DataFrame:

@@ -22,11 +22,8 @@ def has_several_models(summary: pd.DataFrame) -> bool:
 
 
 def row_name(row: Row, with_model: bool) -> str:
-    return (
-        f"{row['strategy']} on {row['model'].removeprefix('claude-')}"
-        if with_model
-        else row["strategy"]
-    )
+    place = f" on {row['model'].removeprefix('claude-')}" if with_model else ""
+    return f"{row['strategy']}{place}"
 
 
 def name_column(summary: pd.DataFrame) -> dict[str, Column]:
@@ -60,15 +57,13 @@ def strategy_tables(summary: pd.DataFrame, findings: Findings) -> Iterator[Part]
         if has_several_models(summary):
             yield Text(f"On {model}:")
         yield table(rows, columns, mark="recommended")
+    omits = "total_mean_usd" in summary and summary["unlogged_mean_usd"].any()
+    some_fail = summary["completed_share"].min() < 1
     notes = [
         "* recommended." if summary["recommended"].any() else "",
         f"Costs are for one session, measured over {plural(findings.sessions, 'session')}.",
-        "They include an estimate of the output and summarising requests that the logs omit."
-        if "total_mean_usd" in summary and summary["unlogged_mean_usd"].any()
-        else "",
-        "Savings count only the sessions that both strategies completed."
-        if (summary["completed_share"] < 1).any()
-        else "",
+        "They include an estimate of the output and summaries that the logs omit." if omits else "",
+        "Savings count only the sessions that both strategies completed." if some_fail else "",
         "In extra steps, the agent fetches again what a strategy removed.",
         "Peak context is the largest prompt of the p95 session.",
     ]

@@ -6,7 +6,7 @@ from itertools import chain, repeat
 from sim.base.formats import count, percent, usd
 from sim.commands.common.findings import ComparisonFindings, exposure_column
 from sim.commands.common.pages import basics, verdict
-from sim.report.document import Chart, Column, Section, Text, listed, table
+from sim.report.document import Chart, Column, Part, Section, Text, listed, table
 from sim.results.study import Study
 
 
@@ -23,14 +23,10 @@ def strategies(study: Study[ComparisonFindings]) -> Iterator[Section]:
     several = len(findings.verdicts) > 1
     yield Section("", list(basics.strategy_tables(basics.shown_summary(study), findings)))
     yield set_aside(study)
-    yield listed(
-        "Sessions that end early",
-        (text for v in findings.verdicts for text in verdict.endings(v, several)),
-    )
-    yield listed(
-        "What would change the answer",
-        (text for v in findings.verdicts for text in verdict.overturns(v, several)),
-    )
+    endings = (text for each in findings.verdicts for text in verdict.endings(each, several))
+    yield listed("Sessions that end early", endings)
+    doubts = (text for each in findings.verdicts for text in verdict.overturns(each, several))
+    yield listed("What would change the answer", doubts)
 
 
 def _details(study: Study[ComparisonFindings]) -> Iterator[Section]:
@@ -48,27 +44,16 @@ def _details(study: Study[ComparisonFindings]) -> Iterator[Section]:
         yield Section(
             "What thinking costs a session", [table(summary, name | thinking)], brief=False
         )
+    sizes = study.findings.exposure
     exposure: dict[str, Column] = {
-        **{
-            f"requests above {count(size)}": (exposure_column(size), percent)
-            for size in study.findings.exposure
-        },
+        **{f"requests above {count(size)}": (exposure_column(size), percent) for size in sizes},
         "oldest message, steps ago": ("oldest_age_mean_steps", count),
         "compactions a session": ("compactions_mean", count),
         "requests a session": ("requests_mean", count),
     }
-    note = Text(
-        (
-            "Models answer less reliably from long prompts. This table shows how often that "
-            "risk arises. It does not predict accuracy."
-        ),
-        True,
-    )
-    yield Section(
-        "Exposure to long context",
-        [table(summary, name | exposure), note],
-        brief="exposure" in study.scenario,
-    )
+    note = "Models answer less reliably from long prompts. This shows that risk, and not accuracy."
+    parts: list[Part] = [table(summary, name | exposure), Text(note, muted=True)]
+    yield Section("Exposure to long context", parts, brief="exposure" in study.scenario)
 
 
 def evidence(study: Study[ComparisonFindings]) -> Iterator[Section]:
