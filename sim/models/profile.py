@@ -72,7 +72,7 @@ class CacheRules(Settings):
     automatic: bool = False
     """Each request renews every shorter cache entry too."""
     charges_writes: bool = True
-    """Cache writes have their own price. If not, they are billed as uncached input."""
+    """Cache writes have their own price. If not, they are billed as plain input."""
 
 
 class ImageLimit(Settings):

@@ -120,7 +120,7 @@ class Canvas:
         """
         if self._strategies and not self._has_chosen:
             raise InputError("strategy: this chart is not drawn by strategy.")
-        claim_lines, note_lines = textwrap.wrap(claim, 68), textwrap.wrap(note, 98)
+        claim_lines, note_lines = textwrap.wrap(claim, 65), textwrap.wrap(note, 98)
         if self._given:
             if len(self._given) not in (1, needed := panels[0] * panels[1]):
                 raise InputError(f"ax: this chart takes one axes{f', or {needed}' * (needed > 1)}.")

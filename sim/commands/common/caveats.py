@@ -145,7 +145,7 @@ def _feature_assumptions(config: SessionConfig) -> Iterator[str]:
             "model, name it in workload.tokenizer."
         )
     if strategy.clear_tool_uses:
-        yield "Cleared results stay cleared, as 10-token placeholders. This is not documented."
+        yield "Cleared results stay cleared, as 10-token placeholders (the docs do not say)."
     if strategy.compact and not workload.logs:
         sizes = series(sorted({count(edit.summary) for edit in strategy.compact}))
         yield f"A summary is {sizes} tokens, whatever it summarises."

@@ -155,8 +155,9 @@ def _robustness(answer: Answer) -> Iterator[Section]:
 def _alternative(name: str, found: FoundStrategy) -> list[Part]:
     fresh, failed = found.checks[0], _failed(found)
     text = (
-        f"It {saving_phrase(dict(fresh), fresh.sessions)} with {percent(fresh.extra_steps_share)} "
-        f"extra steps, and retains {percent(found.retained_share)} of the history."
+        f"This one {saving_phrase(dict(fresh), fresh.sessions)}. It needs "
+        f"{percent(fresh.extra_steps_share)} extra steps, and retains "
+        f"{percent(found.retained_share)} of the history."
     )
     caveat = f" It fails the check with {failed}." if failed else ""
     return [Text(text + caveat), *_to_paste(name, found)]

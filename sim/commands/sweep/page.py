@@ -89,25 +89,25 @@ def _answer(study: Study[SweepFindings]) -> Iterator[Part]:
         return f"{usd(row['cost_mean_usd'])} a session at {_at(row, keys)}"
 
     if low["cost_mean_usd"] < high["cost_mean_usd"]:
-        yield Text(f"Its cost runs from {at(low)} to {at(high)}.")
+        yield Text(f"The recommended strategy costs from {at(low)} to {at(high)}.")
 
 
 def page(study: Study[SweepFindings]) -> Iterator[Section]:
     findings, summary = study.findings, study.table("summary")
     keys = list(findings.vary)
+    winners, counts = chosen(study), findings.session_counts
     short = [key.rsplit(".", 1)[-1] for key in keys]
     columns: dict[str, Column] = {
         **dict(zip(short if len(set(short)) == len(keys) else keys, keys, strict=True)),
         "recommended": lambda row: _OUTCOMES[row["outcome"]].format(
             basics.row_name(row, basics.has_several_models(summary) and "model" not in keys)
         ),
-        **basics.completed_column(summary),
+        **basics.completed_column(winners),
         "mean cost": ("cost_mean_usd", usd),
         "saving": ("saving_share", percent),
         "extra steps": ("extra_steps_share", percent),
         "history retained": ("retained_share", percent),
     }
-    winners, counts = chosen(study), findings.session_counts
     sessions = f"The points have {counts[0]:,} to {counts[-1]:,} sessions."
     if len(counts) == 1:
         sessions = f"Every point has {plural(counts[0], 'session')}."

@@ -134,6 +134,6 @@ def prompt(study: Study[ComparisonFindings], canvas: Canvas) -> None:
             handles.append(axes.scatter(*places, 26, "#111111", marker=shape, linewidths=1.1))
             labels.append(label)
     axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1.12 * context.max()))
-    label_axis(axes.xaxis, "call", count, 6, whole=True)
+    label_axis(axes.xaxis, "request", count, 6, whole=True)
     label_axis(axes.yaxis, "prompt (tokens)", count)
     canvas.legend(handles, labels)
