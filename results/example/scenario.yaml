@@ -38,6 +38,7 @@ workload:
       result: {median: 220.0, p90: 950.0}
       duration: 1
   max_tokens: 32000
+  tokenizer: claude-sonnet-5-6
 strategies:
   none: {}
   fifo:
