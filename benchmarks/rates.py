@@ -48,11 +48,11 @@ def engine(folder):
     for table in ("summary", "requests"):
         yield (
             f"`agent.yaml`, six strategies, to `.{table}`",
-            rate(run_rate(AGENT, table, set=agent(2000))),
+            rate(run_rate(AGENT, table, set=agent(1800))),
         )
         yield (
             f"Compaction only, to `.{table}`",
-            rate(run_rate(AGENT, table, set=agent(12_000, strategies=COMPACT))),
+            rate(run_rate(AGENT, table, set=agent(11_000, strategies=COMPACT))),
         )
     for requests in (100, 1000, 10_000):
         changes = agent(2_000_000 // requests, requests, strategies=COMPACT)

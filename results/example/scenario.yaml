@@ -2,7 +2,7 @@ format: 1
 name: coding-agent
 seed: 1
 model: [claude-sonnet-5-6]
-sessions: 10
+sessions: 50
 cache: {prefix: 5m, history: 5m}
 workload:
   system_prompt: 12000
