@@ -18,7 +18,7 @@ from sim.kernel.records import TOTALS, Array
 from sim.models.profile import TOKEN_KINDS
 
 MAX_REQUESTS = 2e10
-MAX_FLEET_WORK = 8e6  # requests in one replication; about 4 GB
+MAX_FLEET_WORK = 8e6  # requests in one replication; about 6 GB
 _BYTES_PER_SESSION = 200
 
 _KEPT = {

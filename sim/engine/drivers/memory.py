@@ -20,14 +20,16 @@ def allocate(
     searches = bool(rules.setups["deferred_tokens"].any())
     unscripted = script.spans["inherited_steps"] + script.most_extra_steps * rules.makes_extra_steps
     steps, calls = script.lengths + unscripted, script.spans["call_count"] + unscripted
+    # Each step adds a response, and its request leaves a cache entry. A tool search does the same.
+    entries = steps + script.lengths * searches + 1
+    units = entries + script.lengths  # a scripted step can also add a user's message
     if one_at_a_time:
-        steps, calls = steps.max(keepdims=True), calls.max(keepdims=True)
+        steps, calls, entries, units = np.max([steps, calls, entries, units], 1, keepdims=True)
     headroom = 1 + steps * rules.summaries_per_step
-    units = steps * (3 if searches else 2) + 1
     tools = int(rules.setups["tool_count"].max()) if searches else 0
     places = np.zeros(len(steps), records.PLACE)
     places["first_unit"] = np.cumsum(headroom + units) - units
-    places["first_entry"] = np.cumsum(units) - units
+    places["first_entry"] = np.cumsum(entries) - entries
     places["first_use"] = np.cumsum(calls) - calls
     places["first_loaded"] = np.arange(len(steps)) * tools
     places["prefix_entry"] = len(rules.setups) + np.arange(len(steps))  # the shared ones come first
@@ -40,7 +42,7 @@ def allocate(
         units=np.empty((headroom + units).sum(), records.UNIT),
         uses=np.empty(calls.sum(), records.USE),
         clearable=np.empty(calls.sum(), records.CLEARABLE),
-        entries=np.empty(units.sum(), records.ENTRY),
+        entries=np.empty(entries.sum(), records.ENTRY),
         prefixes=prefixes,
         loaded=np.empty(len(steps) * tools, np.int64),
     )
