@@ -58,7 +58,8 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
     floors += [edit.trigger for edit in strategy.fifo if edit.trigger is not None]
     for floor in floors:
         if floor <= prefix:
-            yield f"never gets under its trigger of {count(floor)}: the prefix is {count(prefix)}."
+            reason = f"the prefix alone is {count(prefix)}"
+            yield f"can never get under its trigger of {count(floor)}: {reason}."
     if (strategy.wrap_up_below or config.workload.wrap_up_below) and not (
         model.context_aware or config.workload.task_budget
     ):
@@ -134,7 +135,7 @@ def _tokenizers(variants: Sequence[Variant]) -> Iterator[str]:
                 )
         if ratios := sorted({round(ratio, 2) for ratio in variant.shapes[0].ratios} - {1}):
             factors = series([f"{ratio:g}" for ratio in ratios])
-            yield f"On {variant.model}, an assumed tokenizer ratio scales sizes by {factors}."
+            yield f"Sizes on {variant.model} use an assumed tokenizer ratio of {factors}."
 
 
 def _feature_assumptions(config: SessionConfig) -> Iterator[str]:
