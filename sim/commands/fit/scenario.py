@@ -29,10 +29,6 @@ _OUTGROWN = 1.25  # a session this many times over the usual trigger had another
 _STEPS = 1_000_000  # in the fitted scenario; more sessions would hardly change its figures
 
 
-def _peaks(logged: LoggedSessions) -> Array:
-    return np.maximum.reduceat(logged.requests.prompt, logged.requests.firsts)
-
-
 def _usual_trigger(logged: LoggedSessions, chosen: Array) -> float | None:
     """Estimate the prompt size at which the client compacts, ignoring users' earlier `/compact`."""
     triggers = logged.script(Shape()).logged["compact_at"][chosen[logged.requests.session]]
@@ -49,7 +45,7 @@ def _kinds(logged: LoggedSessions) -> pd.DataFrame:
     sent = rows.groupby(["session", "tariff", "lifetime"], as_index=False)["tokens"].sum()
     kinds = sent.loc[sent.groupby("session")["tokens"].idxmax(), ["tariff", "lifetime"]]
     trigger = _usual_trigger(logged, np.ones(logged.size, bool)) or np.inf
-    return kinds.reset_index(drop=True).assign(outgrew=_peaks(logged) > _OUTGROWN * trigger)
+    return kinds.reset_index(drop=True).assign(outgrew=logged.requests.peaks > _OUTGROWN * trigger)
 
 
 def _by_prefix(logged: LoggedSessions, chosen: Array) -> list[Array]:
@@ -100,7 +96,7 @@ def _written(model: Profile, listed: Profile) -> Any:
 
 def _group(logged: LoggedSessions, tariff: int, lifetime: int, chosen: Array) -> dict[str, Any]:
     model, (listed, options) = logged.models[tariff], logged.tariffs[tariff]
-    peak = _peaks(logged)[chosen].max()
+    peak = logged.requests.peaks[chosen].max()
     trigger = _usual_trigger(logged, chosen) or _usual_trigger(logged, np.ones(logged.size, bool))
     if trigger is None or peak > _OUTGROWN * trigger:
         trigger = max(_COMPACTS_AT * model.largest_prompt, peak)
@@ -146,7 +142,7 @@ def fitted_scenario(logs: Logs) -> tuple[dict[str, Any], FitFindings]:
     logged = LoggedSessions(logs)
     data, costs = _scenario(logged), logged.billed.session_costs_usd
     experiment = Experiment(load_scenario(data), Sources(Workers(1)))
-    fitted = Comparison(experiment, experiment.variants).run()
+    fitted = Comparison.of(experiment).run()
     used = list(dict.fromkeys(config.model.name for config in fitted.variants[0].configs))
     mean = statistics.mean(costs)
     findings = FitFindings(
@@ -157,7 +153,7 @@ def fitted_scenario(logs: Logs) -> tuple[dict[str, Any], FitFindings]:
         other_models=sorted({each.name for each in logged.conversation_models} - set(used)),
         logged_usd=_figures(costs, (50, 90)),
         fitted_usd=_figures(fitted.columns["cost_usd"][0], (50, 90)),
-        logged_peak_tokens=_figures(_peaks(logged), (50, 95)),
+        logged_peak_tokens=_figures(logged.requests.peaks, (50, 95)),
         fitted_peak_tokens=_figures(fitted.columns["peak_context_tokens"][0], (50, 95)),
         mean_range_usd=[mean.low, mean.high],
         mean_uncertainty_share=mean.high / max(mean.value, 1e-12) - 1,

@@ -81,7 +81,7 @@ class Bill:
                 "log_session": self.logged.names,
                 "model": self.table["model"].iloc[firsts].astype(str).to_numpy(),
                 "requests": np.bincount(self.logged.billed.session),
-                "peak_context_tokens": np.maximum.reduceat(requests.prompt, firsts),
+                "peak_context_tokens": requests.peaks,
                 "compactions": np.bincount(requests.session, requests.compacted).astype(int),
                 "cost_usd": self.logged.billed.session_costs_usd,
             }

@@ -7,7 +7,7 @@ history that it inherited. Its prefix is then taken to be that of the sessions t
 import numpy as np
 import pandas as pd
 
-from sim.base.arrays import Array
+from sim.base.arrays import Array, run_starts
 
 USUAL_PREFIX_TOKENS = 33_000  # the median first prompt of public Claude Code sessions
 _UNUSUAL_TIMES, _UNUSUAL_EXTRA_TOKENS = 2, 20_000  # how far above the lower quartile
@@ -36,7 +36,7 @@ def _inherits(prompt: Array, read: Array, mid_turn: Array) -> Array:
 
 def find_prefixes(table: pd.DataFrame, prompt: Array) -> tuple[Array, Array]:
     """Return for each request its session's prefix, and whether the prompt also has a history."""
-    is_first = np.diff(table["session"].cat.codes.to_numpy(), prepend=-1) != 0
+    is_first = run_starts(table["session"].cat.codes.to_numpy())
     firsts, session = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     starts, first_prompt = table.iloc[firsts], prompt[firsts]
     prefix = np.maximum(np.minimum.reduceat(prompt, firsts) - 1, 0)

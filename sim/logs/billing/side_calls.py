@@ -6,7 +6,7 @@ A side call is billed to the session, but its prompt is not the conversation's h
 import numpy as np
 import pandas as pd
 
-from sim.base.arrays import Array
+from sim.base.arrays import Array, run_starts
 
 _NEIGHBOURS = 8  # on each side
 _DIP = 0.25  # a side call's prompt is under this share of those around it
@@ -36,7 +36,7 @@ def _skips_cache(table: pd.DataFrame, session: Array) -> Array:
 def _dips(table: pd.DataFrame, prompt: Array, session: Array) -> Array:
     """Find prompts far smaller than the conversation, which then carries on without them."""
     compacted = table["compacted"].to_numpy()
-    stretch = np.cumsum((np.diff(session, prepend=-1) != 0) | compacted)
+    stretch = np.cumsum(run_starts(session) | compacted)
     before, after = (_largest_near(prompt, stretch, direction) for direction in (-1, 1))
     between = (prompt < _DIP * before) & (after >= _JOINS[0] * before)
     # With less evidence, as at either end, we need a tiny prompt or one that skips the cache.
@@ -58,7 +58,7 @@ def _detours(table: pd.DataFrame, prompt: Array, session: Array) -> Array:
     def joins(last: Array, following: Array, compacted: Array) -> Array:
         return compacted | ((following >= _JOINS[0] * last) & (following <= _JOINS[1] * last))
 
-    starts = (np.diff(session, prepend=-1) != 0) | (np.diff(model, prepend=-1) != 0)
+    starts = run_starts(session) | run_starts(model)
     firsts = np.flatnonzero(starts)
     lasts = np.append(firsts[1:], len(model)) - 1
     compacted = table["compacted"].to_numpy()

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from sim.base.arrays import Array
+from sim.base.arrays import Array, run_starts
 from sim.logs.billing.pricing import prompt_tokens
 from sim.models.data import facts
 from sim.workload.logged import NONE, blank
@@ -30,7 +30,7 @@ def running(values: Array, restarts: Array) -> Array:
 
 def split(totals: Array, weights: Array, owner: Array) -> Array:
     """Share each owner's total among its items by weight, in whole tokens that add up exactly."""
-    firsts = np.diff(owner, prepend=-1) > 0
+    firsts = run_starts(owner)
     reached = running(weights, firsts) / np.bincount(owner, weights, len(totals))[owner]
     edges = (totals[owner] * reached + 0.5).astype(np.int64)
     return edges - np.where(firsts, 0, before(edges))
@@ -56,7 +56,7 @@ class Requests:
 
     @cached_property
     def is_first(self) -> Array:
-        return np.diff(self.table["session"].cat.codes.to_numpy(), prepend=-1) != 0
+        return run_starts(self.table["session"].cat.codes.to_numpy())
 
     @cached_property
     def firsts(self) -> Array:
@@ -73,6 +73,11 @@ class Requests:
     @cached_property
     def prompt(self) -> Array:
         return rescaled(prompt_tokens(self.table), self.ratio)
+
+    @cached_property
+    def peaks(self) -> Array:
+        """Each session's largest prompt."""
+        return np.maximum.reduceat(self.prompt, self.firsts)
 
     @cached_property
     def cached(self) -> Array:
