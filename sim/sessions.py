@@ -15,7 +15,8 @@ from sim.base.workers import Workers
 from sim.commands.common.sources import Sources
 from sim.engine.batches import sort_by_session
 from sim.engine.columns import requests_frame, written_columns
-from sim.engine.drivers.stepwise import Process, RequestHook, Shared, Stepwise, ToolHook
+from sim.engine.drivers.clock import Process
+from sim.engine.drivers.stepwise import RequestHook, Shared, Stepwise, ToolHook
 from sim.engine.experiment import Experiment, Variant
 from sim.engine.tables import repeated
 from sim.scenario.loading import ScenarioLike, load_scenario

@@ -10,7 +10,7 @@ import numpy as np
 from sim.base.arrays import Array
 from sim.base.errors import KeyPath
 from sim.engine.config import SessionConfig, filled, session_config
-from sim.kernel.records import SPAN, stack
+from sim.kernel.records import copied
 from sim.models.profile import Profile
 from sim.scenario.compatibility import check_tools
 from sim.scenario.schema import Scenario
@@ -112,7 +112,7 @@ class Mix(Population):
                 parts.append(member.scripts(ids[kinds == setup], {own})[own])
                 parts[-1].spans["setup"] = setup
             whole = joined(parts)
-            found[shape] = replace(whole, spans=stack(SPAN, [whole.spans[place_of_id]]))
+            found[shape] = replace(whole, spans=copied(whole.spans[place_of_id]))
         return found
 
     def configure(

@@ -13,7 +13,7 @@ from sim.engine.drivers.limits import Sharing, wait_quantile_s
 from sim.engine.drivers.memory import new_rows
 from sim.engine.experiment import Experiment, Variant
 from sim.kernel.codes import NONE, RATE_LIMITED
-from sim.kernel.records import SPAN, Array, Rows, stack
+from sim.kernel.records import Array, Rows, copied
 from sim.models.tiers import BATCH_POOL, RATE_LIMITS, Limits, tier_limits
 from sim.scenario.fleet import DAY_S, Fleet
 from sim.scenario.schema import MAX_SESSIONS
@@ -149,7 +149,7 @@ def _script(experiment: Experiment, variant: Variant, ids: Array) -> tuple[Scrip
     for index, member in enumerate((experiment, *experiment.others)):
         shape = variant.shapes[index]
         script = member.population.scripts(ids[members == index], {shape})[shape]
-        spans = stack(SPAN, [script.spans])
+        spans = copied(script.spans)
         spans["setup"] += variant.first_setups[index]
         scripts.append(replace(script, spans=spans))
     whole = joined(scripts)

@@ -41,6 +41,7 @@ WRAPPED_UP = _code(OUTCOMES, "wrapped_up")
 RATE_LIMITED = _code(OUTCOMES, "rate_limited")
 AGENT_FAILED = _code(OUTCOMES, "agent_failed")
 THRASHING = _code(OUTCOMES, "thrashing")
+ANSWERED = COMPLETED, WRAPPED_UP  # a sub-agent that ends in any other way has failed
 
 CAUSES: list[str] = []  # why a request missed the cache; the first six also name edits
 CLEAR_THINKING = _code(CAUSES, "clear_thinking")

@@ -41,6 +41,11 @@ def stack(dtype: np.dtype[Any], arrays: Iterable[Array]) -> Array:
     return np.concatenate([np.zeros(0, np.uint8), *(a.view(np.uint8) for a in arrays)]).view(dtype)
 
 
+def copied(records: Array) -> Array:
+    """Copy an array of records, in the same quick way as `stack`."""
+    return stack(records.dtype, [records])
+
+
 # The script: what happens in a session, whatever the strategy. A span is one session's steps.
 
 SPAN = layout(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sim.kernel.codes import NONE
-from sim.kernel.records import CALL, SPAN, Array, stack
+from sim.kernel.records import Array, copied
 from sim.scenario.schema import MAX_SESSIONS
 from sim.workload.script import Script, joined, owners
 
@@ -66,7 +66,7 @@ def inlined(script: Script) -> Script:
     merged = merged[kept]
     merged["wait_s"] = np.diff(waited_s, prepend=0).clip(0)
 
-    own_spans, calls = stack(SPAN, [spans[:tops]]), stack(CALL, [script.calls])
+    own_spans, calls = copied(spans[:tops]), copied(script.calls)
     session_of = span_of[after[order][kept]]
     own_spans["first_step"] = np.searchsorted(session_of, np.arange(tops))
     own_spans["end_step"] = np.searchsorted(session_of, np.arange(tops), side="right")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sim.kernel.codes import CAUSES, LIFETIMES, LONG, NONE, OFF, SHORT, UNLIMITED
-from sim.kernel.records import CALL, LOGGED, SIDE_CALL, SPAN, STEP, Array, stack
+from sim.kernel.records import CALL, LOGGED, SIDE_CALL, SPAN, STEP, Array, copied
 
 __all__ = ["CAUSES", "LIFETIMES", "LONG", "NONE", "OFF", "SHORT", "UNLIMITED", "blank", "copied"]
 
@@ -13,7 +13,3 @@ _RECORDS = {"spans": SPAN, "steps": STEP, "calls": CALL, "logged": LOGGED, "side
 def blank(part: str, length: int) -> Array:
     """Zeroed records for that part of a `Script`."""
     return np.zeros(length, _RECORDS[part])
-
-
-def copied(records: Array) -> Array:
-    return stack(records.dtype, [records])

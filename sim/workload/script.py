@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.kernel.codes import NONE
 from sim.kernel.history.rework import LEAST_THRASHING_CALLS
-from sim.kernel.records import CALL, LOGGED, SIDE_CALL, SPAN, STEP, Array, stack
+from sim.kernel.records import CALL, LOGGED, SIDE_CALL, SPAN, STEP, Array, copied, stack
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def retokenized(script: Script, ratios: Sequence[float]) -> Script:
     """The script with each session's text scaled by the ratio for its setup."""
     if all(ratio == 1 for ratio in ratios) or not len(script.spans):
         return script
-    steps, calls = stack(STEP, [script.steps]), stack(CALL, [script.calls])
+    steps, calls = copied(script.steps), copied(script.calls)
     by_step: float | Array = ratios[0]
     by_call: float | Array = ratios[0]
     if len(set(ratios)) > 1:
@@ -107,7 +107,7 @@ def retokenized(script: Script, ratios: Sequence[float]) -> Script:
         steps[name] = rescaled(steps[name], by_step)
     for name in ("input", "result"):
         calls[name] = rescaled(calls[name], by_call)
-    spans = stack(SPAN, [script.spans])
+    spans = copied(script.spans)
     spans["prefix"] = rescaled(
         spans["prefix"], np.resize(ratios, spans["setup"].max() + 1)[spans["setup"]]
     )

@@ -4,25 +4,23 @@ SimPy handles what happens between sessions: arrivals, a cap on concurrency, and
 agents. Between two of its events, the kernel serves all the requests that fall due.
 """
 
-from collections.abc import Generator, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import simpy
 
+from sim.engine.drivers.clock import Process, until
 from sim.engine.drivers.custom import History, encode
 from sim.engine.drivers.limits import Sharing, new_traffic
 from sim.engine.drivers.memory import allocate, inputs
 from sim.engine.drivers.rules import Rules
 from sim.kernel import scheduler
-from sim.kernel.codes import AGENT_FAILED, ASKING, COMPLETED, FINISHED, NONE, WRAPPED_UP
+from sim.kernel.codes import AGENT_FAILED, ANSWERED, ASKING, COMPLETED, FINISHED, NONE
 from sim.kernel.jit import specialised
 from sim.kernel.records import ACTION, Array, Rows
 from sim.kernel.state import STATE
 from sim.models.tiers import Limits
 from sim.workload.script import Script
-
-Process = Generator[simpy.Event, Any, None]
 
 
 class Interleaved:
@@ -73,13 +71,10 @@ class Interleaved:
         )
         return self.states
 
-    def _until(self, time_s: float) -> simpy.Event:
-        return self.env.timeout(max(time_s - self.env.now, 0))
-
     def _arrivals(self, waiting: Iterator[tuple[int, float]]) -> Process:
         for slot, time_s in waiting:
             if time_s > self.env.now:
-                yield self._until(time_s)
+                yield until(self.env, time_s)
             self._arrive(*self._world, self.script.spans, self.places, slot, time_s)
 
     def _worker(self, waiting: Iterator[tuple[int, float]]) -> Process:
@@ -92,7 +87,7 @@ class Interleaved:
         self._arrive(*self._world, self.script.spans, self.places, slot, start_s)
         self._endings[slot] = self.env.event()
         yield self._endings[slot]
-        yield self._until(float(self._ended_s[slot]))
+        yield until(self.env, float(self._ended_s[slot]))
 
     def _delegate(self, slot: int) -> Process:
         """Start a response's sub-agents together, and resume the parent when the last one ends."""
@@ -103,11 +98,11 @@ class Interleaved:
             first : first + response["end_use"] - response["first_use"]
         ]
         children, start_s = made[made != NONE].tolist(), float(state["ended_s"])
-        yield self._until(start_s)
+        yield until(self.env, start_s)
         yield self.env.all_of(
             [self.env.process(self._session(child, start_s)) for child in children]
         )
-        if any(self.states["outcome"][child] not in (COMPLETED, WRAPPED_UP) for child in children):
+        if any(self.states["outcome"][child] not in ANSWERED for child in children):
             self._agent_failed.append(slot)
         end_s = float(max(self._ended_s[child] for child in children))
         scheduler.agents_answered(self.traffic, self.states, slot, end_s)

@@ -1,6 +1,6 @@
 """One session as a SimPy process, which yields before each request and each tool call."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import simpy
 
 from sim.base.errors import InputError
+from sim.engine.drivers.clock import Process, until
 from sim.engine.drivers.custom import History, encode
 from sim.engine.drivers.memory import allocate, inputs, new_rows
 from sim.engine.drivers.rules import Rules
@@ -16,7 +17,6 @@ from sim.kernel.records import Array, Record, Rows
 from sim.kernel.state import STATE
 from sim.workload.script import Script
 
-Process = Generator[simpy.Event, Any, Any]
 _SAME_TIME_S = 1e-7  # SimPy adds up delays, so its clock rounds differently from a session's
 
 
@@ -118,9 +118,6 @@ class Stepwise:
         self.states = np.zeros(len(script.spans), STATE)
         self.world = (inputs(self.rules, script), memory, self.states)
 
-    def _until(self, time_s: float) -> simpy.Event:
-        return self.env.timeout(max(float(time_s) - self.env.now, 0))
-
     def _now(self, due_s: float) -> float:
         """The time now; or exactly `due_s`, if nothing has held the session up beyond it."""
         return float(self.env.now if self.env.now > due_s + 2 * _SAME_TIME_S else due_s)
@@ -140,10 +137,10 @@ class Stepwise:
                         slot, step, state["uses_end"] - uses
                     )
             elif state["phase"] == codes.ASKING:
-                yield self._until(state["clock_s"])  # a Python strategy may look at the clock
+                yield until(self.env, state["clock_s"])  # a Python strategy may look at the clock
                 history = History(self.rules, *self.world[:2], state)
                 stepping.edit_history(*self.world, slot, encode(history))
-        yield self._until(state["ended_s"])
+        yield until(self.env, state["ended_s"])
         failed = agents_failed and state["outcome"] == codes.COMPLETED
         return codes.OUTCOMES[codes.AGENT_FAILED if failed else state["outcome"]]
 
@@ -154,7 +151,7 @@ class Stepwise:
         def quote() -> int:
             return stepping.quote_request(*self.world, slot, self._now(due_s))
 
-        yield self._until(due_s)
+        yield until(self.env, due_s)
         request = Request(
             int(state["id"]),
             codes.CALL_KINDS[pending["kind"]],
@@ -192,19 +189,19 @@ class Stepwise:
         # In a log, the next request can be due before our estimate of this response has ended.
         start_s = float(min(state["ended_s"], state["due_s"] if state["step"] > step else np.inf))
         scripted_end_s = start_s + max((call.duration_s for call in calls), default=0)
-        yield self._until(start_s)
+        yield until(self.env, start_s)
         tasks = [_together(env, [_events(self.use_tool, call) for call in calls])]
         done = env.process(_together(env, [*tasks, *map(self.session, children)]))
 
         stepping.hold(*self.world, slot)
         while not done.triggered and stepping.next_request(*self.world, slot):  # a keep-alive ping
-            yield done | self._until(state["clock_s"] + _SAME_TIME_S)
+            yield done | until(self.env, state["clock_s"] + _SAME_TIME_S)
             if not done.triggered:
                 yield from self._send(slot)
-        _, ((tools_end_s, _), *outcomes) = yield done
+        _, ((tools_end_s, _), *_) = yield done
 
         delay_s = tools_end_s - scripted_end_s
         delay_s = delay_s if abs(delay_s) > _SAME_TIME_S else 0.0
         ends_s = [scripted_end_s + delay_s, *(self.states[child]["ended_s"] for child in children)]
         stepping.resume(*self.world, slot, delay_s, float(max(ends_s)))
-        return not {"completed", "wrapped_up"}.issuperset(outcomes)
+        return any(self.states[child]["outcome"] not in codes.ANSWERED for child in children)
