@@ -74,7 +74,6 @@ class ReplicationStats:
     minutes: Array  # by pool and minute
     in_flight: Array  # by minute
     last_end_s: float
-    session_s: float
 
 
 def known_limits(variant: Variant, given: str | Limits | None) -> list[Limits | None]:
@@ -187,7 +186,6 @@ def _measure(fleet: Interleaved, slots: Array, measured: Array, load: Load) -> R
         minutes=minutes,
         in_flight=(begun - ended) / load.scale,
         last_end_s=last_end_s,
-        session_s=float(states["total"]["duration_s"][measured].sum() / max(len(measured), 1)),
     )
 
 
