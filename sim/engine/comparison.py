@@ -30,6 +30,11 @@ _KEPT = {
 Task = tuple[int, Batch, list[int]]  # the number of a comparison, a batch, and its variants
 
 
+def seconds_for(requests: float, runs_ahead: bool) -> float:
+    """Estimate the time to simulate so many requests on one core."""
+    return requests / (25e6 if runs_ahead else 2e6)
+
+
 def scenario_load(experiment: Experiment) -> Load | None:
     fleet = experiment.fleet
     return Load(fleet.arrivals.per_hour, warmup_s(experiment, fleet)) if fleet else None
@@ -98,7 +103,7 @@ class Comparison:
 
     @property
     def seconds(self) -> float:
-        return self.requests / (25e6 if self.runs_ahead else 2e6)
+        return seconds_for(self.requests, self.runs_ahead)
 
     @property
     def groups(self) -> Array | None:

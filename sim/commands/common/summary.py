@@ -50,8 +50,8 @@ def saving(comparison: Comparison, row: int, baseline: int) -> Estimate:
     return _exact_if_fixed(comparison, saved)
 
 
-def extra_steps_share(comparison: Comparison, row: int) -> float:
-    sums = comparison.sums[row]
+def extra_steps_share(sums: Any) -> float:
+    """`sums` are one variant's totals over its sessions."""
     return float(sums["extra_steps"] / max(sums["scripted_steps"], 1))
 
 
@@ -71,7 +71,7 @@ def scores(comparison: Comparison, rows: Sequence[int]) -> dict[int, Score]:
             cost_usd=float(comparison.compared_cost(row).mean(where=common | ~common.any())),
             completed_share=float(share),
             retained_share=retained_share(comparison, row),
-            extra_steps_share=extra_steps_share(comparison, row),
+            extra_steps_share=extra_steps_share(comparison.sums[row]),
             changes=count_changes(strategy, strategies[0]),
             lossy=strategy.lossy,
             overloaded=bool(comparison.load) and not service_of(comparison, row).holds,
@@ -116,7 +116,7 @@ def _row(comparison: Comparison, row: int, recommended: bool, set_aside: str) ->
         "saving_ci_high_share": saved.high,
         "cache_read_share": sums["cache_read_tokens"] / prompt_tokens if prompt_tokens else 0.0,
         "retained_share": retained_share(comparison, row),
-        "extra_steps_share": extra_steps_share(comparison, row),
+        "extra_steps_share": extra_steps_share(sums),
         "lossy": variant.strategy.lossy,
         "recommended": recommended,
         "set_aside": set_aside,

@@ -53,9 +53,7 @@ def trajectory_table(comparison: Comparison, workers: Workers) -> pd.DataFrame:
                 own["step"].to_numpy()[chosen], own["context_tokens"].to_numpy()[chosen]
             )
             columns["cumulative_cost_usd"] = np.cumsum(_cost_by_step(own))[columns["step"]] / held
-            frames.append(
-                pd.DataFrame({"model": variant.model, "strategy": variant.name, **columns})
-            )
+            frames.append(pd.DataFrame(variant.labels | columns))
     table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(_COLUMNS))
     table.attrs.update(sessions_held=held, sessions=len(comparison.ids))
     return table

@@ -53,7 +53,7 @@ def checks(
             check=name,
             sessions=len(ids),
             cost_mean_usd=comparison.compared_cost(row).mean(),
-            extra_steps_share=summary.extra_steps_share(comparison, row),
+            extra_steps_share=summary.extra_steps_share(comparison.sums[row]),
             completed_share=completed[row],
             baseline_completed_share=completed[row - 1],
             **with_interval("saving", "_share", saving),

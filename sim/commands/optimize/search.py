@@ -18,8 +18,10 @@ from sim.commands.common.recommendation import (
     Standing,
     count_changes,
 )
+from sim.commands.common.summary import extra_steps_share
 from sim.commands.optimize.space import BASELINE, Candidate, Space
 from sim.engine.batches import play_sessions
+from sim.engine.comparison import seconds_for
 from sim.engine.experiment import Variant
 from sim.scenario.schema import Optimize
 
@@ -58,7 +60,7 @@ def _score(space: Space, variant: Variant, sums: Any, each: Array, done: Array) 
         cost_usd=float((each["cost_usd"] + each["unlogged_usd"]).mean(where=done | ~done.any())),
         completed_share=float(done.mean()),
         retained_share=float(sums["retained"] / max(sums["steps"], 1)),
-        extra_steps_share=float(sums["extra_steps"] / max(sums["scripted_steps"], 1)),
+        extra_steps_share=extra_steps_share(sums),
         changes=count_changes(strategy, space.baseline.strategy),
         lossy=strategy.lossy,
         peak_p95_tokens=float(np.quantile(each["peak_context_tokens"], 0.95)),
@@ -110,7 +112,7 @@ class Search:
         tasks = [new[first : first + size] for first in range(0, len(new), size)]
         experiment = self.space.experiment
         ahead = not experiment.has_agents and not self.space.baseline.strategy.custom
-        seconds = len(new) * len(self.ids) * experiment.mean_steps / (25e6 if ahead else 2e6)
+        seconds = seconds_for(len(new) * len(self.ids) * experiment.mean_steps, ahead)
         job, label = _Job(self.space, self.ids), f"Searching ({len(self.tried):,} strategies)"
         scores = chain.from_iterable(self.workers.map(_scores, job, tasks, label, seconds, ahead))
         self.scores.update({c: score for score, c in zip(scores, new, strict=True) if score})

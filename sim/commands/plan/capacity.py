@@ -9,6 +9,7 @@ import numpy as np
 
 from sim.base.workers import Workers
 from sim.commands.common.queues import Service, by_limit
+from sim.engine.comparison import seconds_for
 from sim.engine.experiment import Experiment, Variant
 from sim.engine.replication import (
     NO_LIMITS,
@@ -24,7 +25,6 @@ from sim.scenario.schema import MAX_SESSIONS
 
 CUSTOM = "custom"
 MOST_WORK = 3e6  # requests in a replication; a larger fleet is simulated to scale
-_REQUESTS_PER_S = 2e6
 _RATE_PRECISION = 0.03
 
 
@@ -122,7 +122,8 @@ class Planner:
         return replace(load, per_hour=per_hour).within(self.experiment, MOST_WORK)
 
     def _seconds(self, loads: Sequence[Load]) -> float:
-        return sum(min(load.work(self.experiment), MOST_WORK) for load in loads) / _REQUESTS_PER_S
+        requests = sum(min(load.work(self.experiment), MOST_WORK) for load in loads)
+        return seconds_for(requests, runs_ahead=False)
 
     def measure(self, trials: Sequence[Trial], label: str, replications: int = 0) -> list[Service]:
         count, tasks = min(replications or self.fleet.replications, self.fleet.replications), []

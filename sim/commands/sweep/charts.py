@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from sim.base.formats import interval_name, usd
 from sim.commands.common.pages.basics import has_several_models, row_name, shown_summary
 from sim.commands.sweep.findings import SweepFindings
-from sim.commands.sweep.page import chosen
+from sim.commands.sweep.page import chosen, names_model
 from sim.report.style import MOST_SERIES, Canvas, dollars, label_axis, line_style, marker, short
 from sim.results.plots import Charts
 from sim.results.study import Study
@@ -112,10 +112,7 @@ def sweep(study: Study[SweepFindings], canvas: Canvas) -> None:
     if not others:
         _lines(study, canvas, summary, first)
         return
-    fixed = [
-        *others[1:],
-        *(["model"] if has_several_models(summary) and "model" not in study.findings.vary else []),
-    ]
+    fixed = [*others[1:], *(["model"] if names_model(study) else [])]
     note = "".join(f" At {key} {summary[key].iloc[0]}." for key in fixed)
     _heat_map(study, canvas, summary, first, others[0], note)
 

@@ -42,6 +42,11 @@ def chosen(study: Study[SweepFindings]) -> pd.DataFrame:
     return rows.assign(outcome=[each.outcome for each in verdicts]).reset_index(drop=True)
 
 
+def names_model(study: Study[SweepFindings]) -> bool:
+    """Whether a row must name its model, since there are several and no varied key says which."""
+    return basics.has_several_models(study.table("summary")) and "model" not in study.findings.vary
+
+
 def _at(row: Row, keys: list[str]) -> str:
     return ", ".join(f"{key} {row[key]}" for key in keys)
 
@@ -49,7 +54,7 @@ def _at(row: Row, keys: list[str]) -> str:
 def _remarks(study: Study[SweepFindings]) -> Iterator[str]:
     """Say why strategies are set aside, and warn of extra steps, at the first point for each."""
     summary, keys = basics.shown_summary(study), list(study.findings.vary)
-    with_model, said = basics.has_several_models(summary) and "model" not in keys, set()
+    with_model, said = names_model(study), set()
     for each in study.findings.verdicts:
         place = _at(summary.iloc[each.row], [*keys, *["model"] * with_model])
         reasons = verdict.set_aside(each, summary, f" at {place}")
@@ -62,12 +67,12 @@ def _remarks(study: Study[SweepFindings]) -> Iterator[str]:
 
 
 def _answer(study: Study[SweepFindings]) -> Iterator[Part]:
-    findings, summary, keys = study.findings, study.table("summary"), list(study.findings.vary)
+    findings, keys = study.findings, list(study.findings.vary)
     winners = chosen(study).query("outcome != 'nothing_completes'")
     if not len(winners):
         yield Headline("No strategy completes a session at any point.")
         return
-    with_model = basics.has_several_models(summary) and "model" not in keys
+    with_model = names_model(study)
     flips = [_flip(flip, with_model) for flip in findings.flips]
     if len(flips) == 1:
         yield Headline(f"The recommendation changes once: {flips[0]}")
@@ -93,14 +98,14 @@ def _answer(study: Study[SweepFindings]) -> Iterator[Part]:
 
 
 def page(study: Study[SweepFindings]) -> Iterator[Section]:
-    findings, summary = study.findings, study.table("summary")
+    findings = study.findings
     keys = list(findings.vary)
     winners, counts = chosen(study), findings.session_counts
     short = [key.rsplit(".", 1)[-1] for key in keys]
     columns: dict[str, Column] = {
         **dict(zip(short if len(set(short)) == len(keys) else keys, keys, strict=True)),
         "recommended": lambda row: _OUTCOMES[row["outcome"]].format(
-            basics.row_name(row, basics.has_several_models(summary) and "model" not in keys)
+            basics.row_name(row, names_model(study))
         ),
         **basics.completed_column(winners),
         "mean cost": ("cost_mean_usd", usd),
