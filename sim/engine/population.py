@@ -80,7 +80,7 @@ class Synthetic(Population):
         kinds = [(workload, model, strategy, ("workload",), path)]
         for tool, agent in workload.agents.items() if strategy.delegate else ():
             place, runs_on = ("workload", "tools", tool, "agent"), agent.model or model
-            billing = [way for way in strategy.billing or () if way != "fast" or runs_on.fast_mode]
+            billing = list(filter(runs_on.offers, strategy.billing or ()))
             own = filled(agent.strategy, cache=scenario.cache, billing=billing)
             work = agent.workload.with_rework_of(workload)
             kinds.append((work, runs_on, own, (*place, "workload"), (*place, "strategy")))  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """What the simulator knows about a model."""
 
+import math
 from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
@@ -21,7 +22,7 @@ from sim.base.units import (
 from sim.models.data import facts
 
 ThinkingMode = Annotated[Literal["off", "manual", "adaptive"], Keyword]
-BillingOption = Literal["batch", "us_only", "fast"]
+BillingOption = Literal["batch", "us_only", "fast", "flex"]
 TOKEN_KINDS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 
 
@@ -71,6 +72,8 @@ class CacheRules(Settings):
     """Reads are whole multiples of this."""
     automatic: bool = False
     """Each request renews every shorter cache entry too."""
+    best_effort: bool = False
+    """The vendor promises no hit, so a miss in a log says nothing about the prompt."""
     charges_writes: bool = True
     """Cache writes have their own price. If not, they are billed as plain input."""
 
@@ -136,7 +139,9 @@ class Profile(Settings):
     us_only: bool = False
     """US-only inference is offered."""
     fast_mode: Positive | None = None
-    """The price factor of fast mode, where it is offered."""
+    """The price factor of fast mode, where it is offered. Some vendors call it priority."""
+    flex: Positive | None = None
+    """The price factor of flex processing, where it is offered."""
     speed: Speed = Speed.model_construct()
     rate_limit_pool: Name | None = None
     """Models of one pool share their limits. Default: a pool of its own."""
@@ -161,13 +166,15 @@ class Profile(Settings):
         return min(self.max_input or self.window, self.window)
 
     def price_factor(self, options: Collection[str]) -> float:
-        factor = (self.fast_mode or 1.0) if "fast" in options else 1.0
-        for option in sorted(options):
-            factor *= facts("platform")["price_factors"].get(option, 1.0)
-        return factor
+        factors = facts("platform")["price_factors"] | {"fast": self.fast_mode, "flex": self.flex}
+        return math.prod(factors[option] or 1.0 for option in sorted(options))
+
+    def offers(self, option: str) -> bool:
+        """Whether this way of paying has a price on this model."""
+        return bool({"fast": self.fast_mode, "flex": self.flex}.get(option, True))
 
     def billed(self, options: Collection[str]) -> "Profile":
-        """This model with the prices and speed of `batch`, `us_only`, `regional` or `fast`.
+        """This model with the prices and speed of some billing options, or of `regional`.
 
         Batches and fast mode have rate limits of their own, and so a pool of their own.
         """

@@ -12,6 +12,7 @@ from sim.models.profile import Profile
 
 _VENDOR_ID = re.compile(r"(?:(?:openai|google|gemini)[/:])?((?:gpt-|o\d|codex-|gemini-)[\w.-]*)")
 _ASSUMED_WINDOW = 1_000_000
+_SERVICE_TIERS = {"fast_mode": "priority", "flex": "flex"}  # by our key, the vendors' name
 
 
 def is_vendor_id(name: str) -> bool:
@@ -73,6 +74,10 @@ def vendor_profile(name: str) -> Profile:
     }
     if listed.input_mtok is not None and listed.output_mtok is not None:
         keys["price"] = _price(listed, rules, None)
+        for key, service_tier in _SERVICE_TIERS.items():
+            served = _price(model.get_prices(today, {"service_tier": service_tier}), rules, None)
+            if served["input"] != keys["price"]["input"]:
+                keys[key] = round(served["input"] / keys["price"]["input"], 4)
     if tiers := getattr(listed.input_mtok, "tiers", None):
         keys["long_price"] = {"above": tiers[0].start, **_price(listed, rules, 0)}
     return Profile.model_validate(keys)

@@ -40,7 +40,7 @@
   profile:
     min_cacheable: 4096
     limits_reads: true
-    cache_rules: {short: 5m, long: 5m, lookback_blocks: null, automatic: true, charges_writes: false}
+    cache_rules: {short: 5m, long: 5m, lookback_blocks: null, automatic: true, charges_writes: false, best_effort: true}
     source: Gemini Context caching
     checked: 2027-01-02
     assumed:
@@ -50,3 +50,9 @@
 - provider: google
   match: ^gemini-[12]\.
   profile: {min_cacheable: 2048}
+- provider: google
+  match: ^gemini-(2\.5|[3-9])
+  profile:
+    fast_mode: 1.8
+    flex: 0.5
+    source: Gemini Context caching; litellm 1.115.1 and the notes of genai-prices 0.4.2 (service tiers)

@@ -1,6 +1,7 @@
 """Settings that are each valid, but that the API would reject together on a model."""
 
 from collections.abc import Collection, Iterator
+from itertools import filterfalse
 
 from sim.base.errors import KeyPath, Problem, suggestion
 from sim.base.formats import duration
@@ -63,8 +64,8 @@ def check_workload(workload: Workload, model: Profile, path: KeyPath) -> None:
 
 
 def check_billing(options: Collection[str], model: Profile, path: KeyPath) -> None:
-    if "fast" in options and not model.fast_mode:
-        raise Problem(f"{model.name} has no fast mode.", *path)
+    for option in filterfalse(model.offers, options):
+        raise Problem(f"{model.name} has no {option} mode.", *path)
     if "us_only" in options and not model.us_only:
         raise Problem(f"{model.name} has no US-only inference; it came with Claude 4.6.", *path)
 

@@ -72,12 +72,15 @@ def _billing_options(value: Any) -> Any:
     if isinstance(value, dict):
         options = [key for key, chosen in value.items() if units.word(chosen) != "off"]
     words = [str(units.word(option)).replace("-", "_") for option in options]
+    words = ["fast" if word == "priority" else word for word in words]
     return sorted({word for word in words if word not in ("standard", "off")})
 
 
 def _possible_billing(options: list[BillingOption]) -> list[BillingOption]:
     if "fast" in options and "batch" in options:
         raise Problem("fast mode cannot be used in a batch. Choose one.")
+    if "flex" in options and {"fast", "batch"} & set(options):
+        raise Problem("flex cannot be used with fast mode or in a batch. Choose one.")
     return options
 
 

@@ -514,3 +514,21 @@ def test_raw_openai_responses_bare_or_wrapped(read, counts):
         ["log0", "mine"],
         pytest.approx([0.033] * 2),
     )
+
+
+@pytest.mark.parametrize(
+    ("service_tier", "cost"), [("default", 0.026), ("flex", 0.013), ("priority", 0.0468)]
+)
+def test_the_service_tier_of_a_response_sets_its_price(read, service_tier, cost):
+    pytest.importorskip("genai_prices")
+    counts = {"input_tokens": 100_000, "input_tokens_details": {"cached_tokens": 40_000}}
+    response = {"model": "gpt-5-mini", "service_tier": service_tier, "created_at": 1_772_000_000}
+    table = read([response | {"usage": counts | {"output_tokens": 5000}}])
+    assert table.cost_usd[0] == pytest.approx(cost)
+
+
+def test_openai_writes_for_twelve_hours_are_long_writes(read):
+    details = {"cache_write_tokens": 900, "cache_write_tokens_details": {"ttl_12h_tokens": 600}}
+    counts = {"input_tokens": 1000, "input_tokens_details": details}
+    table = read([{"model": SONNET, "created_at": 1_772_000_000, "usage": counts}])
+    assert table[COUNTS].values.tolist() == [[100, 0, 300, 600, 0]]

@@ -46,3 +46,18 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "genai_prices.data_snapshot", None)
     with pytest.raises(sim.InputError, match=r"pip install '\.\[vendors\]'"):
         calls_of(ASK, model="gpt-5.5")
+
+
+@pytest.mark.parametrize(
+    ("model", "billing", "factor"),
+    [("gpt-5.5", "priority", 2.5), ("gpt-5.6-sol", "fast", 2), ("gpt-5-mini", "flex", 0.5)],
+)
+def test_a_service_tier_multiplies_the_price(model, billing, factor):
+    pytest.importorskip("genai_prices")
+    usual, served = (calls_of(ASK, {"billing": way}, model) for way in ("standard", billing))
+    assert served.cost_usd[0] == pytest.approx(factor * usual.cost_usd[0])
+
+
+def test_a_service_tier_that_a_model_lacks_is_refused():
+    with pytest.raises(sim.InputError, match="has no flex mode"):
+        calls_of(ASK, {"billing": "flex"}, "claude-opus-5")

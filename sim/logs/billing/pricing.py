@@ -30,7 +30,7 @@ def find_tariffs(table: pd.DataFrame, own: Mapping[str, Profile]) -> tuple[list[
     chosen = np.full(len(table), -1)
     for (name, billing), rows in table.groupby(["model", "billing"], observed=True).indices.items():
         model, options = priced_model(name, own), tuple(filter(None, billing.split("+")))
-        if model and (model.fast_mode or "fast" not in options):
+        if model and all(map(model.offers, options)):
             chosen[rows] = len(tariffs)
             tariffs.append(Tariff(model, options))
     return tariffs, chosen

@@ -6,7 +6,7 @@ from msgspec import Raw, Struct
 
 from sim.logs.readers.request import Chain, Request, epoch_s
 from sim.logs.readers.source import Source
-from sim.logs.readers.usage import Usage, add_response
+from sim.logs.readers.usage import Usage, add_response, billing_of
 
 NAME = "responses"
 
@@ -87,7 +87,7 @@ def read(source: Source) -> list[Chain]:
                 0, 0, 0, 0, 0, model=response.model or record.model or "", key=response.id or ""
             )
             said.start_s, said.tools = epoch_s(record.moment or response.moment), response.tools
-            said.billing = "batch" if record.custom_id or response.service_tier == "batch" else ""
+            said.billing = "batch" if record.custom_id else billing_of(response.service_tier)
             said.messages = len(record.messages) if isinstance(record.messages, list) else 0
             names = (record.session, record.session_id, record.conversation_id, record.custom_id)
             session = next((str(name) for name in names if name is not None), "")

@@ -10,9 +10,18 @@ MAX_COUNT = 10**9
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)] | None
 
 
+# Anthropic's `priority` is capacity that is paid for apart, and does not change a token's price.
+_TIERS = {"batch": "batch", "flex": "flex", "priority": "fast", "fast": "fast"}
+
+
+class Lifetimes(Struct, gc=False):
+    ttl_12h_tokens: Count = 0
+
+
 class Details(Struct, gc=False):
     cached_tokens: Count = 0
     cache_write_tokens: Count = 0
+    cache_write_tokens_details: Lifetimes | None = None
     reasoning_tokens: Count = 0
     thinking_tokens: Count = 0
 
@@ -68,12 +77,19 @@ def counted(usage: Usage, writes_apart: bool = False) -> Request:
         read = read or usage.cached_input_tokens or (details and details.cached_tokens) or 0
         written = written or usage.cache_write_input_tokens or 0
         written = written or (details and details.cache_write_tokens) or 0
+        if details and details.cache_write_tokens_details:
+            long = min(details.cache_write_tokens_details.ttl_12h_tokens or 0, written)
         plain = max((usage.prompt_tokens or plain) - read - (0 if writes_apart else written), 0)
     thinking = usage.reasoning_output_tokens or 0
     if details := usage.completion_tokens_details or usage.output_tokens_details:
         thinking = details.reasoning_tokens or details.thinking_tokens or 0
     output = usage.output_tokens or usage.completion_tokens or 0
     return Request(plain, read, written - long, long, output, thinking)
+
+
+def billing_of(service_tier: str | None) -> str:
+    """Return the billing option for a service tier of OpenAI or Google."""
+    return _TIERS.get(service_tier or "", "")
 
 
 def _billing(usage: Usage) -> str:
