@@ -35,7 +35,7 @@ def steady(sessions, requests=REQUESTS):
     }
 
 
-def _text(rng, median):
+def text(rng, median):
     length = min(int(rng.lognormvariate(0, 1.5) * median), 50_000)
     return (_CODE * (length // len(_CODE) + 1))[:length]
 
@@ -69,7 +69,7 @@ def _session_lines(rng, number):
         if step % 10 == 0:
             pause_s = rng.choice([30, 90, 600])
             cached = 0 if pause_s > 300 else cached
-            yield line("user", {"role": "user", "content": _text(rng, 300)}, pause_s)
+            yield line("user", {"role": "user", "content": text(rng, 300)}, pause_s)
         tiers = {"ephemeral_5m_input_tokens": prompt - cached, "ephemeral_1h_input_tokens": 0}
         usage = {
             "input_tokens": 3,
@@ -83,9 +83,9 @@ def _session_lines(rng, number):
             "type": "tool_use",
             "id": f"toolu_{number}_{step}",
             "name": rng.choice(["Read", "Bash"]),
-            "input": {"command": _text(rng, 150)},
+            "input": {"command": text(rng, 150)},
         }
-        thinking = {"type": "thinking", "thinking": _text(rng, 200), "signature": "A" * 1200}
+        thinking = {"type": "thinking", "thinking": text(rng, 200), "signature": "A" * 1200}
         for block in [thinking, call][rng.randrange(2) :]:
             message = {
                 "id": f"msg_{number}_{step}",
@@ -96,7 +96,7 @@ def _session_lines(rng, number):
                 "usage": usage,
             }
             yield line("assistant", message, 3, requestId=f"req_{number}_{step}")
-        output = _text(rng, 700)
+        output = text(rng, 700)
         content = [{"type": "tool_result", "tool_use_id": call["id"], "content": output}]
         yield line(
             "user", {"role": "user", "content": content}, 2, toolUseResult={"stdout": output}

@@ -1,17 +1,20 @@
 """Throughput of each part, beside its peers."""
 
+import shutil
 import sys
+import warnings
 from functools import partial
 
 import simpy
 
 import sim
-from benchmarks import peers
+from benchmarks import log_writers, peers
 from benchmarks.inputs import AGENT, COMPACT, REQUESTS, SCENARIOS, steady, write_logs
 from benchmarks.measure import best_s, ctxsim, process
 from sim.base.workers import Workers
 from sim.commands.replay.study import replay_study
-from sim.logs.billing.reading import LogOptions, read
+from sim.logs.billing.options import LogOptions
+from sim.logs.billing.reading import read
 from sim.scenario.loading import draft_of
 
 LIBRARIES = (
@@ -166,6 +169,23 @@ def logs(folder):
         yield f"`{name}` on 150 of those sessions", f"{seconds:.1f} s, {peak_mb:,.0f} MB"
 
 
+def readers(folder):
+    """Each format on one core. The sessions have 150 requests, and results of 2.5 kB on average."""
+    for number, name in enumerate(log_writers.FORMATS):
+        count = 40 if name == "OpenHands" else 400  # which has a file for each event
+        place = log_writers.write(
+            name, folder / str(number), (log_writers.session(n, REQUESTS) for n in range(count))
+        )
+        megabytes = sum(path.stat().st_size for path in place.rglob("*.*")) / 1e6
+        with warnings.catch_warnings(action="ignore"):
+            seconds = best_s(partial(sim.read_logs, place, workers=1), 1)
+        yield (
+            f"{name}, {megabytes:,.0f} MB",
+            f"{megabytes / seconds:,.0f} MB/s, {rate(count * REQUESTS / seconds)}",
+        )
+        shutil.rmtree(place)
+
+
 def fleet(folder):
     one = sim.run(AGENT, set=agent(2000, strategies=COMPACT)).summary.iloc[0]
     for in_flight in (100, 10_000):
@@ -207,4 +227,11 @@ def fleet(folder):
         )
 
 
-SECTIONS = {"engine": engine, "start-up": start_up, "cores": cores, "logs": logs, "fleet": fleet}
+SECTIONS = {
+    "engine": engine,
+    "start-up": start_up,
+    "cores": cores,
+    "logs": logs,
+    "readers": readers,
+    "fleet": fleet,
+}

@@ -22,8 +22,8 @@ Where a key takes a list, one item may stand alone. Paths are relative to the sc
 An unknown key is an error.
 """
 ORDER = """Workload Distribution Thinking Tool ToolDefinitions Agent Step Call Group Retrieved
-CacheLoss Strategy ClearThinking ClearToolUses ToolUses Fifo Compact CapResults ToolSearch
-KeepAlive Cache Optimize Fleet Arrivals Limits Mixed Profile Price LongPrice
+CacheLoss Strategy AgentStrategy ClearThinking ClearToolUses ToolUses Fifo Compact CapResults
+ToolSearch KeepAlive Cache Optimize Fleet Arrivals Limits Mixed Profile Price LongPrice
 Speed CacheRules ImageLimit"""
 
 
@@ -41,6 +41,8 @@ def _forms(field):
 def _section(name, group):
     yield f"\n## {name}\n\n{group['description']}\n\n| key | default | meaning |\n|---|---|---|"
     for key, field in group["properties"].items():
+        if name == "AgentStrategy" and key != "model":  # the others are listed under Strategy
+            continue
         default = "required" if key in group.get("required", []) else ""
         if field.get("default") not in (None, [], {}) and not isinstance(field["default"], dict):
             default = f"`{inline_yaml(field['default']).removesuffix('.0')}`"

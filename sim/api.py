@@ -1,6 +1,6 @@
 """The public functions that belong to no one command."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from importlib import import_module
 from os import PathLike
@@ -11,7 +11,7 @@ import pandas as pd
 
 from sim import commands
 from sim.base.errors import warn_of
-from sim.base.paths import PathsLike
+from sim.base.paths import LogsLike
 from sim.base.workers import Progress, Workers
 from sim.results import loading
 from sim.results.result import Result
@@ -20,12 +20,14 @@ from sim.scenario.loading import load_scenario
 
 
 def read_logs(
-    paths: PathsLike,
+    paths: LogsLike = None,
     *,
     since: str | date | None = None,
     until: str | date | None = None,
     model: str | Sequence[str] | None = None,
     prices: Any = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    inclusive_input: bool = False,
     exclusive_input: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -33,27 +35,30 @@ def read_logs(
     """Read logs into a table with a row for each billed request, and its cost.
 
     Args:
-        paths: A log file or folder, or a list of those.
+        paths: A log file or folder, a list of those, or a DataFrame. Default: the usual place of
+            each client on this machine.
         since: Keep only the requests from this date or time on, in UTC.
         until: Keep only the requests up to and including this date or time.
         model: Keep only the requests whose model id contains this text, or one of these.
         prices: Profiles, or their files, for models that are not built in.
-        exclusive_input: The input counts of OpenTelemetry spans leave out cached tokens.
+        columns: For a table, what its columns are called, as in `{"model": "engine"}`. Under
+            `"ignore"`, the columns to leave out.
+        inclusive_input: The input counts of tables and spans include cached tokens.
+        exclusive_input: The input counts of tables and spans leave out cached tokens.
         workers: The number of cores to use. Default: all of them, if the job is long.
         progress: Called as work proceeds, with a label, the tasks done and the tasks in all.
 
     Returns:
         The table. Anything that was left out is a warning, and is counted in `.attrs`.
     """
-    from sim.logs.billing.reading import COLUMNS, read_as_asked
+    from sim.logs.billing.options import LogOptions
+    from sim.logs.billing.reading import read
 
-    logs = read_as_asked(paths, since, until, model, prices, exclusive_input, workers, progress)
+    options = LogOptions(since, until, model, prices, columns, inclusive_input, exclusive_input)
+    with Workers(workers, progress=progress) as pool:
+        logs = read(paths, options, pool)
     warn_of(logs.problems)
-    words = dict.fromkeys(("session", "model", "tools"), "str")
-    flags = dict.fromkeys(("new_turn", "compacted", "output_exact"), "int64")
-    table = logs.table[COLUMNS].astype(words | flags)
-    table.attrs = logs.counts
-    return table
+    return logs.requests()
 
 
 def _result_type(command: str) -> type[Result]:

@@ -1,5 +1,6 @@
 """Damaged input gives a result or an InputError, never another exception. Seeded."""
 
+import gzip
 import json
 import math
 import os
@@ -28,6 +29,7 @@ from random_scenarios import random_scenario
 from support import SCENARIOS, sampled
 
 import sim
+from benchmarks import log_writers
 from sim.base import units
 from sim.base.documents import parse_yaml
 
@@ -113,6 +115,12 @@ LOGS = [
         }
     ],
 ]
+CALLS = log_writers.session(0, 3, result_size=9)
+WRITTEN_LOGS = [
+    json.loads(json.dumps(list(writer(CALLS))))
+    for writer, container, _ in log_writers.FORMATS.values()
+    if container.startswith("json")
+]
 SEEDS = [
     *(
         parse_yaml(path.read_bytes(), "") | {"sessions": 3}
@@ -175,13 +183,24 @@ def check_run(scenario):
         assert outcome.sessions.cost_usd.between(0, math.inf, "left").all()
 
 
-def check_replay(path):
+def check_reading(path):
     with suppress(sim.InputError), warnings.catch_warnings(action="ignore", category=UserWarning):
-        logged, replayed = sim.read_logs(path), sim.replay(path, validate=True)
+        logged = sim.read_logs(path)
+        assert (logged.filter(regex="_tokens|cost_usd").fillna(0) >= 0).all(axis=None)
+        return logged
+    return None
+
+
+def check_replay(path):
+    if (logged := check_reading(path)) is None:
+        return
+    with suppress(sim.InputError), warnings.catch_warnings(action="ignore", category=UserWarning):
+        replayed = sim.replay(path, validate=True)
         assert repr(replayed)
-        assert replayed.sessions.query("strategy == 'as_logged'").cost_usd.sum() == pytest.approx(
-            logged.cost_usd.sum()
-        )
+        assert replayed.facts["logs"]["cost_usd"] == pytest.approx(logged.cost_usd.sum())
+        if "kind" not in logged and not logged.attrs["priced_by_log"]:  # so all of it is simulated
+            as_logged = replayed.sessions.query("strategy == 'as_logged'")
+            assert as_logged.cost_usd.sum() == pytest.approx(logged.cost_usd.sum())
 
 
 @fuzz
@@ -217,6 +236,32 @@ def test_a_damaged_log_file(tmp_path, data):
     path = tmp_path / ("a.jsonl" if b'{"' in data else "a.csv")
     path.write_bytes(data)
     check_replay(path)
+
+
+@fuzz
+@given(mutated(WRITTEN_LOGS))
+def test_any_format_with_odd_values(tmp_path, records):
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    check_replay(tmp_path / "a.jsonl")
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """A small file in each format, and compressed copies of some."""
+    folder, found = tmp_path_factory.mktemp("formats"), []
+    for number, name in enumerate(log_writers.FORMATS):
+        written = log_writers.write(name, folder / str(number), [CALLS])
+        found.append(
+            min(written.rglob("*.*"), key=lambda p: (p.is_dir(), len(p.parts))).read_bytes()
+        )
+    return [*found, *map(gzip.compress, found[::4])]
+
+
+@settings(fuzz, max_examples=3 * EXAMPLES)
+@given(st.data())
+def test_any_format_damaged(tmp_path, files, data):
+    (tmp_path / "log").write_bytes(data.draw(damaged(files)))
+    check_reading(tmp_path / "log")
 
 
 @fuzz

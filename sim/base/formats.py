@@ -29,7 +29,9 @@ def usd(value: float) -> str:
 @_or_missing
 def cents(value: float) -> str:
     """Format dollars to the cent, as on a bill."""
-    return "<$0.01" if 0 < value < 0.005 else f"${value:,.2f}"
+    return (
+        "<$0.01" if 0 < value < 0.005 else f"${value + 1e-9:,.2f}"
+    )  # so that half a cent rounds up
 
 
 @_or_missing

@@ -3,8 +3,13 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Union
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 PathsLike = str | PathLike[str] | Iterable[str | PathLike[str]]
+LogsLike = Union[PathsLike, "DataFrame", None]
 
 
 def path_list(paths: PathsLike) -> list[Path]:

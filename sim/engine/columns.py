@@ -68,8 +68,8 @@ def written_columns(rows: Rows, rules: Rules, with_parents: bool = False) -> Col
     return {name: column[: rows.cursor[0]] for name, column in columns.items()}
 
 
-def play_requests(config: SessionConfig, script: Script, most: int) -> Columns:
-    """Run a script under one config, and return its requests. `most` is a bound on their number."""
-    rows, rules = new_rows(most), Rules([config])
+def play_requests(configs: Sequence[SessionConfig], script: Script, most: int) -> Columns:
+    """Run a script, and return its requests. `most` is a bound on their number."""
+    rows, rules = new_rows(most), Rules(configs)
     play(rules, script, rows)
     return written_columns(rows, rules)

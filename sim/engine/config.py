@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sim.base.errors import KeyPath
+from sim.base.errors import KeyPath, Problem
 from sim.kernel.history import rework
 from sim.models.profile import Profile
 from sim.scenario import compatibility
@@ -81,7 +81,11 @@ def session_config(
 
     `at_*` are for error messages.
     """
-    strategy, billing = filled(strategy, cache=Cache.model_construct()), strategy.billing or []
+    if strategy.by_client:
+        raise Problem("only sessions from logs have a client.", *at_strategy, "by_client")
+    strategy, billing = filled(strategy, cache=Cache.model_construct()), strategy.billing_options()
+    if strategy.standard_speed:
+        strategy = strategy.model_copy(update={"billing": billing})
     inlined = [] if strategy.delegate else [agent.workload for agent in workload.agents.values()]
     tokenizer = workload.tokenizer or scenario.tokenizer
     config = SessionConfig(

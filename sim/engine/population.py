@@ -40,6 +40,9 @@ class Population(ABC):
     has_baseline = False  # its sessions already ran under a strategy, which is the baseline
     name_for_models = "the mix of models"  # where its sessions are on several
     problems: Sequence[str] = ()  # warnings about the source
+    has_subagent_sessions = False  # some of its sessions are the sub-agents of others
+    prefix_changes = False  # in some of its sessions
+    least_trigger = 0  # the lowest at which the program that runs them can compact
     least_prefix = 0  # tokens of prefix that every session has beyond its config's
 
     @abstractmethod
@@ -60,6 +63,14 @@ class Population(ABC):
         """What the source shows about its own compactions, as settings of `compact`."""
         return {}
 
+    def offers(self, lever: str) -> bool:
+        """Say whether the program that runs these sessions has a setting for a lever."""
+        return True
+
+    def advice(self, strategy: Strategy) -> list[str]:
+        """Say how to adopt a strategy in that program, where the source names it."""
+        return []
+
 
 class Synthetic(Population):
     """Sessions that a scenario describes, by distributions or step by step."""
@@ -79,13 +90,15 @@ class Synthetic(Population):
         scenario, tools = self._scenario, self._sessions.tools
         kinds = [(workload, model, strategy, ("workload",), path)]
         for tool, agent in workload.agents.items() if strategy.delegate else ():
-            place, runs_on = ("workload", "tools", tool, "agent"), agent.model or model
-            billing = list(filter(runs_on.offers, strategy.billing or ()))
-            own = filled(agent.strategy, cache=scenario.cache, billing=billing)
+            place, keys = ("workload", "tools", tool, "agent"), strategy.agents
+            runs_on = (keys and keys.model) or agent.model or model
+            billing = list(filter(runs_on.offers, strategy.billing_options()))
+            own = filled(agent.strategy.changed_by(keys), cache=scenario.cache, billing=billing)
+            at_strategy = (*path, "agents") if keys else (*place, "strategy")
             work = agent.workload.with_rework_of(workload)
-            kinds.append((work, runs_on, own, (*place, "workload"), (*place, "strategy")))  # type: ignore[arg-type]
-        for _, _, each, _, at_strategy in kinds:
-            check_tools(each, tools, at_strategy)
+            kinds.append((work, runs_on, own, (*place, "workload"), at_strategy))  # type: ignore[arg-type]
+        for _, _, each, _, key_path in kinds:
+            check_tools(each, tools, key_path)
         configs = [session_config(scenario, tools, *kind) for kind in kinds]
         shape = Shape(tuple(each.ratio for each in configs), inline=not strategy.delegate)
         return Configured(configs, shape, configs[0].strategy, configs[0].models)

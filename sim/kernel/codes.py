@@ -56,6 +56,7 @@ MODEL_SWITCH = _code(CAUSES, "model_switch")
 TOOLS_CHANGED = _code(CAUSES, "tools_changed")
 SUMMARISER = _code(CAUSES, "summariser")
 UNEXPLAINED = _code(CAUSES, "unexplained")
+PREFIX_CHANGED = _code(CAUSES, "prefix_changed")
 
 GATES = ("always", "new_turn", "cache_cold")
 ALWAYS, NEW_TURN, CACHE_COLD = _codes(len(GATES))

@@ -55,7 +55,7 @@ SPAN = layout(
 STEP = layout(
     "user retrieved images pages thinking text first_call end_call",
     "wait_s",
-    "starts_turn prefix_warm cache_lost",
+    "starts_turn prefix_warm cache_lost changes_prefix",
 )
 CALL = layout("tool input result images pages child", "fee_usd duration_s")
 LOGGED = layout(
@@ -64,10 +64,10 @@ LOGGED = layout(
     " read_ceiling read_floor read_offset cause",  # how the logged cache read differed
     "kept_share loss_rate fee_usd",
     "summarising omits_summary summary_reads_cache writes_twice near_compaction refetches"
-    " owes_rework revived",
+    " owes_rework revived pinged",
 )
 SIDE_CALL = layout(
-    "before_step model input cache_read cache_write_5m cache_write_1h output", "fee_usd"
+    "before_step model input cache_read cache_write_5m cache_write_1h output", "fee_usd", "is_ping"
 )
 
 # The rules: a strategy on a model. A setup holds the settings of one kind of session.
@@ -93,7 +93,8 @@ SETUP = layout(
     " image_tokens page_tokens image_bytes task_budget wrap_up_below"
     " deferred_tokens search_query search_result",
     "unlogged_share ping_every_s ping_share ping_limit_s",
-    "thinks interleaves keeps_retrieved clears pings_after_end custom logged replaces_compactions",
+    "thinks interleaves keeps_retrieved clears pings_after_end custom logged replaces_compactions"
+    " replaces_pings steady_prefix",
     exposure=(np.int64, MAX_EXPOSURES),
 )
 

@@ -171,7 +171,7 @@ def fill_script(
         for made in range(span["end_step"] - span["first_step"]):
             step = steps[span["first_step"] + made]
             step["user"] = step["retrieved"] = step["images"] = step["pages"] = 0
-            step["prefix_warm"] = step["cache_lost"] = False
+            step["prefix_warm"] = step["cache_lost"] = step["changes_prefix"] = False
             step["starts_turn"] = made == turn_end
             if made == turn_end:
                 message = workload["first_message"] if turn == 0 else workload["user_message"]

@@ -17,7 +17,7 @@ from sim.kernel.history.units import order_summary, prompt_tokens, summarise
 from sim.kernel.jit import entry, helper
 from sim.kernel.records import Array, Inputs, Memory, Record, Rows
 from sim.kernel.requests.billing import add_fees, bill, note_what_was_seen, write_row
-from sim.kernel.requests.cache import leave_entries, lifetime_s, quote
+from sim.kernel.requests.cache import change_prefix, leave_entries, lifetime_s, quote
 from sim.kernel.requests.drafting import (
     draft_extra_step,
     draft_message,
@@ -69,11 +69,13 @@ def start(
 
 
 @helper
-def side_call_is_due(inputs: Inputs, state: Record) -> bool:
-    if state["next_side_call"] == state["end_side_call"]:
-        return False
-    side_call = inputs.side_calls[state["next_side_call"]]
-    return side_call["before_step"] <= state["step"] - state["first_step"]
+def side_call_is_due(inputs: Inputs, state: Record, setup: Record) -> bool:
+    while state["next_side_call"] < state["end_side_call"]:
+        side_call = inputs.side_calls[state["next_side_call"]]
+        if not (side_call["is_ping"] and setup["replaces_pings"]):
+            return side_call["before_step"] <= state["step"] - state["first_step"]
+        state["next_side_call"] += 1
+    return False
 
 
 @helper
@@ -103,6 +105,8 @@ def begin(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
     state["requests_before_step"] = state["requests"]
     state["turn"] += step["starts_turn"]
     state["opens_turn"] = step["starts_turn"]
+    if step["changes_prefix"] and not setup["steady_prefix"]:
+        change_prefix(state)
     if step["user"] > 0:
         append_user(memory, state, setup, step)
     if setup["logged"]:
@@ -154,7 +158,7 @@ def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> boo
             return True
         if state["held"]:
             return False
-        if side_call_is_due(inputs, state):
+        if side_call_is_due(inputs, state, setup):
             state["clock_s"], state["ping_until_s"] = max(state["clock_s"], state["due_s"]), -np.inf
             draft_side_call(state, setup, inputs.side_calls[state["next_side_call"]])
             state["next_side_call"] += 1

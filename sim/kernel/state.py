@@ -66,6 +66,7 @@ _FIELDS: dict[str, Any] = {
     "left_expires_s": float,  # when that expires
     "cold_s": float,  # after this, `when: cache_cold` holds
     "broken_by": int,  # what has invalidated an entry since the last request
+    "prefix_is_new": bool,  # it has changed since the last request, so no cache holds it
     "leaves_no_entry": bool,  # the server has just compacted
     # Time.
     "arrival_s": float,  # when it started

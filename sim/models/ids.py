@@ -9,27 +9,32 @@ from sim.base.errors import InputError
 from sim.models.catalog import find_model, profile_from
 from sim.models.profile import Profile
 
+UNKNOWN = "unknown"
+
 _CLOUD = re.compile(r"^(?:([a-z-]+)\.)?anthropic\.")
 _DECORATION = re.compile(r"\[\w+\]$|-v\d+(:\d+)?$|:(beta|thinking)$")
 _FAMILY_LAST = re.compile(r"^claude-([4-9](?:-\d)?)-(opus|sonnet|haiku)")
 
 
-def plain_id(logged: str) -> tuple[str, bool]:
-    """Strip an id of its provider, region and version. Also say if it names a regional endpoint.
+def plain_id(logged: str) -> tuple[str, list[str]]:
+    """Strip an id of its provider, region and version. Also return the billing that it implies.
 
     Text that does not look like an id is withheld, since it could be a path or other private text.
     """
     name = logged.strip().lower()
     if name.startswith(("/", "~", ".")):
-        return "unknown", False
+        return UNKNOWN, []
     name = _DECORATION.sub("", _DECORATION.sub("", name.rpartition("/")[2]))
     cloud = _CLOUD.match(name)
     name = _CLOUD.sub("", name).replace("@", "-")
+    billing = ["regional"] if cloud and cloud[1] != "global" else []
+    if name.startswith(("claude", "gpt-")) and name.endswith("-fast"):
+        name, billing = name.removesuffix("-fast"), [*billing, "fast"]
     if name.startswith("claude"):
         name = _FAMILY_LAST.sub(r"claude-\2-\1", name.replace(".", "-"))
     if not re.fullmatch(r"[\w.:-]{1,80}", name, re.ASCII):
-        return "unknown", False
-    return name, bool(cloud) and cloud[1] != "global"  # type: ignore[index]
+        return UNKNOWN, []
+    return name, billing
 
 
 def public_id(name: str) -> str:

@@ -19,6 +19,14 @@ def is_vendor_id(name: str) -> bool:
     return _VENDOR_ID.fullmatch(name) is not None
 
 
+def vendor_of(model: Profile) -> str:
+    """Return `anthropic`, `openai` or `google`, or else `other`."""
+    name = (model.base or model.name).lower()
+    if "claude" in name:
+        return "anthropic"
+    return "other" if not is_vendor_id(name) else "google" if "gemini" in name else "openai"
+
+
 def _price(listed: Any, rules: dict[str, Any], tier: int | None) -> dict[str, float]:
     def rate(key: str, otherwise: float) -> float:
         value: Any = getattr(listed, key, None)

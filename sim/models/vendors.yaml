@@ -3,6 +3,7 @@
 # the vendor's default lifetime (`short`), and `cache: 1h` its longest (`long`).
 - provider: openai
   match: ""
+  latest: [gpt-6.3-astra, gpt-6.2-sol, gpt-6.1-terra, gpt-6-luna]   # of each family
   profile:
     min_cacheable: 1024
     keeps_thinking: false
@@ -37,6 +38,7 @@
     assumed: {}
 - provider: google
   match: ""
+  latest: [gemini-4-carbon, gemini-3.8-flash, gemini-3.5-flash-lite]
   profile:
     min_cacheable: 4096
     limits_reads: true

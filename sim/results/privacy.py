@@ -1,4 +1,4 @@
-"""A saved result is made to be passed on, so it names no path, log file or private model."""
+"""A saved result is made to be passed on, so it names no path, file, person or private model."""
 
 from pathlib import PurePath
 from typing import Any
@@ -9,14 +9,7 @@ from sim.results.findings import plain
 from sim.results.study import FinishedStudy, Study
 
 _NAME_COLUMNS = ("session", "log_session", "model", "workload.logs")
-
-
-def _replaced(value: Any, aliases: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {aliases.get(key, key): _replaced(item, aliases) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_replaced(item, aliases) for item in value]
-    return aliases.get(value, value) if isinstance(value, str) else value
+NOT_NAMED = "(not named)"
 
 
 def _with_log_paths(scenario: dict[str, Any], change: Any) -> dict[str, Any]:
@@ -51,26 +44,34 @@ def _renamed_table(table: pd.DataFrame, aliases: dict[str, str]) -> pd.DataFrame
     return table.assign(**{name: renamed(words[name], aliases) for name in words})
 
 
-def without_private_names(study: Study[Any]) -> Study[Any]:
+def _numbered(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    numbers = [f"{column}-{number}" for number in range(1, len(table) + 1)]
+    return table.assign(**{column: table[column].where(table[column] == NOT_NAMED, numbers)})
+
+
+def without_private_names(study: Study[Any], keep_names: bool) -> Study[Any]:
+    """With `keep_names`, projects and people keep theirs."""
     tables = {name: study.table(name) for name in study.table_makers()}
+    for column in () if keep_names else ("project", "person"):
+        if f"by_{column}" in tables:
+            tables[f"by_{column}"] = _numbered(tables[f"by_{column}"], column)
     if not study.logs:
-        return FinishedStudy(
-            with_logs_in(study.scenario, PurePath(), tables), study.findings, tables
-        )
-    files, copies = {}, {}
+        scenario = with_logs_in(study.scenario, PurePath(), tables)
+        return FinishedStudy(scenario, study.findings, tables)
+    facts, files, copies = plain(study.findings), {}, {}
     names: dict[str, str] = {}
-    phrases: dict[str, str] = {}
     for number, (paths, logs) in enumerate(study.logs.items(), 1):
         table = "logs" if number == 1 else f"logs_{number}"
         files[paths], copies[table] = f"{table}.parquet", logs.stored()
         names |= logs.aliases
-        phrases |= logs.public_phrases
-    facts = plain(study.findings)
-    phrases |= dict(
-        zip(facts.get("vary", {}).get("workload.logs", []), files.values(), strict=False)
-    )
+        facts["warnings"] = [logs.public_problems.get(text, text) for text in facts["warnings"]]
+        if "logs" in facts:
+            facts["logs"] |= plain(logs.public_counts)
+    if varied := facts.get("vary", {}).get("workload.logs"):
+        names |= dict(zip(varied, files.values(), strict=False))
+        facts["vary"]["workload.logs"] = [names.get(path, path) for path in varied]
     return FinishedStudy(
         _with_log_paths(study.scenario, lambda paths: [files[tuple(paths)]]),
-        type(study.findings).model_validate(_replaced(facts, phrases)),
-        {name: _renamed_table(table, names | phrases) for name, table in tables.items()} | copies,
+        type(study.findings).model_validate(facts),
+        {name: _renamed_table(table, names) for name, table in tables.items()} | copies,
     )

@@ -88,17 +88,21 @@ class Result:
         """
         return self._study.trace(session)
 
-    def save(self, folder: str | PathLike[str], *, inside: bool = False) -> Path:
+    def save(
+        self, folder: str | PathLike[str], *, inside: bool = False, keep_names: bool = False
+    ) -> Path:
         """Write the report, plots and tables, and return their folder. Nothing is overwritten.
 
         Args:
             folder: Where to write. If it already holds other things, a new folder is made in it.
             inside: Always make a new folder in it, named after the scenario and the time.
+            keep_names: Keep the names of the projects and people in logs. Otherwise they are
+                numbered.
         """
         from sim.results import store
         from sim.results.privacy import without_private_names
 
-        study = without_private_names(self._study)
+        study = without_private_names(self._study, keep_names)
         public = type(self)(study)
         report = store.Report(self.command, study, list(public.sections()), public.plot)
         return (store.save_under if inside else store.save_as)(report, Path(folder))

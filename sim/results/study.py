@@ -11,7 +11,7 @@ from sim.base.errors import InputError
 from sim.results.findings import Findings
 
 if TYPE_CHECKING:
-    from sim.logs.billing.reading import Logs
+    from sim.logs.billing.logs import Logs
 
 Found = TypeVar("Found", bound=Findings, covariant=True)
 TableMakers = dict[str, Callable[[], pd.DataFrame]]

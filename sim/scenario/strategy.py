@@ -1,14 +1,15 @@
 """A strategy: its edits, its cache lifetimes, and how it pays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from sim.base import units
 from sim.base.errors import Problem
-from sim.base.units import Settings, Tokens
+from sim.base.units import Name, Settings, Tokens
+from sim.models.catalog import Model
 from sim.models.profile import BillingOption, Profile
 from sim.scenario import context_management as api_edits
 from sim.scenario.edits import (
@@ -27,6 +28,7 @@ MAX_EDITS_OF_A_KIND = 8
 
 _EDIT_LISTS = ("clear_thinking", "clear_tool_uses", "fifo", "compact")
 _SINGLE_EDITS = ("cap_results", "tool_search", "keep_alive")
+_NOT_FOR_AGENTS = ("agents", "by_client", "delegate")
 _LIFETIMES = {0: "off", 300: "5m", 3600: "1h"}
 
 
@@ -125,6 +127,15 @@ class Strategy(Settings):
     """In place of the workload's `wrap_up_below`."""
     delegate: bool = True
     """If false, the agent does its sub-agents' work itself, in its own context."""
+    steady_prefix: bool = False
+    """Run as if the prefix never changed, wherever the logs show that it does."""
+    standard_speed: bool = False
+    """Turn fast or priority mode off, and keep every other billing option."""
+    agents: "AgentStrategy | None" = None
+    """Keys for sub-agents alone, in place of those that they would otherwise have."""
+    by_client: dict[Name, "Strategy"] = Field(default={})
+    """With logs, keys for the sessions of one client alone, such as `codex`, or for those of a
+    client on one vendor's models, such as `pi/anthropic`."""
     edits: list[dict[str, Any]] | None = Field(None, exclude=True)
     """The API's `context_management.edits`."""
 
@@ -143,10 +154,11 @@ class Strategy(Settings):
             ):
                 keys[key] = {}
             elif units.word(keys.get(key)) == "off":
-                del keys[key]
+                keys[key] = [] if key in _EDIT_LISTS else None
         if keys.get("edits") is not None:
-            for key in keys.keys() & {"clear_thinking", "clear_tool_uses", "compact"}:
-                raise Problem("give either this or the API's `edits`, not both.", key)
+            for key in ("clear_thinking", "clear_tool_uses", "compact"):
+                if keys.get(key, []) != []:
+                    raise Problem("give either this or the API's `edits`, not both.", key)
             pasted_edits = list(api_edits.from_api(keys["edits"]))
             if "summary" in keys and "compact" not in dict(pasted_edits):
                 raise Problem("none of these edits compacts. Remove this key.", "summary")
@@ -154,6 +166,20 @@ class Strategy(Settings):
             for key, settings in pasted_edits:
                 keys.setdefault(key, []).append(settings | (summary if key == "compact" else {}))
         return keys
+
+    @field_serializer(*_SINGLE_EDITS, mode="wrap")
+    def _off_if_none(self, edit: Any, write: Callable[[Any], Any]) -> Any:
+        """A key with no value turns an edit on, so one that is off must say so."""
+        return "off" if edit is None else write(edit)
+
+    @model_validator(mode="after")
+    def _parts_are_flat(self) -> Self:
+        for key, part in self.by_client.items():
+            if part.by_client:
+                raise Problem("this key cannot be nested.", "by_client", key, "by_client")
+        for key in filter(self.agents.was_set, _NOT_FOR_AGENTS) if self.agents else ():
+            raise Problem("this key does not apply to sub-agents.", "agents", key)
+        return self
 
     @model_validator(mode="after")
     def _edits_agree(self) -> Self:
@@ -169,6 +195,21 @@ class Strategy(Settings):
                     *("clear_tool_uses", position),
                 )
         return self
+
+    @property
+    def parts(self) -> list["Strategy"]:
+        """The groups of keys in it that apply to only some sessions."""
+        return [*self.by_client.values(), *filter(None, [self.agents])]
+
+    def changed_by(self, part: "Strategy | None") -> "Strategy":
+        """Return this strategy, with each key that `part` gives in place of its own."""
+        keys = part.model_fields_set - {"model"} if part else ()
+        return self.model_copy(update={key: getattr(part, key) for key in keys}) if keys else self
+
+    def billing_options(self, otherwise: Sequence[str] = ()) -> list[str]:
+        """Return how it pays. `otherwise` applies if it does not say."""
+        options = otherwise if self.billing is None else self.billing
+        return [option for option in options if not (self.standard_speed and option == "fast")]
 
     @property
     def edit_count(self) -> int:
@@ -208,6 +249,7 @@ class Strategy(Settings):
             or self.custom
             or any(edit.keep < LEAST_SAFE_KEEP for edit in self.clear_tool_uses)
             or (self.cap_results and self.cap_results.max < LEAST_SAFE_CAP)
+            or any(part.lossy for part in self.parts)
         )
 
     @property
@@ -224,6 +266,13 @@ class Strategy(Settings):
         if not all(edit.on_server(model) for edit in gated):
             return None
         return {"edits": [api_edits.to_api(edit) for edit in (*self.clear_thinking, *gated)]}
+
+
+class AgentStrategy(Strategy):
+    """Any keys of a strategy, and a model, for sub-agents alone."""
+
+    model: Model | None = None
+    """The model that sub-agents run on."""
 
 
 NO_EDITS = Strategy.model_construct()

@@ -41,7 +41,6 @@ class Shape(NamedTuple):
 
     ratios: tuple[float, ...] = ()  # tokenizer ratios: the session's, then each sub-agent's
     inline: bool = False
-    one_model: bool = False  # for logs: run every step on one model
     rework: str | float = "by_age"  # for logs: the rework assumed after their own compactions
     rework_factor: float = 1.0
 

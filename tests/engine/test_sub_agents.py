@@ -71,3 +71,14 @@ def test_the_cost_curve_ends_at_the_cost_in_the_table_sub_agents_included():
     curve = result.trajectories.cumulative_cost_usd
     assert curve.iloc[-1] == pytest.approx(result.summary.cost_mean_usd[0])
     assert curve.iloc[-1] - curve[0] == pytest.approx(result.requests.cost_usd[1])
+
+
+def test_a_strategys_keys_for_sub_agents_replace_their_own():
+    keys = {"agents": {"cache": "off", "cap_results": "off", "model": PLAIN | {"name": "other"}}}
+    scenario = delegating(keys)
+    scenario["workload"]["tools"]["explore"]["agent"]["strategy"] = {"cap_results": {"max": 100}}
+    result = sim.run(sim.load_scenario(scenario).written())
+    children = result.requests[result.requests.parent == 0]
+    assert list(children.input_tokens) == [2300, 2300 + 7100] * 2
+    assert set(children.billed_model) == {"other"}
+    assert result.requests.cache_read_tokens[1] == 1000

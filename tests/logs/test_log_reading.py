@@ -7,7 +7,7 @@ from support import write_lines
 
 import sim
 from sim.logs.billing import reading
-from sim.logs.readers import source
+from sim.logs.sources import json_text
 
 
 def read_csv(tmp_path, text):
@@ -73,8 +73,8 @@ def test_a_last_line_cut_off_is_counted(tmp_path):
 
 
 def test_session_ids_that_restart_in_each_file_stay_apart(tmp_path):
-    for name in ("one", "two"):
-        (tmp_path / f"{name}.csv").write_text(CSV)
+    (tmp_path / "one.csv").write_text(CSV)
+    (tmp_path / "two.csv").write_text(CSV.replace(",200,", ",201,").replace(",50,", ",51,"))
     assert list(sim.read_logs(tmp_path).session.unique()) == ["one:a", "one:b", "two:a", "two:b"]
 
 
@@ -114,7 +114,7 @@ def test_limits_on_a_line(tmp_path, monkeypatch):
     path.write_text(path.read_text() + '{"usage":' + "[" * 400_000 + "\n")
     with pytest.warns(UserWarning, match="1 broken line"):
         assert len(sim.read_logs(path)) == 1
-    monkeypatch.setattr(source, "MAX_RECORD_BYTES", 2**18)
+    monkeypatch.setattr(json_text, "MAX_RECORD_BYTES", 2**18)
     with pytest.raises(sim.InputError, match="over the limit"):
         sim.read_logs(path)
 

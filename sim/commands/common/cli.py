@@ -1,18 +1,21 @@
 """The flags that commands share, and showing a result. Heavy imports wait until they are needed."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from sim.base.errors import InputError
+
 if TYPE_CHECKING:
     from sim.results.result import Result
 
 ScenarioFile = Annotated[Path, Argument(metavar="SCENARIO", help="A scenario's YAML file.")]
-LogPaths = Annotated[list[Path], Argument(metavar="LOGS...", help="Log files, or folders of them.")]
+_LOGS_HELP = "Log files, or folders of them. Default: each client's usual place."
+LogPaths = Annotated[list[Path] | None, Argument(metavar="[LOGS]...", help=_LOGS_HELP)]
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Make the result's new folder in here.")]
 Save = Annotated[bool, Option(help="Write the report, plots and tables.")]
@@ -32,13 +35,30 @@ Model = Annotated[
 Prices = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Profiles for models that are not built in.")
 ]
-Exclusive = Annotated[
-    bool, Option("--exclusive-input", help="OpenTelemetry input counts leave out cached tokens.")
+_COLUMN_HELP = "What a table calls a column, as in model=engine, or ignore=NAME. May be repeated."
+Columns = Annotated[list[str] | None, Option("--column", metavar="OURS=THEIRS", help=_COLUMN_HELP)]
+Inclusive = Annotated[
+    bool,
+    Option("--inclusive-input", help="Input counts of tables and spans include cached tokens."),
 ]
+Exclusive = Annotated[bool, Option("--exclusive-input", help="They leave cached tokens out.")]
 RESULTS = Path("results")
 
 
-def _present(result: "Result", parent: Path | None, as_json: bool) -> None:
+def column_names(settings: list[str] | None) -> dict[str, list[str]]:
+    """Parse each `--column ours=theirs`."""
+    names: dict[str, list[str]] = {}
+    for setting in settings or ():
+        ours, _, theirs = map(str.strip, setting.partition("="))
+        if not (ours and theirs):
+            raise InputError(f"--column {setting}: expected ours=theirs, as in model=engine.")
+        names.setdefault(ours, []).append(theirs)
+    return names
+
+
+def _present(
+    result: "Result", parent: Path | None, as_json: bool, saving: Mapping[str, bool]
+) -> None:
     """Print the answer, and only then do the slower work of drawing and saving."""
     from sim.report import terminal
     from sim.results.findings import plain
@@ -47,12 +67,12 @@ def _present(result: "Result", parent: Path | None, as_json: bool) -> None:
     if not as_json:
         terminal.print_sections(result.sections())
     try:
-        folder = parent and result.save(parent, inside=True)
+        folder = parent and result.save(parent, inside=True, **saving)
     except OSError as error:
         cause = f"the result was not saved ({error.strerror or error}). Use --out or --no-save"
         raise OSError(error.errno, cause, str(parent)) from None
     if as_json:
-        parts = {name: getattr(result, name) for name in result.in_json}
+        parts = {name: getattr(result, name) for name in result.in_json if hasattr(result, name)}
         tables = {name: parts[name].to_dict("records") for name in parts if name in result.tables}
         head = {"command": result.command, "folder": folder and str(folder)}
         terminal.print_json(plain(head | parts | tables | result.facts))
@@ -68,15 +88,21 @@ def simulate(
     set_: list[str] | None,
     out: Path | None,
     as_json: bool,
+    saving: Mapping[str, bool] | None = None,
+    /,
     **options: Any,
 ) -> None:
-    """Call a command's function, show its result, and save that under `out`."""
+    """Call a command's function, show its result, and save that under `out`.
+
+    `saving` has any other arguments for `Result.save`.
+    """
     from sim.report.progress import ProgressBar
     from sim.scenario.overrides import parse_setting
 
     overrides = dict(parse_setting(text, "--set") for text in set_ or ())
     with ProgressBar() as progress:
-        _present(function(source, set=overrides, progress=progress, **options), out, as_json)
+        result = function(source, set=overrides, progress=progress, **options)
+        _present(result, out, as_json, saving or {})
 
 
 def scenario_command(api: str, question: str) -> Any:

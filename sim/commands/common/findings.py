@@ -64,6 +64,8 @@ class Verdict(Finding):
     sliding: list[SlidingCost] = []
     tool_search: list[BreakEvenTools] = []
     settings: list[str] = []  # from `replay`: how to adopt it in each client
+    saving_usd: Number = None  # from `replay`: on the logs, and in a month at their pace
+    monthly_usd: Number = None
     point: int = 0  # from `sweep`: which combination of values it is for
 
 

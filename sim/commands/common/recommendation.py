@@ -12,6 +12,8 @@ NEAR = 1.02  # costs this close count as equal
 LEAST_GAIN = 1.005  # an edit is worth having only if the cost is this much higher without it
 FEW_EXTRA_STEPS = 0.1  # up to here, published agents solved as many tasks as with no strategy
 
+_SETTINGS = ("cache", "billing", "wrap_up_below", "delegate", "steady_prefix", "standard_speed")
+
 Key = TypeVar("Key", bound=Hashable)
 # switch: a strategy beats the baseline. keep: the baseline beats every rival, or has none.
 Outcome = Literal["switch", "keep", "tie", "nothing_completes"]
@@ -55,10 +57,9 @@ class Recommendation(Generic[Key]):
 
 def count_changes(strategy: Strategy, baseline: Strategy) -> int:
     """Count what a user must change to adopt a strategy: its edits, and each other setting."""
-    settings = ("cache", "billing", "wrap_up_below", "delegate")
-    return strategy.edit_count + sum(
-        getattr(strategy, name) != getattr(baseline, name) for name in settings
-    )
+    own = sum(getattr(strategy, name) != getattr(baseline, name) for name in _SETTINGS)
+    in_parts = sum(len(part.model_fields_set) for part in strategy.parts)
+    return strategy.edit_count + own + in_parts
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sim.engine.population import Mix, Population, Synthetic
 from sim.scenario.schema import Scenario
 
 if TYPE_CHECKING:
-    from sim.logs.billing.reading import Logs
+    from sim.logs.billing.logs import Logs
 
 
 def full_paths(paths: Sequence[str]) -> tuple[str, ...]:
@@ -28,7 +28,8 @@ class Sources:
     def __call__(self, scenario: Scenario) -> Population:
         if not scenario.workload.logs:
             return Mix(scenario) if scenario.workload.mix else Synthetic(scenario)
-        from sim.logs.billing.reading import LogOptions, read
+        from sim.logs.billing.options import LogOptions
+        from sim.logs.billing.reading import read
         from sim.logs.reconstruct.sessions import LoggedSessions
 
         paths, keep_unpriced = key = full_paths(scenario.workload.logs), bool(scenario.model)

@@ -87,6 +87,10 @@ def recommend(
     recommender = recommender or Recommender.of(comparison.experiment.scenario)
 
     def surely_saves(one: int, other: int) -> bool:
+        if comparison.experiment.population.has_baseline:  # logs may hold only a few sessions
+            costs = comparison.compared_cost(one), comparison.compared_cost(other)
+            if (costs[0] <= costs[1] + 1e-12).all():
+                return True
         return not saving(comparison, one, other).low < 0
 
     return recommender.recommend(scores(comparison, rows), rows[0], surely_saves)

@@ -64,6 +64,18 @@ def _in_strategy(config: SessionConfig, place: str) -> Unused:
             yield f"{place}edits.{key}", "it is not simulated"
 
 
+def _in_variant(experiment: Experiment, variant: Variant) -> Unused:
+    strategy, place = variant.strategy, f"In {variant.name}, "
+    delegates = experiment.workload.agents and strategy.delegate
+    if strategy.agents and not (delegates or experiment.population.has_subagent_sessions):
+        yield f"{place}agents", "no sub-agent runs"
+    if strategy.steady_prefix and not experiment.population.prefix_changes:
+        yield f"{place}steady_prefix", "the prefix does not change"
+    for config in variant.configs:
+        yield from _in_workload(config)
+        yield from _in_strategy(config, place)
+
+
 def _in_fleet(experiment: Experiment, variants: Sequence[Variant]) -> Unused:
     scenario, fleet = experiment.scenario, experiment.fleet
     if fleet is None:
@@ -89,6 +101,5 @@ def _in_fleet(experiment: Experiment, variants: Sequence[Variant]) -> Unused:
 def unused_keys(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
     found = list(_in_fleet(experiment, variants))
     for variant in variants:
-        for config in variant.configs:
-            found += [*_in_workload(config), *_in_strategy(config, f"In {variant.name}, ")]
+        found += _in_variant(experiment, variant)
     return [f"{key} has no effect: {why}." for key, why in dict.fromkeys(found)]

@@ -15,9 +15,8 @@ from sim.base.arrays import Array
 from sim.logs.reconstruct.growth import before, output_kept
 from sim.logs.reconstruct.sessions import LoggedSessions
 from sim.models.profile import Profile
-from sim.scenario.compatibility import size_ratio
 from sim.workload.logged import LONG, UNLIMITED
-from sim.workload.script import Shape, owners
+from sim.workload.script import owners
 
 _SIZE_RANKS = (0, 25, 50, 75, 90, 97, 99.5, 100)
 _LENGTH_RANKS = (0, 10, 25, 50, 75, 85, 92, 97, 100)
@@ -87,7 +86,7 @@ class Description:
     def __init__(self, logged: LoggedSessions, chosen: Array, model: Profile) -> None:
         self.logged, self.chosen, self.model = logged, chosen, model
         requests = logged.requests
-        script = logged.script(Shape(tuple(size_ratio(own, model) for own in logged.models)))
+        script = logged.script_on(model)
         self.spans = script.spans[chosen]
         # Leave out the steps that a compaction caused, since a strategy will add its own.
         is_work = ~script.logged["refetches"] & (~requests["summarising"] | requests.is_first)

@@ -14,7 +14,7 @@ from sim.commands.fit.estimate import Description, tidy
 from sim.commands.fit.findings import FitFindings
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
-from sim.logs.billing.reading import Logs
+from sim.logs.billing.logs import Logs
 from sim.logs.reconstruct.sessions import LoggedSessions
 from sim.models.profile import Profile
 from sim.scenario.loading import load_scenario
@@ -69,7 +69,7 @@ def _groups(logged: LoggedSessions) -> list[tuple[int, int, Array]]:
     kinds, costs = _kinds(logged), pd.Series(logged.requests.session_costs_usd)
     spend = costs.groupby([kinds[name] for name in kinds]).sum().nlargest(_MOST_GROUPS)
     chosen = spend.index[spend >= min(_LEAST_SHARE * costs.sum(), spend.iloc[0])]
-    prices = np.log([max(each.require_price().input, 1e-9) for each in logged.billed_models(None)])
+    prices = np.log([max(each.require_price().input, 1e-9) for each in logged.billed_models()])
     distances = [
         4 * np.abs(prices[kinds["tariff"]] - prices[tariff])
         + 2 * (kinds["outgrew"] != outgrew)
@@ -150,7 +150,7 @@ def fitted_scenario(logs: Logs) -> tuple[dict[str, Any], FitFindings]:
         requests=len(logged.billed.table),
         model=used[0],
         models=used,
-        other_models=sorted({each.name for each in logged.conversation_models} - set(used)),
+        other_models=sorted({m.name for each in logged.clients for m in each.models} - set(used)),
         logged_usd=_figures(costs, (50, 90)),
         fitted_usd=_figures(fitted.columns["cost_usd"][0], (50, 90)),
         logged_peak_tokens=_figures(logged.requests.peaks, (50, 95)),

@@ -79,7 +79,10 @@ class Choice:
             self.robust = None if self._survives(self.best) else self._stand_in()
             if self.robust and self._cost(self.robust) <= NEAR * self._cost(self.cheapest):
                 self.best, self.robust = self.robust, None  # as cheap, and safer
-            if not search.scores[self.best].on_server and search.space.model.server_editing:
+            has_api = search.space.model.server_editing and experiment.population.offers(
+                "api_edits"
+            )
+            if has_api and not search.scores[self.best].on_server:
                 on_server = self._space(search.space.edits, server_only=True)
                 self.server = self._alternative(replace(search, space=on_server))
         if not self.unmet and search.scores[self.best].extra_steps_share > FEW_EXTRA_STEPS:
@@ -90,7 +93,7 @@ class Choice:
 
     def _searched(self) -> Search:
         scenario = self.experiment.scenario
-        goals, usual = scenario.optimize, default_edits(scenario)
+        goals, usual = scenario.optimize, default_edits(self.experiment)
         space = self._space(usual if goals.edits is None else goals.edits, goals.server_only)
         search = Search(space, Recommender.of(scenario), self._ids, self.workers)
         search.explore()
@@ -168,12 +171,14 @@ class Choice:
 
     def _described(self, candidate: Candidate) -> FoundStrategy:
         space = self.search.space
-        api = space.variant(candidate, "best").strategy.context_management(space.model)
+        strategy, population = space.variant(candidate, "best").strategy, self.experiment.population
+        api = strategy.context_management(space.model) if population.offers("api_edits") else None
         return FoundStrategy(
             strategy=space.written(candidate),
             is_baseline=candidate == BASELINE,
             context_management=api if api and api["edits"] else None,
             betas=beta_headers(api) if api else [],
+            settings=population.advice(strategy) if not api else [],
             checks=self._checks(candidate),
             **asdict(self.search.scores[candidate]),
         )

@@ -30,6 +30,7 @@ class FoundStrategy(Finding):
     is_baseline: bool = False
     context_management: dict[str, Any] | None
     betas: list[str]
+    settings: list[str] = []  # on logs: how to adopt it in their client
     checks: list[Check]  # the first is on fresh sessions, with nothing else changed
     cost_usd: float
     completed_share: float

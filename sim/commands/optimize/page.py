@@ -53,7 +53,9 @@ def _as_json(context_management: dict[str, Any]) -> str:
 def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
     strategy = found.strategy
     yield Code(as_yaml(name, strategy))
-    if found.context_management:
+    if found.settings:
+        yield from map(Text, found.settings)
+    elif found.context_management:
         yield Text(
             f"As context_management, with the header anthropic-beta: {','.join(found.betas)}"
         )

@@ -11,7 +11,6 @@ from sim.base.formats import exact
 from sim.engine.experiment import Experiment, Variant
 from sim.models.profile import Profile
 from sim.scenario.compatibility import pings_are_rejected
-from sim.scenario.schema import Scenario
 from sim.scenario.strategy import Strategy
 
 USUAL_EDITS = ("compact", "clear_tool_uses", "clear_thinking", "cache")
@@ -124,14 +123,16 @@ def _as_typed(value: Any) -> Any:
     return exact(value) if type(value) is int else value
 
 
-def default_edits(scenario: Scenario) -> list[str]:
-    """List the edits to search.
+def default_edits(experiment: Experiment) -> list[str]:
+    """List the edits to search. On logs, they are those that the client has a setting for.
 
     Pings and tool search are included only if the scenario uses them.
     """
+    scenario = experiment.scenario
     strategies = scenario.strategies.values()
     own = [key for key in ("keep_alive", "tool_search") if any(getattr(s, key) for s in strategies)]
-    return [*USUAL_EDITS, *own, *(LAST_RESORTS if scenario.allow_lossy else ())]
+    usual = [edit for edit in USUAL_EDITS if edit == "cache" or experiment.population.offers(edit)]
+    return [*usual, *own, *(LAST_RESORTS if scenario.allow_lossy else ())]
 
 
 class Space:
@@ -164,7 +165,8 @@ class Space:
             self._fixed["compact"]["summary"] = most
         left = prefix + sample.summary + sample.reattach + sample.keep
         highest = min(largest, 0.95 * max(each.largest_prompt for each in models))
-        sizes = [size for size in _SIZES if left < size <= highest]
+        least = max(left + 1, experiment.population.least_trigger)
+        sizes = [size for size in _SIZES if least <= size <= highest]
 
         steps = script.steps
         calls = steps["end_call"] - steps["first_call"]
@@ -182,11 +184,13 @@ class Space:
             return [None, *values] if allowed else [None]
 
         has_lifetime = "cache" in edits and bool(plain.strategy.cache)
+        offers = experiment.population.offers
+        lifetimes = [each for each in ("5m", _MIXED_CACHE, "1h", "off") if offers(f"cache_{each}")]
         self.ladders: dict[str, list[Any]] = {
-            "cache": ladder("cache", ["5m", _MIXED_CACHE, "1h", "off"])[has_lifetime:],
+            "cache": ladder("cache", lifetimes)[has_lifetime:],
             "thinking": ladder("clear_thinking", [1, 2, 3, 5, 10], thinks),
             "compact": ladder("compact", sizes),
-            "cold_compact": ladder("compact", sizes, client=True),
+            "cold_compact": ladder("compact", sizes, offers("cold_compact"), client=True),
             "clear": ladder("clear_tool_uses", sizes, calls.any()),
             "keep": list(_KEEPS),
             "at_least": list(_AT_LEAST),

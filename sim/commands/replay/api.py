@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from sim.base.errors import warn_of
-from sim.base.paths import PathsLike, path_list
+from sim.base.paths import LogsLike
 from sim.base.workers import Progress, Workers
 from sim.commands.replay.findings import ReplayFindings
 from sim.commands.run.api import RunResult
@@ -18,11 +18,14 @@ from sim.scenario.loading import draft_of
 
 class ReplayResult(Result):
     command, findings_type = "replay", ReplayFindings
-    in_json = ("summary", "by_model", "misses", "tools", "dearest")
+    in_json = (
+        *("summary", "levers", "other_models", "by_model", "by_day", "by_project", "by_person"),
+        *("misses", "tools", "dearest"),
+    )
 
 
 def replay(
-    paths: PathsLike,
+    paths: LogsLike = None,
     *,
     strategies: Mapping[str, Any] | None = None,
     set: Mapping[str, Any] | None = None,
@@ -31,6 +34,8 @@ def replay(
     until: str | date | None = None,
     model: str | Sequence[str] | None = None,
     prices: Any = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    inclusive_input: bool = False,
     exclusive_input: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -38,37 +43,46 @@ def replay(
     """Explain the bill in some logs, and try other strategies on the same sessions.
 
     Args:
-        paths: A log file or folder, or a list of those.
-        strategies: The strategies to try, by name. Default: those that the logs' client offers.
+        paths: A log file or folder, a list of those, or a DataFrame. Default: the usual place of
+            each client on this machine.
+        strategies: The strategies to try, by name. Default: the large levers, alone and together.
         set: Scenario keys to set, by path. `{"model": ID}` runs the sessions on another model.
         validate: Also predict each cache read without seeing it, and score the predictions.
         since: Keep only the requests from this date or time on, in UTC.
         until: Keep only the requests up to and including this date or time.
         model: Keep only the requests whose model id contains this text, or one of these.
         prices: Profiles, or their files, for models that are not built in.
-        exclusive_input: The input counts of OpenTelemetry spans leave out cached tokens.
+        columns: For a table, what its columns are called, as in `{"model": "engine"}`. Under
+            `"ignore"`, the columns to leave out.
+        inclusive_input: The input counts of tables and spans include cached tokens.
+        exclusive_input: The input counts of tables and spans leave out cached tokens.
         workers: The number of cores to use. Default: all of them, if the job is long.
         progress: Called as work proceeds, with a label, the tasks done and the tasks in all.
     """
-    from sim.commands.replay.study import ReplayStudy, replay_study
-    from sim.logs.billing.reading import read_as_asked
+    from sim.commands.replay.study import replay_study
+    from sim.commands.run.study import RunStudy
+    from sim.logs.billing.options import LogOptions
+    from sim.logs.billing.reading import read
 
-    paths = path_list(paths)
     given = {} if strategies is None else {"strategies": strategies}
-    draft = draft_of({"name": "replay", "workload": {"logs": paths}, **given}).changed(set or {})
-    logs = read_as_asked(paths, since, until, model, prices, exclusive_input, workers, progress)
+    options = LogOptions(since, until, model, prices, columns, inclusive_input, exclusive_input)
     with Workers(workers, progress=progress) as pool:
-        study = replay_study(logs, draft, pool, validate)
-    return ReplayResult(study) if isinstance(study, ReplayStudy) else RunResult(study)
+        logs = read(paths, options, pool)
+    keys = {"name": "replay", "workload": {"logs": list(logs.paths)}, **given}
+    with Workers(workers, progress=progress) as pool:
+        study = replay_study(logs, draft_of(keys).changed(set or {}), pool, validate)
+    return RunResult(study) if isinstance(study, RunStudy) else ReplayResult(study)
 
 
 def validate(
-    paths: PathsLike,
+    paths: LogsLike = None,
     *,
     since: str | date | None = None,
     until: str | date | None = None,
     model: str | Sequence[str] | None = None,
     prices: Any = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    inclusive_input: bool = False,
     exclusive_input: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -76,12 +90,16 @@ def validate(
     """Predict how much each logged request read from the cache, without seeing that.
 
     Args:
-        paths: A log file or folder, or a list of those.
+        paths: A log file or folder, a list of those, or a DataFrame. Default: the usual place of
+            each client on this machine.
         since: Keep only the requests from this date or time on, in UTC.
         until: Keep only the requests up to and including this date or time.
         model: Keep only the requests whose model id contains this text, or one of these.
         prices: Profiles, or their files, for models that are not built in.
-        exclusive_input: The input counts of OpenTelemetry spans leave out cached tokens.
+        columns: For a table, what its columns are called, as in `{"model": "engine"}`. Under
+            `"ignore"`, the columns to leave out.
+        inclusive_input: The input counts of tables and spans include cached tokens.
+        exclusive_input: The input counts of tables and spans leave out cached tokens.
         workers: The number of cores to use. Default: all of them, if the job is long.
         progress: Called as work proceeds, with a label, the tasks done and the tasks in all.
 
@@ -89,10 +107,13 @@ def validate(
         A row for each request, with the logged and the predicted read. `.attrs` has the scores.
     """
     from sim.commands.replay.validation import scores, validation_table
-    from sim.logs.billing.reading import read_as_asked
+    from sim.logs.billing.options import LogOptions
+    from sim.logs.billing.reading import read
     from sim.logs.reconstruct.sessions import LoggedSessions
 
-    logs = read_as_asked(paths, since, until, model, prices, exclusive_input, workers, progress)
+    options = LogOptions(since, until, model, prices, columns, inclusive_input, exclusive_input)
+    with Workers(workers, progress=progress) as pool:
+        logs = read(paths, options, pool)
     warn_of(logs.problems)
     table = validation_table(LoggedSessions(logs))
     table.attrs = plain(scores(table))

@@ -1,4 +1,4 @@
-"""Where a logged bill went: by model, by cache miss, by tool and by session."""
+"""Where a logged bill went: by cache miss, by tool and by session."""
 
 from functools import cached_property
 
@@ -9,7 +9,6 @@ from sim.base.arrays import Array
 from sim.logs.billing.pricing import costs_by_kind, unit_prices
 from sim.logs.reconstruct.growth import before, running
 from sim.logs.reconstruct.sessions import LoggedSessions
-from sim.models.profile import TOKEN_KINDS
 from sim.workload.script import Shape, owners
 
 _NOTICEABLE = 0.01  # losing less than this share of a prompt is not counted as a miss
@@ -30,26 +29,19 @@ class Bill:
         paid = self.costs["input"] + self.costs["cache_write_5m"] + self.costs["cache_write_1h"]
         return np.divide(paid, unread, out=self.prices["cache_write_5m"].copy(), where=unread > 0)
 
-    def by_model(self) -> pd.DataFrame:
-        billed, tariffs = self.logged.billed, self.logged.tariffs
-        names = np.take([tariff.model.name for tariff in tariffs], billed["tariff"])
-        costs = costs_by_kind(billed.table, tariffs)
-        columns = {
-            "requests": 1,
-            **{f"{kind}_tokens": billed[f"{kind}_tokens"] for kind in TOKEN_KINDS},
-            **{f"{kind}_usd": costs[kind] for kind in TOKEN_KINDS},
-            **{name: billed[name] for name in ("fee_usd", "cost_usd")},
-        }
-        sums = pd.DataFrame({"model": names, **columns}).groupby("model", as_index=False).sum()
-        return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
-
     def misses(self) -> pd.DataFrame:
         """Tabulate cache misses by cause. A miss costs the difference from a cache read."""
-        requests = self.requests
-        cause = self.logged.played_as_logged(self.script)["cache_miss"][self.logged.in_conversation]
+        requests, played = self.requests, self.logged.builder.played_as_logged(self.script)
+        cause = pd.Series(played["cache_miss"][self.logged.in_conversation]).astype(object)
         extent = requests.prompt - self.script.logged["plain"]
-        lost = np.minimum(extent, before(extent)) - requests["cache_read_tokens"]
-        missed = ~cause.isna() & (lost > _NOTICEABLE * requests.prompt)
+        readable = np.where(requests.is_first, requests["shared_tokens"], before(extent))
+        lost = np.minimum(extent, readable) - requests["cache_read_tokens"]
+        # The log's own reason comes first, and then a pattern that the session shows.
+        change, stated = (
+            self.table[name].astype(str) for name in ("prefix_change", "stated_cause")
+        )
+        cause = cause.mask(change != "", "prefix_changes_each_" + change).mask(stated != "", stated)
+        missed = cause.notna().to_numpy() & (lost > _NOTICEABLE * requests.prompt)
         cost = lost * (self._unread_price - self.prices["cache_read"])
         table = pd.DataFrame({"cause": np.asarray(cause[missed], str), "requests": 1})
         table["lost_tokens"], table["cost_usd"] = lost[missed], cost[missed]
@@ -97,6 +89,7 @@ class Bill:
             {"session": session, "step": rows - requests.firsts[session], **columns}
         )
 
-    def understated_output_usd(self) -> float:
-        """Estimate the cost of the output that logs miss where their counts are placeholders."""
-        return float((self.script.logged["unlogged_output"] * self.prices["output"]).sum())
+    def understated_output_usd(self) -> Array:
+        """Estimate for each session the cost of the output behind its placeholders."""
+        costs = self.script.logged["unlogged_output"] * self.prices["output"]
+        return np.add.reduceat(costs, self.requests.firsts)

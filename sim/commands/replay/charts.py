@@ -1,10 +1,12 @@
 """Charts of logged sessions."""
 
+import numpy as np
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from sim.base.formats import count, percent, plural, usd
 from sim.commands.common.charts.cost import KIND_COLOURS, KINDS
 from sim.commands.replay.findings import ReplayFindings, by_session
+from sim.commands.replay.page_savings import amount, best_of_each, lever_name
 from sim.commands.run.charts import charts as run_charts
 from sim.report.style import (
     LIMIT,
@@ -20,7 +22,7 @@ from sim.report.style import (
 from sim.results.plots import Charts
 from sim.results.study import Study
 
-_DEAREST = 5
+_DEAREST, _MOST_DATES = 5, 6
 
 
 def bill(study: Study[ReplayFindings], canvas: Canvas) -> None:
@@ -34,6 +36,41 @@ def bill(study: Study[ReplayFindings], canvas: Canvas) -> None:
     parts = {title: shown[f"{kind}_usd"].to_numpy() for kind, title in KINDS.items()}
     stacked_bars(canvas, axes, list(map(short, shown["model"])), parts, KIND_COLOURS)
     label_axis(axes.xaxis, "logged cost (USD)", dollars)
+
+
+def levers(study: Study[ReplayFindings], canvas: Canvas) -> None:
+    logs, tried = study.findings.logs, study.table("levers")
+    rows, with_client = best_of_each(tried).to_dict("records"), tried["client"].nunique() > 1
+    names = [lever_name(row, with_client) for row in rows]
+    best = next((row for row in rows if row["is_offered"]), None)
+    claim = (
+        f"The largest saving is {amount(best, logs)}"
+        if best
+        else "The client has no setting for these"
+    )
+    (axes,) = canvas.start(claim, "", 1.25 + 0.33 * len(rows))
+    saved = np.array([row["monthly_usd" if logs.days else "saving_usd"] for row in rows])
+    is_offered = np.array([row["is_offered"] for row in rows])
+    parts = {"a setting": saved * is_offered, "the client has no setting": saved * ~is_offered}
+    stacked_bars(
+        canvas, axes, [short(name, 44) for name in names], parts, [OKABE_ITO[2], "#b0b0b0"]
+    )
+    label_axis(axes.xaxis, f"saving (USD {'a month' if logs.days else 'on these logs'})", dollars)
+
+
+def days(study: Study[ReplayFindings], canvas: Canvas) -> None:
+    table = study.table("by_day")
+    top = table.loc[table["cost_usd"].idxmax()]
+    (axes,) = canvas.start(
+        f"The costliest day was {top['day']}, at {usd(top['cost_usd'])}", "", 3.2
+    )
+    dates = table["day"].to_numpy("datetime64[D]")
+    places = (dates - dates[0]).astype(int)
+    axes.bar(places, table["cost_usd"], color=OKABE_ITO[2], edgecolor=OKABE_ITO[2], linewidth=0.5)
+    ticks = np.unique(np.linspace(0, places[-1], _MOST_DATES).round().astype(int))
+    axes.set_xticks(ticks, (dates[0] + ticks).astype(str))
+    axes.set_xlabel("day (UTC)")
+    label_axis(axes.yaxis, "logged cost (USD)", dollars)
 
 
 def dearest(study: Study[ReplayFindings], canvas: Canvas) -> None:
@@ -73,7 +110,12 @@ def validation(study: Study[ReplayFindings], canvas: Canvas) -> None:
 
 
 def charts(study: Study[ReplayFindings]) -> Charts:
-    own: Charts = {"bill": bill, "dearest": dearest}
-    return (
-        own | ({"validation": validation} if study.findings.validation else {}) | run_charts(study)
-    )
+    findings, tables = study.findings, study.table_makers()
+    own: Charts = {"bill": bill}
+    if "by_day" in tables and len(study.table("by_day")) > 1:
+        own["days"] = days
+    if "levers" in tables and len(best_of_each(study.table("levers"))):
+        own["levers"] = levers
+    if findings.validation:
+        own["validation"] = validation
+    return own if findings.no_what_ifs else own | {"dearest": dearest} | run_charts(study)

@@ -1,5 +1,7 @@
 """What `replay` finds."""
 
+from typing import Any
+
 import pandas as pd
 
 from sim.commands.common.findings import ComparisonFindings
@@ -15,9 +17,17 @@ class LogCounts(Finding):
     requests: int
     side_calls: int = 0
     inexact_outputs: int  # requests whose output count may be a placeholder
-    cost_usd: float
+    cost_usd: float  # as logged
+    from_totals_usd: float = 0.0  # the part of that which only the logs' own totals show
+    whole_usd: float | None = None  # with the two estimates
     unlogged_usd: float  # our estimate of the summarising requests that were not logged
     understated_output_usd: float  # and of the output behind the placeholders
+    days: int = 0  # from the first date to the last
+    prefix_changes: dict[str, int] = {}  # sessions whose prefix changes each call, turn or session
+    absent_subagents: int = 0
+    uncounted_requests: int = 0
+    unpriced: dict[str, int] = {}
+    found: list[dict[str, Any]] = []  # with no path given, where each client's logs were
     prices_checked: list[str]
     options: list[str]  # the options that the logs were read with
 
@@ -38,6 +48,7 @@ class ValidationScores(Finding):
 
 class ReplayFindings(ComparisonFindings):
     logs: LogCounts
+    no_what_ifs: str = ""  # why there are none, if the logs cannot be simulated
     validation: ValidationScores | None = None
 
 

@@ -1,47 +1,94 @@
 """The page of a `replay`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
 
 from sim.base.formats import cents, count, percent, plural, series, usd
 from sim.commands.common.pages import basics, comparison, verdict
+from sim.commands.replay import page_savings
 from sim.commands.replay.findings import LogCounts, ReplayFindings, ValidationScores
 from sim.report.document import Chart, Column, Headline, Part, Row, Section, Text, listed, table
 from sim.results.study import Study
 
-_MOST_ROWS = 5
+_MOST_ROWS, _MOST_DAYS, _MOST_NAMES = 5, 7, 10
 _CAUSES = {
     "expired": "the cache expired",
     "compact": "a compaction",
     "model_switch": "a change of model",
     "tools_changed": "the tool list changed",
+    "system_changed": "the system prompt changed",
+    "messages_changed": "earlier messages changed",
+    "prefix_changes_each_call": "the prefix changes at every call",
+    "prefix_changes_each_turn": "the prefix changes at every turn",
+    "prefix_changes_each_session": "the prefix changes at every session",
     "shrink": "the client removed something",
     "unexplained": "no visible cause",
 }
 
 
-def _answer(study: Study[ReplayFindings]) -> Iterator[Part]:
-    logs, summary = study.findings.logs, basics.shown_summary(study)
-    agents = f" ({logs.subagent_sessions:,} of them sub-agents)" if logs.subagent_sessions else ""
-    yield Headline(
-        f"{plural(logs.sessions, 'session')}{agents} cost {cents(logs.cost_usd)} in "
-        f"{plural(logs.requests, 'request')}, at the list prices of "
-        f"{series(logs.prices_checked)}."
+def _found(logs: LogCounts) -> Section:
+    places = (
+        f"{each['client']}: {plural(each['files'], 'file')} in {each['place']}"
+        for each in logs.found
     )
-    for each in study.findings.verdicts:
+    return listed("Logs found", places)
+
+
+def _whole_bill(logs: LogCounts) -> Iterator[Part]:
+    agents = f" ({logs.subagent_sessions:,} of them sub-agents)" if logs.subagent_sessions else ""
+    estimated_usd = logs.unlogged_usd + logs.understated_output_usd
+    lacking = [
+        (logs.absent_subagents, "sub-agent", "whose logs are absent"),
+        (logs.uncounted_requests, "request", "with no counts"),
+        (sum(logs.unpriced.values()), "request", "with no price"),
+    ]
+    left_out = series([f"{plural(number, noun)} {why}" for number, noun, why in lacking if number])
+    requests = f" in {plural(logs.requests, 'request')}" if logs.requests else ""
+    parts = f": {cents(logs.cost_usd)} as logged, and an estimated {cents(estimated_usd)} more"
+    yield Headline(
+        f"{plural(logs.sessions, 'session')}{agents} cost {'at least ' * bool(left_out)}"
+        f"{cents(logs.cost_usd + estimated_usd)}{requests}"
+        f"{parts if estimated_usd else ', all as logged'}."
+    )
+    said = [
+        "The estimate is for output and summaries that the logs omit." * bool(estimated_usd),
+        left_out and f"That leaves out {left_out}.",
+        f"{cents(logs.from_totals_usd)} is known only from totals that the logs state."
+        * (0 < logs.from_totals_usd < logs.cost_usd),
+        f"Prices are the list prices of {series(logs.prices_checked)}." * bool(logs.prices_checked),
+    ]
+    yield Text(" ".join(filter(None, said)), muted=not left_out)
+
+
+def _answer(study: Study[ReplayFindings]) -> Iterator[Part]:
+    findings = study.findings
+    yield from _whole_bill(findings.logs)
+    if findings.no_what_ifs:
+        yield Text(f"There are no what-ifs: {findings.no_what_ifs}")
+    for each in findings.verdicts:
         if not each.rivals:
-            yield Text("These sessions are too short for any setting of their client to matter.")
+            yield Text("No setting of their client would change what these sessions cost.")
             continue
-        yield from verdict.answer(each, summary)
+        headline, *rest = verdict.answer(each, basics.shown_summary(study))
+        if isinstance(headline, Headline) and (each.saving_usd or 0) > 0:
+            pace = " at the logged pace" * bool(findings.logs.days)
+            dollars = page_savings.amount(dict(each), findings.logs)
+            headline = Headline(f"{headline.text} That is {dollars}{pace}.")
+        yield headline
         yield from map(Text, each.settings)
+        yield from rest
 
 
-def _explanation(study: Study[ReplayFindings]) -> Iterator[Section]:
-    total = study.findings.logs.cost_usd or 1
-    money: dict[str, Column] = {
+def _money(logs: LogCounts) -> dict[str, Column]:
+    return {
         "cost": ("cost_usd", cents),
-        "of the bill": lambda row: percent(row["cost_usd"] / total),
+        "of the bill": lambda row: percent(row["cost_usd"] / (logs.cost_usd or 1)),
     }
 
+
+def _breakdown(study: Study[ReplayFindings]) -> Iterator[Section]:
     def writes(row: Row) -> str:
         return cents(row["cache_write_5m_usd"] + row["cache_write_1h_usd"])
 
@@ -54,7 +101,19 @@ def _explanation(study: Study[ReplayFindings]) -> Iterator[Section]:
         "output": ("output_usd", cents),
         "total": ("cost_usd", cents),
     }
-    yield Section("The bill", [table(study.table("by_model"), by_model), Chart("bill")])
+    yield Section("The bill as logged", [table(study.table("by_model"), by_model), Chart("bill")])
+    sizes: dict[str, Column] = {"sessions": ("sessions", count), "requests": ("requests", count)}
+    for name, most in (("day", _MOST_DAYS), ("project", _MOST_NAMES), ("person", _MOST_NAMES)):
+        rows = study.table(f"by_{name}") if f"by_{name}" in study.table_makers() else pd.DataFrame()
+        if len(rows) > 1:
+            shown = rows.nlargest(most, "cost_usd").sort_index()
+            title = f"By {name}" + f": the costliest {most} of {len(rows):,}" * (len(rows) > most)
+            parts: list[Part] = [table(shown, {name: name} | sizes | _money(study.findings.logs))]
+            yield Section(title, parts + [Chart("days")] * (name == "day"))
+
+
+def _explanation(study: Study[ReplayFindings]) -> Iterator[Section]:
+    money = _money(study.findings.logs)
     if len(misses := study.table("misses")):
         causes: dict[str, Column] = {
             "cause": lambda row: _CAUSES.get(row["cause"]) or row["cause"],
@@ -95,13 +154,21 @@ def _validation(scores: ValidationScores) -> Section:
 
 
 def _omissions(logs: LogCounts) -> Iterator[str]:
-    if logs.inexact_outputs:
+    for level, sessions in logs.prefix_changes.items():
+        if f"prefix_changes_each_{level}" in _CAUSES:
+            yield (
+                f"In {plural(sessions, 'session')}, the prefix seems to change at every {level}: "
+                "a cache that should be warm is never read there."
+                + " We take the smallest first prompt as the part that sessions could share."
+                * (level == "session")
+            )
+    if logs.understated_output_usd:
         yield (
             f"{plural(logs.inexact_outputs, 'request')} may have logged only a placeholder for "
             f"output. The true counts would add an estimated {usd(logs.understated_output_usd)}."
         )
     if logs.unlogged_usd:
-        yield (f"The logs omit summarising requests that we estimate at {usd(logs.unlogged_usd)}.")
+        yield f"The logs omit summarising requests that we estimate at {usd(logs.unlogged_usd)}."
     if logs.resumed_sessions:
         yield (
             f"{plural(logs.resumed_sessions, 'session')} began before these logs do. "
@@ -116,8 +183,21 @@ def _omissions(logs: LogCounts) -> Iterator[str]:
 
 def page(study: Study[ReplayFindings]) -> Iterator[Section]:
     findings = study.findings
+    yield _found(findings.logs)
     yield Section("", list(_answer(study)))
-    yield from comparison.strategies(study)
+    if findings.no_what_ifs:
+        yield from _breakdown(study)
+        yield basics.warnings(findings)
+        yield listed("Assumptions", findings.assumptions, brief=False)
+        return
+    strategies, *doubts = comparison.strategies(study)
+    if "levers" in study.table_makers():
+        yield page_savings.levers(study)
+        yield replace(strategies, title="Every what-if, for one session", brief=False)
+        yield from [*doubts, page_savings.other_models(study)]
+    else:
+        yield from [strategies, *doubts]
+    yield from _breakdown(study)
     yield from _explanation(study)
     if findings.validation:
         yield _validation(findings.validation)

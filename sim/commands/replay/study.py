@@ -4,25 +4,31 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from sim.base.workers import Workers
 from sim.commands.common.sources import Sources, full_paths
 from sim.commands.common.study import ComparisonStudy, basic_findings
 from sim.commands.common.verdicts import verdicts
+from sim.commands.replay import breakdown
 from sim.commands.replay.bill import Bill
+from sim.commands.replay.bill_only import AT_LIST_PRICES, BillStudy, logged_counts
 from sim.commands.replay.findings import LogCounts, ReplayFindings
+from sim.commands.replay.savings import Savings
+from sim.commands.replay.search import DefaultWhatIfs
 from sim.commands.replay.validation import scores, validation_table
-from sim.commands.replay.what_ifs import default_strategies, settings_for
 from sim.commands.run.study import RunStudy
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
-from sim.logs.billing.reading import Logs
-from sim.logs.reconstruct.sessions import LoggedSessions
+from sim.logs.billing.logs import Logs
+from sim.logs.reconstruct.sessions import LoggedSessions, why_no_what_ifs
+from sim.results.findings import plain
 from sim.results.study import Study, TableMakers
 from sim.scenario.loading import Draft
 from sim.scenario.schema import Scenario
 
 _ASSUMPTIONS = [
-    "Every request is priced at today's list prices, whatever its date or your plan.",
+    AT_LIST_PRICES,
     "Cache misses that no rule explains happen in every what-if too.",
     "A what-if that always compacts or drops takes the place of the client's own compactions. In "
     "any other, each of those waits until the prompt is as large as it was in the log.",
@@ -31,64 +37,106 @@ _ASSUMPTIONS = [
 
 class ReplayStudy(ComparisonStudy[ReplayFindings]):
     def __init__(
-        self, scenario: Scenario, workers: Workers, sources: Sources, validate: bool
+        self,
+        scenario: Scenario,
+        workers: Workers,
+        sources: Sources,
+        validate: bool,
+        defaults: DefaultWhatIfs | None,
     ) -> None:
+        """`defaults` is the search that chose the scenario's strategies, unless the user did."""
         experiment = Experiment(scenario, sources)
         assert isinstance(experiment.population, LoggedSessions)
         self.logged, self.validate = experiment.population, validate
         super().__init__(Comparison.of(experiment).run(workers), sources, workers)
+        self._defaults = None if self.comparison.load else defaults
 
     @cached_property
     def _bill(self) -> Bill:
         return Bill(self.logged)
 
+    @cached_property
+    def _savings(self) -> Savings:
+        return Savings(self.comparison, self.logged, self.workers)
+
     def table_makers(self) -> TableMakers:
-        return {
+        makers = {
             **super().table_makers(),
             **self.step_by_step(),
-            "by_model": lambda: self._bill.by_model(),
+            **breakdown.table_makers(self.logged.logs),
             "misses": lambda: self._bill.misses(),
             "tools": lambda: self._bill.tools(),
             "dearest": lambda: self._bill.dearest(),
             "dearest_steps": lambda: self._bill.dearest_steps(),
-            **({"validation": partial(validation_table, self.logged)} if self.validate else {}),
         }
+        if defaults := self._defaults:
+            makers["levers"] = lambda: self._savings.levers(defaults)
+            makers["other_models"] = lambda: self._savings.other_models()
+        return makers | (
+            {"validation": partial(validation_table, self.logged)} if self.validate else {}
+        )
 
     def _counts(self) -> LogCounts:
-        logged, firsts = self.logged, self.logged.requests.firsts
-        output_usd = self._bill.understated_output_usd()
-        return LogCounts(
-            **logged.logs.counts,
-            sessions=logged.size,
-            subagent_sessions=logged.requests["subagent"][firsts].sum(),
-            resumed_sessions=logged.requests["has_history"][firsts].sum(),
-            requests=len(logged.billed.table),
-            side_calls=int((~logged.in_conversation).sum()),
-            cost_usd=logged.billed["cost_usd"].sum(),
-            unlogged_usd=max(round(self.comparison.sums["unlogged_usd"][0] - output_usd, 9), 0),
-            understated_output_usd=output_usd,
+        logged, requests = self.logged, self.logged.requests
+        counts = logged_counts(logged.logs)
+        # A session whose log states its totals lacks nothing.
+        may_lack = ~requests["is_checked"][requests.firsts]
+        experiment = self.comparison.experiment
+        whole = Comparison(experiment, experiment.variants[:1], np.arange(logged.size))
+        is_same = not self.comparison.load and len(self.comparison.ids) == logged.size
+        unlogged = (self.comparison if is_same else whole.run(self.workers)).columns[
+            "unlogged_usd"
+        ][0]
+        estimated_usd, output_usd = (
+            unlogged[may_lack].sum(),
+            self._bill.understated_output_usd()[may_lack].sum(),
         )
+        changes = requests.table.groupby("prefix_change", observed=True)["session"].nunique()
+        return LogCounts(
+            **counts,
+            resumed_sessions=requests["has_history"][requests.firsts].sum(),
+            side_calls=int(
+                (logged.billed["side_call"] & (logged.billed.table["kind"] == "")).sum()
+            ),
+            prefix_changes=changes.drop("", errors="ignore").to_dict(),
+            unlogged_usd=max(round(estimated_usd - output_usd, 9), 0),
+            understated_output_usd=output_usd,
+            whole_usd=counts["cost_usd"] + max(estimated_usd, output_usd),
+        )
+
+    def _dollars_saved(self, row: int) -> dict[str, Any]:
+        saved = {} if self.comparison.load else self._savings.of_row(row)
+        return plain({key: saved.get(key) for key in ("saving_usd", "monthly_usd")})
 
     def find(self) -> ReplayFindings:
         fields, found = basic_findings(self.comparison), []
         fields["assumptions"][:0] = _ASSUMPTIONS
         for verdict in verdicts(self.comparison, stress=not self.comparison.load):
-            best = self.comparison.variants[verdict.row].strategy
-            settings = settings_for(best, self.logged) if verdict.outcome == "switch" else []
-            found.append(verdict.model_copy(update={"settings": settings}))
+            best, advice = (
+                self.comparison.variants[verdict.row].strategy,
+                dict[str, Any](settings=[]),
+            )
+            if verdict.outcome == "switch":
+                advice = {"settings": self.logged.advice(best)} | self._dollars_saved(verdict.row)
+            found.append(verdict.model_copy(update=advice))
         if self.validate:
             fields["validation"] = scores(self.table("validation"))
         return ReplayFindings(**fields, verdicts=found, logs=self._counts())
 
 
 def replay_study(logs: Logs, draft: Draft, workers: Workers, validate: bool) -> Study[Any]:
-    """`draft` holds the strategies to try. If it has none, we try those that the client offers."""
-    logged = LoggedSessions(logs, keep_unpriced="model" in draft.data)
-    if not draft.data.keys() & {"strategies", "model", "cache", "billing"}:
-        draft = replace(draft, data={**draft.data, "strategies": default_strategies(logged)})
-    scenario, sources = draft.checked(), Sources(workers)
-    paths = full_paths(scenario.workload.logs)
-    sources.logs[paths], sources.populations[paths, bool(scenario.model)] = logs, logged
+    """`draft` holds the strategies to try. If it has none, we try the large levers."""
+    scenario, sources, defaults = draft.checked(), Sources(workers), None
+    paths, has_model = full_paths(scenario.workload.logs), bool(scenario.model)
+    if (reason := why_no_what_ifs(logs, has_model)) and logs.table["cost_usd"].notna().any():
+        return BillStudy(logs, scenario, reason)
+    logged = LoggedSessions(logs, keep_unpriced=has_model)
+    sources.logs[paths], sources.populations[paths, has_model] = logs, logged
     if not logged.is_priced:  # there is no bill to explain
         return RunStudy(scenario, workers, sources)
-    return ReplayStudy(scenario, workers, sources, validate)
+    if not draft.data.keys() & {"strategies", "model", "cache", "billing"}:
+        defaults = DefaultWhatIfs(Experiment(scenario, sources, with_fleet=False), workers)
+        scenario = replace(
+            draft, data={**draft.data, "strategies": defaults.strategies()}
+        ).checked()
+    return ReplayStudy(scenario, workers, sources, validate, defaults)

@@ -14,7 +14,7 @@ LEAST_REQUESTS = 5  # for a session's error to count
 def validation_table(logged: LoggedSessions) -> pd.DataFrame:
     """Tabulate predicted and logged reads. Costs are for input only."""
     requests, table = logged.billed, logged.billed.table
-    rows = logged.played_as_logged(logged.blind_script())
+    rows = logged.builder.played_as_logged(logged.builder.blind_script())
     predicted, miss = rows["cache_read_tokens"], rows["cache_miss"]
     output_usd = requests["output_tokens"] * unit_prices(table, logged.tariffs)["output"]
     other_usd = output_usd + requests["fee_usd"]

@@ -118,7 +118,9 @@ class Rules:
         self._models: list[Array] = []
         self._edits: list[Array] = []
         self._tools: list[Array] = []
-        self.setups = stack(SETUP, [self._setup(config, sorted(exposure)) for config in configs])
+        distinct = {id(config): config for config in configs}
+        made = {key: self._setup(config, sorted(exposure)) for key, config in distinct.items()}
+        self.setups = stack(SETUP, [made[id(config)] for config in configs])
         self.models, self.edits = stack(MODEL, self._models), stack(EDIT, self._edits)
         self.tools = stack(TOOL, self._tools)
         self.makes_extra_steps = any(
@@ -222,6 +224,8 @@ class Rules:
             unlogged_share=workload.unlogged_output,
             logged=bool(workload.logs),
             replaces_compactions=strategy.bounds_history,
+            replaces_pings=strategy.was_set("keep_alive") or bool(cache and cache.history == "off"),
+            steady_prefix=strategy.steady_prefix,
             exposure=exposure + [UNLIMITED] * (codes.MAX_EXPOSURES - len(exposure)),
             **_optional_features(config),
         )

@@ -110,14 +110,17 @@ def follows_log(state: Record, logged: Record) -> bool:
 
 
 @helper
-def logged_read(memory: Memory, state: Record, logged: Record, read: int, warm: int) -> int:
+def logged_read(
+    memory: Memory, state: Record, setup: Record, logged: Record, read: int, warm: int
+) -> int:
     """Adjust the cache read that the rules give by the differences that the log showed here."""
     request = state["pending"]
+    revived = logged["revived"] and not (logged["pinged"] and setup["replaces_pings"])
     if state["broken_by"] == NONE and state["entries_end"] > state["entries_base"]:
         if request["found"] != NONE:
             lost = int((read - warm) * logged["loss_rate"])
             read = max(read + logged["read_offset"] - lost, min(warm, read))
-        elif logged["revived"] and request["history_lifetime"] >= logged["lifetime"]:
+        elif revived and request["history_lifetime"] >= logged["lifetime"]:
             read = memory.entries[state["entries_end"] - 1]["tokens"] + logged["read_offset"]
     floor = logged["read_floor"]
     if state["edited"] not in (NONE, SHRINK) and not (

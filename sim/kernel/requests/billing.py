@@ -45,7 +45,8 @@ def bill(state: Record, model: Record) -> float:
         return cost
 
     total["requests"] += 1
-    total["peak_context_tokens"] = max(total["peak_context_tokens"], request["context"])
+    if request["kind"] != codes.SIDE:
+        total["peak_context_tokens"] = max(total["peak_context_tokens"], request["context"])
     total["input_tokens"] += plain
     total["cache_read_tokens"] += request["read"]
     total["cache_write_5m_tokens"] += request["write_5m"]

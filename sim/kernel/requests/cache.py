@@ -28,7 +28,16 @@ def find_entry(entries: Array, state: Record, model: Record, now: float) -> int:
 
 
 @helper
+def change_prefix(state: Record) -> None:
+    """Every cache entry starts with the prefix, so none of them can be read any more."""
+    state["entries_end"], state["prefix_is_new"] = state["entries_base"], True
+    state["broken_by"] = codes.PREFIX_CHANGED
+
+
+@helper
 def prefix_is_alive(prefix: Record, state: Record, step: Record, now: float) -> bool:
+    if state["prefix_is_new"]:
+        return False
     if state["shares_prefix"]:
         return prefix["readable_s"] <= now <= prefix["expires_s"]
     return now <= prefix["expires_s"] or (
@@ -89,7 +98,7 @@ def quote(inputs: Inputs, memory: Memory, state: Record, setup: Record, now: flo
         and not request["estimated"]
         and follows_log(state, inputs.logged[position])
     ):
-        read = min(logged_read(memory, state, inputs.logged[position], read, warm), end)
+        read = min(logged_read(memory, state, setup, inputs.logged[position], read, warm), end)
         departure = inputs.logged[position]["cause"]
 
     prefix_write = max(prefix_end - read, 0)
@@ -135,7 +144,7 @@ def leave_entries(
 ) -> None:
     """Renew the entry that the pending request read, and write one at each cache breakpoint."""
     request = state["pending"]
-    state["broken_by"] = codes.NONE
+    state["broken_by"], state["prefix_is_new"] = codes.NONE, False
     state["left"] = max(request["prefix_end"], request["history_end"])
     if request["prefix_end"] > 0:
         prefix = memory.prefixes[state["prefix_entry"]]

@@ -1,95 +1,87 @@
-"""Finding log files, and reading each with the reader that knows it."""
+"""Reading one file, with the reader that knows its format."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from zlib import crc32
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from sim.base.errors import InputError
-from sim.base.paths import PathsLike, path_list
-from sim.logs.readers import JSON_READERS, table
-from sim.logs.readers.request import Chain, name_parts
-from sim.logs.readers.source import Source
-
-_ENDINGS = (".jsonl", ".ndjson", ".json", *table.ENDINGS)
-_OPENING_LINES = 500
+from sim.logs.readers import READERS, Reader, columns, table
+from sim.logs.readers.counts import settle
+from sim.logs.readers.request import Chain
+from sim.logs.sources.json_text import JsonText, flattened
+from sim.logs.sources.opening import open_sources
+from sim.logs.sources.source import Hints, NotALog, Notes, Source
 
 
 class LogFile(Struct):
     """One file's requests. Its folder's name is not kept, since that often holds a private path."""
 
     name: str
-    client: str = ""
+    format: str = ""
     chains: list[Chain] = []
-    broken_lines: int = 0
+    notes: Notes = field(default_factory=Notes)
     skipped_because: str = ""
-    folder: int = 0  # the same for the files of one folder
 
 
-def find_files(paths: PathsLike) -> list[Path]:
-    found: dict[Path, Path] = {}
-    given = path_list(paths)
-    for path in given:
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder.")
-        inside = (
-            f for f in sorted(path.rglob("*")) if f.suffix.lower() in _ENDINGS and f.is_file()
-        )
-        for file in inside if path.is_dir() else [path]:
-            found.setdefault(file.resolve(), file)
-    if not found:
-        names = ", ".join(map(str, given)) or "logs"
-        raise InputError(f"{names}: no log files here; they end in {', '.join(_ENDINGS)}.")
-    return list(found.values())
-
-
-def private_stems(files: Iterable[Path]) -> frozenset[str]:
-    """Return the parts of file names that could be private and could become a session's name."""
-    stems = {
-        stem
-        for file in files
-        for stem in (file.stem, file.stem.removeprefix("agent-"), file.name.partition(".")[0])
-    }
-    parts = {part for stem in stems for part in name_parts(stem)}
-    return frozenset(part for part in parts if not re.fullmatch(r"a?[0-9a-f-]{7,}", part))
-
-
-def _read(source: Source) -> LogFile:
-    name = source.path.name
-    if source.path.suffix.lower() in table.ENDINGS:
-        return LogFile(name, table.NAME, table.read(source), source.broken_lines)
-    for record in source.opening(_OPENING_LINES):
-        for reader in JSON_READERS:
+def _own_reader(source: Source) -> Reader | None:
+    """Find the reader of a known format, or the table reader if the user's columns are there."""
+    wanted = source.hints.columns
+    for record in source.opening():
+        names = [name for name, _ in flattened(record)] if wanted else []
+        if wanted and len(columns.given_names(names, wanted)) == len(wanted):
+            return table
+        for reader in READERS:
             if reader.claims(record):
-                chains, folder = reader.read(source), crc32(bytes(source.path.parent))
-                return LogFile(name, reader.NAME, chains, source.broken_lines, folder=folder)
-    broken = "not valid JSON in UTF-8, or cut off"
+                return reader
+    return None
+
+
+def _choose(sources: Sequence[Source]) -> tuple[Reader, list[Source]]:
+    for source in sources:
+        if (reader := _own_reader(source)) and reader is not table:
+            return reader, [source]
+    reasons = {source: table.why_not(source) for source in sources}
+    if tables := [source for source in sources if not reasons[source]]:
+        return table, tables
+    is_broken = any(isinstance(s, JsonText) and s.notes.counts["broken_lines"] for s in sources)
+    reason = reasons[sources[0]] if len(sources) == 1 else columns.UNKNOWN
+    raise NotALog("not valid JSON in UTF-8, or cut off" if is_broken else reason)
+
+
+def read_sources(name: str, sources: Sequence[Source], notes: Notes) -> LogFile:
+    reader, sources = _choose(sources)
+    chains = [chain for source in sources for chain in reader.read(source)]
+    requests = [request for chain in chains for request in chain.requests]
+    totals = [part for chain in chains for total in chain.totals for part in total.by_model]
+    settle(requests, notes.counts)
+    settle(totals, notes.counts)
+    for chain in chains:
+        chain.client, chain.format = chain.client or reader.CLIENT, reader.NAME + chain.format
+        chain.file = sources[0].stem
+    is_used = requests or totals or notes.is_companion
     return LogFile(
-        name, skipped_because=f"{name}: {broken if source.broken_lines else 'no known log format'}."
+        name, reader.NAME, chains, notes, "" if is_used else "no billed request in there"
     )
 
 
-def read_file(path: Path, exclusive_input: bool) -> LogFile:
+def read_file(path: Path, hints: Hints) -> LogFile:
+    notes = Notes()
     try:
-        return _read(Source(path, exclusive_input))
-    except table.NotALog as error:
+        with open_sources(path, hints, notes) as sources:
+            return read_sources(path.name, sources, notes)
+    except NotALog as error:
         reason = str(error)
     except OSError as error:
-        reason = f"{path.name}: {error.strerror}."
+        reason = str(error.strerror)
     except RecursionError:
-        reason = f"{path.name}: nested too deep to be a log."
+        reason = "nested too deep to be a log"
     return LogFile(path.name, skipped_because=reason)
 
 
-def read_packed(exclusive_input: bool, paths: Sequence[Path]) -> bytes:
-    """Read files in a worker.
-
-    The result is msgpack, which is several times faster than a pickle.
-    """
-    return msgspec.msgpack.encode([read_file(path, exclusive_input) for path in paths])
+def read_packed(hints: Hints, paths: Sequence[Path]) -> bytes:
+    """Read files in a worker. The result is msgpack, which is much faster than a pickle."""
+    return msgspec.msgpack.encode([read_file(path, hints) for path in paths])
 
 
 def unpack(packed: bytes) -> list[LogFile]:

@@ -1,151 +1,46 @@
-"""Files and folders of logs, as one table with a row for each billed request."""
+"""Files, folders or a DataFrame of logs, as one table with a row for each billed request."""
 
 import gc
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from datetime import date, datetime
-from functools import cache, cached_property
-from importlib.util import find_spec
 from itertools import pairwise
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.base.documents import Origin
 from sim.base.errors import InputError
 from sim.base.formats import plural, series
-from sim.base.paths import PathsLike
-from sim.base.units import listed
-from sim.base.workers import Progress, Workers
-from sim.logs.billing.files import LogFile, find_files, private_stems, read_packed, unpack
+from sim.base.paths import LogsLike, path_list
+from sim.base.workers import Workers
+from sim.logs.billing import problems
+from sim.logs.billing.files import LogFile, read_packed, read_sources, unpack
+from sim.logs.billing.finding import Found, find_files, private_stems
+from sim.logs.billing.logs import Logs
 from sim.logs.billing.merging import merge
+from sim.logs.billing.options import LogOptions, selected
+from sim.logs.billing.prefix_changes import find_prefix_changes
 from sim.logs.billing.prefixes import find_prefixes
-from sim.logs.billing.pricing import Tariff, costs_by_kind, find_tariffs, prompt_tokens
+from sim.logs.billing.pricing import Tariff, add_costs, prompt_tokens
 from sim.logs.billing.side_calls import find_side_calls
-from sim.logs.billing.stored import ENDING, read_stored, to_store
-from sim.logs.readers import otel
-from sim.logs.readers.request import Chain, epoch_s, name_parts, safe_name
-from sim.models.catalog import resolve
-from sim.models.data import facts
-from sim.models.ids import own_profiles, plain_id, priced_model, public_id
-from sim.models.profile import TOKEN_KINDS, Profile
-from sim.models.vendors import is_vendor_id
+from sim.logs.billing.stored import is_stored, read_stored
+from sim.logs.billing.tabulating import tabulate
+from sim.logs.clients import clients, usual_places
+from sim.logs.sources.source import Hints, NotALog, Notes
+from sim.logs.sources.tables import Frame
+from sim.models.ids import own_profiles, priced_model
+from sim.models.profile import Profile
 
-COLUMNS = [
-    *("session", "time_s", "model", *(f"{kind}_tokens" for kind in TOKEN_KINDS)),
-    *("new_turn", "tool_calls", "tools", "compacted", "output_exact", "cost_usd"),
-]
 _BYTES_PER_S = 150e6  # below the usual rate: these workers start quickly, having little to import
 _BYTES_PER_TASK = 16e6
-_DAY_S = 86400
-
-Moment = str | date | None
-
-
-@dataclass(frozen=True)
-class LogOptions:
-    """How to read: which requests to keep, and what the logs cannot say themselves."""
-
-    since: Moment = None
-    until: Moment = None
-    model: str | Sequence[str] | None = None
-    prices: Sequence[Profile] = ()
-    exclusive_input: bool = False
-
-
-@dataclass(frozen=True)
-class Logs:
-    """Logs that have been read. `table` has a row for each request, sorted by session and time."""
-
-    table: pd.DataFrame
-    tariffs: list[Tariff]
-    counts: dict[str, Any]
-    file_stems: frozenset[str] = frozenset()
-    prices: Sequence[Profile] = ()  # the user's own that were used
-
-    @cached_property
-    def aliases(self) -> dict[str, str]:
-        """The names that a saved result uses for private models, and for sessions named after
-        files.
-        """
-        sessions = enumerate(self.table["session"].cat.categories, 1)
-        models = [name for name in self.table["model"].cat.categories if name != public_id(name)]
-        return {
-            **{name: f"unnamed-{n}" for n, name in sessions if name_parts(name) & self.file_stems},
-            **{name: public_id(name) for name in models},
-            **{name: f"unpriced-{n}" for n, name in enumerate(self.counts["unpriced"], 1)},
-        }
-
-    @cached_property
-    def public_phrases(self) -> dict[str, str]:
-        """The text that a saved result uses for each count or problem that holds a private name."""
-        counts = self.counts
-        broken = {name: f"file {n}" for n, name in enumerate(counts["broken_files"], 1)}
-        skipped = {
-            reason: f"File {n}:{reason.rpartition(':')[2]}"
-            for n, reason in enumerate(counts["skipped_files"], len(broken) + 1)
-        }
-        unpriced = {name: self.aliases[name] for name in counts["unpriced"]}
-        public = counts | {
-            "broken_files": list(broken.values()),
-            "skipped_files": list(skipped.values()),
-            "unpriced": {unpriced[name]: number for name, number in counts["unpriced"].items()},
-            "unused_prices": [public_id(name) for name in counts["unused_prices"]],
-        }
-        sentences = zip(self.problems, replace(self, counts=public).problems, strict=True)
-        unused = zip(counts["unused_prices"], public["unused_prices"], strict=True)
-        return broken | skipped | unpriced | dict(unused) | dict(sentences)
-
-    def stored(self) -> pd.DataFrame:
-        return to_store(self.table, self.aliases, list(self.prices))
-
-    @property
-    def problems(self) -> list[str]:
-        """What was left out or is uncertain, in sentences."""
-        counts, found = self.counts, []
-        if unpriced := counts["unpriced"]:
-            needs_extra = any(map(is_vendor_id, unpriced)) and not find_spec("genai_prices")
-            hint = " OpenAI and Gemini prices need the 'vendors' extra." if needs_extra else ""
-            found.append(
-                f"{plural(sum(unpriced.values()), 'request')} on {series(list(unpriced))} have no "
-                f"price, and are in no total. Give a profile with --prices FILE.{hint}"
-            )
-        if counts["broken_lines"]:
-            lines = plural(counts["broken_lines"], "broken line")
-            found.append(f"Left out {lines}, in {series(counts['broken_files'], 3)}.")
-        if skipped := counts["skipped_files"]:
-            found.append(f"Skipped {plural(len(skipped), 'file')}. {' '.join(skipped[:3])}")
-        if counts["undated_left_out"]:
-            undated = plural(counts["undated_left_out"], "request")
-            found.append(f"The date filter left out {undated} with no date.")
-        if unused := counts["unused_prices"]:
-            found.append(
-                f"--prices has no effect for {series(unused)}: no request is on that model."
-            )
-        if counts["unused_exclusive_input"]:
-            found.append("--exclusive-input has no effect: these logs hold no OpenTelemetry spans.")
-        if counts["single_requests"] > 1:
-            found.append(
-                f"{counts['single_requests']:,} files hold one request each, with no session id. "
-                f"By folder, time and growing prompt, they make "
-                f"{plural(counts['grouped_into'], 'conversation')}."
-            )
-        if counts["untimed"]:
-            untimed = plural(counts["untimed"], "request")
-            found.append(f"{untimed} have no time, so no cache expires before them.")
-        return found
+_NOTICEABLE = 0.01  # a difference between the costs that logs state and ours
 
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """Pause garbage collection.
-
-    Reading makes millions of lists, and scanning them doubles its time.
-    """
+    """Pause garbage collection. Reading makes millions of lists, and scanning them is slow."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -155,92 +50,75 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _read_files(paths: list[Path], exclusive_input: bool, workers: Workers) -> list[LogFile]:
-    ends = np.cumsum([path.stat().st_size for path in paths])
-    cuts = [0, *(np.flatnonzero(np.diff(ends // _BYTES_PER_TASK)) + 1).tolist(), len(paths)]
-    tasks = [paths[first:end] for first, end in pairwise(cuts)]
+def _read_files(found: list[Found], hints: Hints, workers: Workers) -> list[LogFile]:
+    files = [
+        LogFile(f.path.name, skipped_because=f.skipped_because) for f in found if f.skipped_because
+    ]
+    if not (wanted := [each for each in found if not each.skipped_because]):
+        return files
+    ends = np.cumsum([each.size for each in wanted])
+    cuts = [0, *(np.flatnonzero(np.diff(ends // _BYTES_PER_TASK)) + 1).tolist(), len(wanted)]
+    tasks = [[each.path for each in wanted[first:end]] for first, end in pairwise(cuts)]
     label, seconds = "Reading logs", ends[-1] / _BYTES_PER_S
-    packed = workers.map(read_packed, exclusive_input, tasks, label, seconds, False, local=True)
-    return [file for part in packed for file in unpack(part)]
+    packed = workers.map(read_packed, hints, tasks, label, seconds, False, local=True)
+    return [file for part in packed for file in unpack(part)] + files
 
 
-def _category(values: list[str], lengths: list[int]) -> pd.Categorical:
-    codes, names = pd.factorize(np.array(values, object))
-    return pd.Categorical.from_codes(np.repeat(codes, lengths), pd.Index(names))
+def _read_frame(frame: pd.DataFrame, hints: Hints) -> LogFile:
+    source = Frame(frame, hints, Notes())
+    try:
+        return read_sources(source.path.name, [source], source.notes)
+    except NotALog as error:
+        return LogFile(source.path.name, skipped_because=str(error))
 
 
-def _table(chains: list[tuple[str, str, Chain]]) -> pd.DataFrame:
-    requests = [request for _, _, chain in chains for request in chain.requests]
-    lengths = [len(chain.requests) for _, _, chain in chains]
-
-    def column(name: str, dtype: Any) -> Any:
-        return np.fromiter(map(attrgetter(name), requests), dtype, len(requests))
-
-    identify = cache(plain_id)
-    name_tools = cache(lambda *tools: "|".join(map(safe_name, tools)))
-    ids = [identify(request.model) for request in requests]
-    return pd.DataFrame(
-        {
-            "session": _category([name for name, _, _ in chains], lengths),
-            "client": _category([client for _, client, _ in chains], lengths),
-            "subagent": np.repeat([bool(chain.agent) for _, _, chain in chains], lengths),
-            "dated": np.repeat([chain.dated for _, _, chain in chains], lengths),
-            "start_s": column("start_s", float),
-            "model": pd.Categorical([name for name, _ in ids]),
-            "billing": pd.Categorical(
-                [
-                    r.billing + ("+regional" if regional else "")
-                    for r, (_, regional) in zip(requests, ids, strict=True)
-                ]
-            ),
-            **{f"{kind}_tokens": column(kind, np.int64) for kind in (*TOKEN_KINDS, "thinking")},
-            **{
-                name: column(name, bool)
-                for name in ("new_turn", "compacted", "summarising", "output_exact")
-            },
-            "tool_calls": np.array([len(request.tools) for request in requests], np.int64),
-            "tools": pd.Categorical([name_tools(*request.tools) for request in requests]),
-            "result_sizes": column("result_sizes", object),
-            "fee_usd": column("searches", float) * facts("platform")["web_search_usd"],
-        },
-        copy=False,
-    )
+def _file_counts(files: Sequence[LogFile], hints: Hints) -> dict[str, Any]:
+    read = [file for file in files if not file.skipped_because]
+    used = {name for file in files for name in file.notes.used_hints}
+    flag = "--inclusive-input" if hints.input_has_cache else "--exclusive-input"
+    is_idle = hints.input_has_cache is not None and "input_has_cache" not in used
+    return {
+        "files": len(read),
+        "formats": dict(Counter(file.format for file in read)),
+        "skipped_files": [f"{f.name}: {f.skipped_because}." for f in files if f.skipped_because],
+        "broken_files": [file.name for file in files if file.notes.counts.get("broken_lines")],
+        "unused_columns": list({name: None for file in read for name in file.notes.unused_columns}),
+        "unmatched_columns": [name for name in hints.columns if name not in used],
+        "unused_input_flag": flag if is_idle else "",
+    }
 
 
-def _bound_s(moment: Moment, name: str) -> float:
-    """Convert `since` or `until` to a time. A date given as `until` includes that whole day."""
-    text = moment.isoformat() if isinstance(moment, date) else str(moment).strip()
-    text = f"{text[:4]}-{text[4:6]}-{text[6:]}" if len(text) == 8 and text.isdigit() else text
-    if text.isdigit() or np.isnan(bound_s := epoch_s(text)):
-        raise InputError(f"{name}: {text!r} is not a date such as 2027-01-31 or 2027-01-31T14:00.")
-    is_day = len(text) == 10 and not isinstance(moment, datetime)
-    return bound_s + (_DAY_S - 1e-3 if is_day and name == "until" else 0)
+def _mark_conversations(table: pd.DataFrame, own: Mapping[str, Profile]) -> None:
+    """Add the columns that say which requests are side calls, and what each prefix did."""
+    prompt, names = prompt_tokens(table), table["model"].cat
+    models = [priced_model(name, own) for name in names.categories]
+    ratios = np.array([(model and model.tokenizer_ratio) or 1 for model in models])
+    aside = (table["kind"] != "").to_numpy(copy=True)
+    prefix, has_history = prompt.copy(), np.zeros(len(table), bool)
+    changes, shared = np.full(len(table), "", object), np.zeros(len(table), np.int64)
+    if not aside.all():
+        aside[~aside] = find_side_calls(table[~aside], (prompt / ratios[names.codes])[~aside])
+        prefix[~aside], has_history[~aside] = find_prefixes(table[~aside], prompt[~aside])
+    table["side_call"], table["prefix_tokens"], table["has_history"] = aside, prefix, has_history
+    if not aside.all():
+        changes[~aside], shared[~aside] = find_prefix_changes(table[~aside], prompt[~aside], models)
+    table["prefix_change"], table["shared_tokens"] = pd.Categorical(changes), shared
 
 
-def _selected(table: pd.DataFrame, options: LogOptions, counts: dict[str, Any]) -> pd.DataFrame:
-    keep = np.ones(len(table), bool)
-    if options.since or options.until:
-        keep = (table["dated"] & table["start_s"].notna()).to_numpy(copy=True)
-        if not keep.any():
-            raise InputError(
-                "these logs have no dates, so since and until cannot select from them."
-            )
-        counts["undated_left_out"] = int((~keep).sum())
-    if options.since:
-        keep &= table["start_s"].to_numpy() >= _bound_s(options.since, "since")
-    if options.until:
-        keep &= table["start_s"].to_numpy() <= _bound_s(options.until, "until")
-    if options.model:
-        wanted = [options.model] if isinstance(options.model, str) else options.model
-        names = table["model"].cat.categories
-        matching = [name for name in names if any(plain_id(text)[0] in name for text in wanted)]
-        keep &= table["model"].isin(matching).to_numpy()
-    if not keep.any():
-        models = series(list(table["model"].cat.categories))
-        raise InputError(
-            f"the filters leave none of the {len(table):,} requests, which are on {models}."
-        )
-    return table if keep.all() else table[keep].reset_index(drop=True)
+def _merged(files: list[LogFile], counts: dict[str, Any]) -> pd.DataFrame:
+    noted = Counter[str]()
+    for file in files:
+        noted.update(file.notes.counts)
+    chains = merge(files, noted)
+    counts |= noted
+    if not chains:
+        broken = {file.name: file.notes.counts.get("broken_lines") for file in files}
+        reasons = [
+            f"{name}: {plural(lines, 'broken line')}." for name, lines in broken.items() if lines
+        ]
+        unbilled = [f"{file.name}: no billed request in there." for file in files]
+        raise InputError(" ".join([*reasons, *counts["skipped_files"]][:3] or unbilled[:3]))
+    return tabulate(chains)
 
 
 def _relative_times_s(table: pd.DataFrame) -> pd.Series:
@@ -250,87 +128,75 @@ def _relative_times_s(table: pd.DataFrame) -> pd.Series:
     return (latest - latest.groupby(sessions).transform("first")).fillna(0.0).round(6)
 
 
-def _mark_conversations(table: pd.DataFrame, own: Mapping[str, Profile]) -> None:
-    """Add the columns `side_call`, `prefix_tokens` and `has_history`."""
-    prompt, names = prompt_tokens(table), table["model"].cat
-    models = (priced_model(name, own) for name in names.categories)
-    ratios = np.array([(model and model.tokenizer_ratio) or 1 for model in models])
-    aside = find_side_calls(table, prompt / ratios[names.codes])
-    prefix, has_history = prompt.copy(), np.zeros(len(table), bool)
-    prefix[~aside], has_history[~aside] = find_prefixes(table[~aside], prompt[~aside])
-    table["side_call"], table["prefix_tokens"], table["has_history"] = aside, prefix, has_history
+def _price_counts(table: pd.DataFrame, tariffs: list[Tariff]) -> dict[str, Any]:
+    def by_model(rows: pd.Series) -> dict[str, int]:
+        return {name: int(n) for name, n in table["model"][rows].value_counts().items() if n}
 
-
-def _parsed(
-    paths: list[Path], options: LogOptions, workers: Workers
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    with _without_collection():
-        files = _read_files(paths, options.exclusive_input, workers)
-        chains, merged = merge(files)
-        skipped = [file.skipped_because for file in files if file.skipped_because]
-        broken = {file.name: file.broken_lines for file in files if file.broken_lines}
-        if not chains:
-            reasons = skipped + [
-                f"{name}: {plural(lines, 'broken line')}." for name, lines in broken.items()
-            ]
-            names = series([file.name for file in files], 3)
-            raise InputError(" ".join(reasons[:3]) or f"{names}: no billed request in there.")
-        table = _table(chains)
-    _mark_conversations(table, own_profiles(options.prices))  # before a filter hides how they began
-    return table, {
-        "files": len(files) - len(skipped),
-        "skipped_files": skipped,
-        "broken_lines": sum(file.broken_lines for file in files),
-        "broken_files": list(broken),
-        **merged,
+    is_priced, is_stated = table["tariff"] >= 0, table["stated_usd"] > 0
+    stated, ours = table.loc[is_priced & is_stated, ["stated_usd", "cost_usd"]].sum()
+    differs = abs(stated - ours) > max(_NOTICEABLE * ours, 0.005)
+    could_be_cached = np.array([tariff.model.min_cacheable for tariff in tariffs] + [np.inf])
+    # A log that leaves the cache out may also leave it out of the input, so that it looks small.
+    could_be_cached = prompt_tokens(table) >= could_be_cached[table["tariff"]]
+    is_silent = ~table["counts_cache"] & (could_be_cached | table["model"].str.contains("claude"))
+    return {
+        "unpriced": by_model(~is_priced & ~is_stated),
+        "priced_by_log": by_model(~is_priced & is_stated),
+        "stated_usd": float(stated * differs),
+        "repriced_usd": float(ours * differs),
+        "without_cache_counts": int(is_silent.sum()),
+        "prices_checked": sorted({tariff.model.checked or "undated" for tariff in tariffs}),
     }
 
 
-def read(paths: PathsLike, options: LogOptions, workers: Workers) -> Logs:
-    files, prices = find_files(paths), list(options.prices)
-    counts: dict[str, Any] = {
-        "files": 1,
-        "skipped_files": [],
-        "broken_files": [],
-        **dict.fromkeys(("broken_lines", "repeats", "single_requests", "undated_left_out"), 0),
-        "options": [name for name, value in vars(options).items() if value],
-    }
-    if [file.suffix for file in files] == [ENDING]:
-        table, stored_prices = read_stored(files[0])
-        prices[:0] = stored_prices
+def _find(given: LogsLike) -> tuple[list[Path], list[Found], list[dict[str, Any]]]:
+    """Return the paths to read, their files, and the usual places where we looked, if we did."""
+    if isinstance(given, pd.DataFrame):
+        return [Path(Frame.NAME)], [], []
+    if given is not None:
+        return (paths := path_list(given)), find_files(paths), []
+    places = [(place, find_files(place.paths)) for place in usual_places()]
+    about = [
+        {"client": p.client, "place": p.place, "files": len(files)} for p, files in places if files
+    ]
+    if not about:
+        titles = [each["title"] for each in clients().values() if "places" in each]
+        raise InputError(
+            f"found no logs of {series(titles, len(titles))} in their usual places. Give the path "
+            "of a log file or folder."
+        )
+    paths = [path for place, _ in places for path in place.paths]
+    return paths, list({file.path: file for _, files in places for file in files}.values()), about
+
+
+def read(given: LogsLike, options: LogOptions, workers: Workers) -> Logs:
+    prices, hints = options.profiles(), options.hints()
+    paths, found, places = _find(given)
+    if not found and not isinstance(given, pd.DataFrame):
+        raise InputError(f"{', '.join(map(str, paths)) or 'logs'}: no log files here.")
+    counts: dict[str, Any] = dict.fromkeys(problems.NUMBERS, 0) | {"found": places}
+    counts["options"] = [name for name, value in vars(options).items() if value]
+    if len(found) == 1 and is_stored(found[0].path):
+        table, stored_prices = read_stored(found[0].path)
+        own = own_profiles([*stored_prices, *prices])
+        counts |= _file_counts([LogFile(found[0].path.name, "saved-result")], hints)
     else:
-        table, found = _parsed(files, options, workers)
-        counts |= found
-    table, own = _selected(table, options, counts), own_profiles(prices)
+        with _without_collection():
+            files = _read_files(found, hints, workers) if found else [_read_frame(given, hints)]
+            counts |= _file_counts(files, hints)
+            table = _merged(files, counts)
+            del files
+        _mark_conversations(table, own := own_profiles(prices))  # before a filter hides their start
+    table = selected(table, options, counts)
     table["time_s"] = _relative_times_s(table)
-    tariffs, table["tariff"] = find_tariffs(table, own)
-    table["cost_usd"] = sum(costs_by_kind(table, tariffs).values(), table["fee_usd"].to_numpy())
-    unpriced = table["model"][table["tariff"] < 0].value_counts()
-    used = {t.model.name: t.model for t in tariffs if t.model in own.values()}
+    tariffs = add_costs(table, own)
+    billed = {tariff.model.name for tariff in tariffs}
+    used = {model.name: model for model in own.values() if model.name in billed}
     counts.update(
-        unpriced={name: int(number) for name, number in unpriced.items() if number},
+        _price_counts(table, tariffs),
         inexact_outputs=int((~table["output_exact"]).sum()),
-        untimed=int(table["start_s"].isna().sum()),
-        prices_checked=sorted({tariff.model.checked or "undated" for tariff in tariffs}),
-        unused_prices=[p.name for p in options.prices if own[p.name.lower()].name not in used],
-        unused_exclusive_input=options.exclusive_input and otel.NAME not in set(table["client"]),
+        untimed=int((table["start_s"].isna() & (table["kind"] == "")).sum()),
+        unused_prices=[each.name for each in prices if own[each.name.lower()].name not in used],
     )
-    return Logs(table, tariffs, counts, private_stems(files), list(used.values()))
-
-
-def read_as_asked(
-    paths: PathsLike,
-    since: Moment,
-    until: Moment,
-    model: str | Sequence[str] | None,
-    prices: Any,
-    exclusive_input: bool,
-    workers: int | None,
-    progress: Progress | None,
-) -> Logs:
-    """Read logs, given the arguments of `sim.read_logs`."""
-    with Origin("prices").located():
-        references: Any = listed(prices or [])
-        profiles = [profile for each in references for profile in resolve(each, Path())]
-    with Workers(workers, progress=progress) as pool:
-        return read(paths, LogOptions(since, until, model, profiles, exclusive_input), pool)
+    stems = private_stems(each.path for each in found)
+    return Logs(table, tariffs, counts, paths, stems, list(used.values()))

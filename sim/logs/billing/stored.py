@@ -4,7 +4,6 @@ It lets the result's scenario run again on the same requests, wherever the folde
 """
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,9 +11,12 @@ from sim.base.errors import InputError
 from sim.models.catalog import resolve
 from sim.models.profile import Profile
 
-ENDING = ".parquet"
-_MARK = "ctxsim_logs"
-_DERIVED = ["tariff", "cost_usd", "time_s"]
+_MARK, _ATTRS = "ctxsim_logs", b"PANDAS_ATTRS"
+_LEFT_OUT = ["tariff", "cost_usd", "time_s", "project", "person"]
+# The columns that a copy may lack, and the value that each then has.
+_WORDS = ("project", "person", "kind", "stated_cause", "prefix_change")
+_NUMBERS = {"requests": 1, "stated_usd": 0.0, "shared_tokens": 0}
+_FLAGS = {"counts_cache": True, "is_checked": False, "model_is_guess": False}
 
 
 def renamed(column: pd.Series, aliases: dict[str, str]) -> pd.Series:
@@ -28,11 +30,24 @@ def to_store(table: pd.DataFrame, aliases: dict[str, str], prices: list[Profile]
 
     Times start at 0 in each session, since dates could identify people.
     """
-    copy = table.drop(columns=_DERIVED).assign(start_s=table["time_s"], dated=False)
+    copy = table.drop(columns=_LEFT_OUT).assign(start_s=table["time_s"], dated=False)
     for name in ("session", "model"):
         copy[name] = renamed(copy[name].cat.remove_unused_categories(), aliases)
     copy.attrs = {_MARK: 1, "prices": [each.written for each in prices]}
     return copy
+
+
+def is_stored(path: Path) -> bool:
+    if path.suffix != ".parquet":
+        return False
+    import pyarrow.parquet
+
+    try:
+        return _MARK.encode() in (pyarrow.parquet.read_metadata(path).metadata or {}).get(
+            _ATTRS, b""
+        )
+    except (OSError, ValueError, pyarrow.ArrowException):
+        return False
 
 
 def read_stored(path: Path) -> tuple[pd.DataFrame, list[Profile]]:
@@ -41,9 +56,9 @@ def read_stored(path: Path) -> tuple[pd.DataFrame, list[Profile]]:
         table = pd.read_parquet(path)
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be read: {error}") from None
-    about: dict[str, Any] = table.attrs
-    if _MARK not in about:
-        raise InputError(f"{path}: not the logs of a saved result. Save other tables as CSV.")
-    table.attrs = {}
+    about, table.attrs = table.attrs, {}
+    defaults = dict.fromkeys(_WORDS, "") | _NUMBERS | _FLAGS
+    table = table.assign(**{name: value for name, value in defaults.items() if name not in table})
+    table = table.astype(dict.fromkeys(_WORDS, "category"))
     table["result_sizes"] = [sizes.tolist() for sizes in table["result_sizes"]]
     return table, [model for keys in about["prices"] for model in resolve(keys, Path())]

@@ -4,12 +4,13 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from sim.logs.readers.request import Chain, Request, epoch_s
-from sim.logs.readers.source import Source
-from sim.logs.readers.usage import Usage, add_response
+from sim.logs.readers.request import SIDE_CALL, Chain, Moment, Request, Total, epoch_s, folder_name
+from sim.logs.readers.usage import Count, Usage, add_response
+from sim.logs.sources.source import Record, Source, embedded
 
-NAME = "claude-code"
+NAME = CLIENT = "claude-code"
 
+_COMPACT = Raw(b'"compact"')
 _NOT_HUMAN = (
     *("<local-command-", "<task-notification>", "<system-reminder>"),
     *("<bash-stdout>", "<bash-stderr>", "[Request interrupted"),
@@ -25,17 +26,48 @@ class Block(Struct, gc=False):
     content: Raw = Raw()
 
 
+class Reason(Struct, gc=False):
+    type: str | None = None
+
+
+class Diagnostics(Struct, gc=False):
+    cache_miss_reason: Reason | None = None
+
+
 class Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     stop_reason: str | None = None
     usage: Usage | None = None
     content: str | list[Block] | None = None
+    diagnostics: Diagnostics | None = None
+
+
+class ModelUsage(Struct, gc=False):
+    inputTokens: Count = 0
+    outputTokens: Count = 0
+    cacheReadInputTokens: Count = 0
+    cacheCreationInputTokens: Count = 0
+    cacheCreationEphemeral1hInputTokens: Count = 0
+    webSearchRequests: Count = 0
+
+
+class ModelCall(Struct, gc=False):
+    model: str | None = None
+    requestId: str | None = None
+    usage: Usage | None = None
 
 
 class Attachment(Struct, gc=False):
     type: str = ""
     commandMode: str | None = None
+    source: Raw = Raw()
+    sent: Raw = Raw()  # these two are a ModelCall, in an attachment of that type
+    came: Raw = Raw()
+
+
+class ToolResult(Struct, gc=False):
+    agentId: str | None = None
 
 
 class Progress(Struct, gc=False):
@@ -46,7 +78,7 @@ class Progress(Struct, gc=False):
 class Line(Struct, gc=False):
     type: str = ""
     subtype: str | None = None
-    timestamp: str | float | None = None
+    timestamp: Moment = None
     sessionId: str | None = None
     agentId: str | None = None
     requestId: str | None = None
@@ -58,28 +90,52 @@ class Line(Struct, gc=False):
     message: Message | None = None
     attachment: Attachment | None = None
     data: Progress | None = None
+    cwd: str | None = None
+    toolUseResult: ToolResult | list[Raw] | str | float | bool | None = None
+    modelUsage: dict[str, ModelUsage] | None = None
+    startTime: Moment = None
 
 
-def claims(record: dict[str, Any]) -> bool:
+def claims(record: Record) -> bool:
     kind = record.get("type")
-    return kind in ("user", "assistant", "progress") and (
-        "message" in record or "sessionId" in record
-    )
+    if "sessionId" in record:
+        return kind in ("user", "assistant", "progress", "cost-state")
+    return kind in ("user", "assistant", "progress") and "message" in record
 
 
-class _Context:
+def total_of(by_model: dict[str, ModelUsage]) -> Total:
+    """Convert a `modelUsage`. We leave out its dollars, which some versions get wrong."""
+    parts = []
+    for model, used in by_model.items():
+        long = used.cacheCreationEphemeral1hInputTokens or 0
+        short = max((used.cacheCreationInputTokens or 0) - long, 0)
+        counts = (used.inputTokens or 0, used.cacheReadInputTokens or 0, short, long)
+        searches = used.webSearchRequests or 0
+        parts.append(
+            Request(*counts, used.outputTokens or 0, model=model, searches=searches, count=0)
+        )
+    return Total(parts, is_complete=True)
+
+
+def _size(usage: Usage) -> tuple[int, int]:
+    cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+    return usage.output_tokens or 0, (usage.input_tokens or 0) + cached
+
+
+class Conversation:
     """The state of one chain while its lines are read."""
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
         self.responses: dict[object, list[Any]] = {}  # [what was said, the fullest usage]
+        self.open: list[Any] | None = None  # the latest response, until some input follows it
         self.calls: dict[str, tuple[Request, int]] = {}
-        self.input_at: str | float | None = None
+        self.input_at: Moment = None
         self.human = self.compacted = self.after_command = self.human_before_command = False
 
-    def user(self, line: Line, message: Message) -> None:
-        self.input_at = line.timestamp
-        if line.isCompactSummary:
+    def user(self, message: Message, time: Moment, is_meta: object, is_summary: object) -> None:
+        self.input_at, self.open = time, None
+        if is_summary:
             self.compacted = True
             return
         blocks, text = message.content or "", None
@@ -93,7 +149,7 @@ class _Context:
                     return
                 if text is None or text.startswith(_NOT_HUMAN):
                     text = bytes(memoryview(block.text)[1:40]).decode(errors="ignore")
-        if text is None or line.isMeta:
+        if text is None or is_meta:
             return
         if not text.startswith(_NOT_HUMAN):
             self.after_command, self.human_before_command = text.startswith("<command-"), self.human
@@ -101,25 +157,34 @@ class _Context:
         elif self.after_command and text.startswith("<local-command-"):  # no model saw it
             self.human, self.after_command = self.human_before_command, False
 
-    def assistant(self, line: Line, message: Message, usage: Usage) -> None:
+    def assistant(
+        self, message: Message, usage: Usage, time: Moment, request_id: str | None
+    ) -> None:
         # A relay may give every response the same id, so the input counts are part of the key.
-        identity = (message.id, line.requestId) if line.requestId else (
-            message.id or line.timestamp or len(self.responses),
+        identity = (message.id, request_id) if request_id else (
+            message.id or time or len(self.responses),
             *(usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens),
         )  # fmt: skip
-        if known := self.responses.get(identity):
+        known = self.responses.get(identity)
+        if not known and self.open and self.open[0].key == message.id:
+            known = self.open  # the lines of one response can differ in their counts
+        if known:
             response = known[0]
-            if (usage.output_tokens or 0) >= (known[1].output_tokens or 0):
+            if usage != known[1] and _size(usage) >= _size(known[1]):
                 known[1] = usage
         else:
-            start_s = epoch_s(self.input_at or line.timestamp)
             # The counts are filled in later, from the fullest usage.
-            response = Request(0, 0, 0, 0, 0, 0, message.model or "", start_s, message.id or "")
+            response = Request(model=message.model or "", start_s=epoch_s(self.input_at or time))
+            response.key = f"{message.id}/{request_id}" if request_id else message.id or ""
+            response.key_is_sure, response.output_exact = bool(request_id and message.id), False
             response.new_turn, response.compacted = self.human, self.compacted
-            response.output_exact = False
-            self.responses[identity] = [response, usage]
+            self.open = self.responses[identity] = [response, usage]
             self.human = self.compacted = self.after_command = False
             self.input_at = None
+            for total in self.chain.totals:
+                total.is_last = False
+        if message.diagnostics and (reason := message.diagnostics.cache_miss_reason):
+            response.miss_cause = reason.type or ""
         if message.stop_reason:
             response.output_exact = True
         if isinstance(message.content, list):
@@ -131,40 +196,69 @@ class _Context:
                     response.tools.append(block.name)
                     response.result_sizes.append(0)
 
-    def finish(self, chains: list[Chain]) -> None:
+    def finish(self) -> Chain:
         for response, usage in self.responses.values():
             response.summarising = self.chain.agent.startswith("acompact")
-            add_response(self.chain, chains, usage, response)
-        chains.append(self.chain)
+            add_response(self.chain, usage, response)
+        return self.chain
+
+
+class _Transcript:
+    def __init__(self, stem: str) -> None:
+        self.stem = stem
+        self.file_agent = stem.removeprefix("agent-") if stem.startswith("agent-") else ""
+        self.conversations: dict[tuple[str, str, bool], Conversation] = {}
+        self.sidechains: dict[bytes, str] = {}  # early versions link these only by parentUuid
+        self.sent = Request()  # the side call that is under way
+
+    def model_call(self, chain: Chain, attachment: Attachment, time: Moment) -> None:
+        """A side call has one line when it is sent, and one when its answer comes."""
+        if sent := embedded(attachment.sent, ModelCall):
+            self.sent = Request(model=sent.model or "", start_s=epoch_s(time))
+        if (came := embedded(attachment.came, ModelCall)) and came.usage:
+            call = Request(model=self.sent.model, start_s=self.sent.start_s)
+            call.key, call.summarising = came.requestId or "", attachment.source == _COMPACT
+            call.kind = "" if call.summarising else SIDE_CALL
+            add_response(chain, came.usage, call)
+
+    def take(self, line: Line) -> None:
+        session, agent, is_copy = (
+            line.sessionId or self.stem,
+            line.agentId or self.file_agent,
+            False,
+        )
+        if (data := line.data) and isinstance(data.message, Line) and data.agentId:
+            line, agent, is_copy = data.message, data.agentId, True
+        elif line.isSidechain and not agent:
+            unused = f"sidechain-{len(self.conversations)}"
+            agent = self.sidechains.get(bytes(line.parentUuid), unused)
+            self.sidechains[bytes(line.uuid)] = agent
+        own = self.conversations.get((session, agent, is_copy))
+        if own is None:
+            chain = Chain(session, agent, is_copy=is_copy, format="embedded" * is_copy)
+            own = self.conversations[session, agent, is_copy] = Conversation(chain)
+        if line.cwd and not own.chain.project:
+            own.chain.project = folder_name(line.cwd)
+        if message := line.message:
+            if line.type == "user":
+                own.user(message, line.timestamp, line.isMeta, line.isCompactSummary)
+                if isinstance(result := line.toolUseResult, ToolResult) and result.agentId:
+                    own.chain.named_agents.append(result.agentId)
+            elif message.usage and line.type == "assistant" and message.model != "<synthetic>":
+                own.assistant(message, message.usage, line.timestamp, line.requestId)
+        elif line.subtype == "compact_boundary":
+            own.compacted = True
+        elif line.modelUsage:
+            own.chain.totals = [total_of(line.modelUsage)]
+            own.chain.totals[0].origin = str(line.startTime or "")
+        elif line.attachment and line.attachment.type == "queued_command":
+            own.human |= line.attachment.commandMode in ("prompt", None)
+        elif line.attachment and line.attachment.type == "model_call":
+            self.model_call(own.chain, line.attachment, line.timestamp)
 
 
 def read(source: Source) -> list[Chain]:
-    stem = source.path.stem
-    file_agent = stem.removeprefix("agent-") if stem.startswith("agent-") else ""
-    contexts: dict[tuple[str, str, bool], _Context] = {}
-    sidechains: dict[bytes, str] = {}  # early versions link these only through parentUuid
+    transcript = _Transcript(source.stem)
     for line in source.records(Line):
-        session, agent, embedded = line.sessionId or stem, line.agentId or file_agent, False
-        if (data := line.data) and isinstance(data.message, Line) and data.agentId:
-            line, agent, embedded = data.message, data.agentId, True
-        elif line.isSidechain and not agent:
-            agent = sidechains.get(bytes(line.parentUuid)) or f"sidechain-{len(contexts)}"
-            sidechains[bytes(line.uuid)] = agent
-        context = contexts.get((session, agent, embedded))
-        if context is None:
-            context = contexts[session, agent, embedded] = _Context(
-                Chain(session, agent, is_copy=embedded)
-            )
-        if message := line.message:
-            if line.type == "user":
-                context.user(line, message)
-            elif message.usage and line.type == "assistant" and message.model != "<synthetic>":
-                context.assistant(line, message, message.usage)
-        elif line.subtype == "compact_boundary":
-            context.compacted = True
-        elif line.attachment and line.attachment.type == "queued_command":
-            context.human |= line.attachment.commandMode in ("prompt", None)
-    chains: list[Chain] = []
-    for context in contexts.values():
-        context.finish(chains)
-    return chains
+        transcript.take(line)
+    return [each.finish() for each in transcript.conversations.values()]

@@ -4,20 +4,29 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from sim.logs.readers.request import Chain, Request, epoch_s
-from sim.logs.readers.source import Source
-from sim.logs.readers.usage import Usage, counted
+from sim.logs.readers.request import TOTAL, Chain, Request, epoch_s, folder_name
+from sim.logs.readers.usage import Count, Usage, billing_of, counted
+from sim.logs.sources.source import Record, Source
 
-NAME = "codex"
+NAME = CLIENT = "codex"
 
 _LINES = ("session_meta", "event_msg", "response_item", "turn_context", "token_usage_record")
 _CALLS = ("function_call", "custom_tool_call", "web_search_call", "tool_search_call")
 
 
 class Totals(Struct, gc=False, frozen=True):
-    input_tokens: int | None = 0
-    cached_input_tokens: int | None = 0
-    output_tokens: int | None = 0
+    input_tokens: Count = 0
+    cached_input_tokens: Count = 0
+    output_tokens: Count = 0
+
+
+class Item(Struct, gc=False):
+    type: str = ""
+    agent_thread_id: str | None = None
+
+
+class Settings(Struct, gc=False):
+    service_tier: str | None = None
 
 
 class Info(Struct, gc=False):
@@ -39,6 +48,10 @@ class Payload(Struct, gc=False):
     usage: Usage | None = None
     response_id: str | None = None
     compaction_response_id: str | None = None
+    cwd: str | None = None
+    item: Item | None = None
+    new_thread_id: str | None = None
+    thread_settings: Settings | None = None
 
 
 class Line(Struct, gc=False):
@@ -47,7 +60,7 @@ class Line(Struct, gc=False):
     payload: Payload | None = None
 
 
-def claims(record: dict[str, Any]) -> bool:
+def claims(record: Record) -> bool:
     return record.get("type") in _LINES and "payload" in record
 
 
@@ -55,7 +68,7 @@ class _Rollout:
     def __init__(self, session: str) -> None:
         self.chain = Chain(session, unique_keys=False)
         self.described = False
-        self.model = ""
+        self.model = self.billing = ""
         self.input_at: str | None = None
         self.started_at: str | None = None
         self.human = self.compacted = False
@@ -79,16 +92,35 @@ class _Rollout:
                 self.sizes.append(0)
 
     def request(self, line: Line, usage: Usage, key: str) -> Request:
-        request = counted(usage)
-        request.model, request.key = self.model, key
+        request = counted(usage, Request(model=self.model, key=key, billing=self.billing))
         request.start_s = epoch_s(self.started_at or self.input_at or line.timestamp)
         request.new_turn, request.compacted = self.human, self.compacted
         return request
+
+    def add_unseen(self, line: Line, usage: Usage, totals: Totals, earlier: Totals) -> None:
+        """If the running total rose by more than this request, the log has lost some others."""
+        unseen: dict[str, Any] = {
+            name: (getattr(totals, name) or 0)
+            - (getattr(earlier, name) or 0)
+            - (getattr(usage, name) or 0)
+            for name in Totals.__struct_fields__
+        }
+        if unseen["input_tokens"] > 0 and min(unseen.values()) >= 0:
+            request = self.request(line, Usage(**unseen), f"before {totals}")
+            request.kind, request.count, request.new_turn, request.compacted = (
+                TOTAL,
+                0,
+                False,
+                False,
+            )
+            self.chain.requests.append(request)
 
     def token_count(self, line: Line, info: Info) -> None:
         usage, totals = info.last_token_usage, info.total_token_usage
         if usage is None or not usage.input_tokens or (totals and totals == self.totals):
             return
+        if totals and self.totals:
+            self.add_unseen(line, usage, totals, self.totals)
         request = self.request(line, usage, str(totals or ""))
         request.tools, request.result_sizes = self.tools, self.sizes
         self.chain.requests.append(request)
@@ -100,7 +132,13 @@ class _Rollout:
             self.item(line, payload)
         elif payload.info:
             self.token_count(line, payload.info)
-        elif payload.type == "user_message":
+        elif payload.thread_settings:
+            self.billing = billing_of(payload.thread_settings.service_tier)
+        elif agent := payload.new_thread_id or (payload.item and payload.item.agent_thread_id):
+            self.chain.named_agents.append(agent)
+        elif payload.type == "user_message" or (
+            payload.item and payload.item.type == "UserMessage"
+        ):
             self.human, self.input_at, self.started_at = True, line.timestamp, None
         elif line.type == "turn_context":
             self.model = payload.model or self.model
@@ -115,6 +153,8 @@ class _Rollout:
         elif line.type == "session_meta" and not self.described:  # a fork repeats its parent's
             self.described, self.chain.is_copy = True, bool(payload.forked_from_id)
             self.chain.session = payload.id or self.chain.session
+            self.chain.forked_from = payload.forked_from_id or ""
+            self.chain.project = folder_name(payload.cwd)
             self.chain.agent = "subagent" if bytes(payload.source).startswith(b"{") else ""
 
     def finish(self) -> Chain:
@@ -125,15 +165,15 @@ class _Rollout:
         for place, response_id in reversed(self.summaries):
             if summary := self.records.get(response_id):
                 summary.summarising, summary.compacted, summary.new_turn = True, False, False
-                if counted_by_events and not (
-                    place and requests[place - 1].counts == summary.counts
-                ):
+                if place and requests[place - 1].counts == summary.counts:  # it was counted too
+                    requests[place - 1].summarising = True
+                elif counted_by_events:
                     requests.insert(place, summary)
         return self.chain
 
 
 def read(source: Source) -> list[Chain]:
-    rollout = _Rollout(source.path.stem)
+    rollout = _Rollout(source.stem)
     for line in source.records(Line):
         if line.payload:
             rollout.take(line, line.payload)

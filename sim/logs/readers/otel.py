@@ -1,4 +1,4 @@
-"""OpenTelemetry GenAI spans, as OTLP, Tempo or Jaeger export them."""
+"""OpenTelemetry spans in the GenAI conventions, OpenInference's, or the Vercel AI SDK's."""
 
 import re
 from collections.abc import Iterator
@@ -7,123 +7,164 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from sim.logs.readers.request import Chain, Request, epoch_s
-from sim.logs.readers.source import Source
-from sim.logs.readers.usage import Usage, counted
+from sim.logs.readers import claude_otel, traces
+from sim.logs.readers.request import TOTAL, Chain, Request
+from sim.logs.readers.spans import Attributes, Span, is_envelope, read_spans
+from sim.logs.readers.usage import Count, Usage, Usd, billing_of, counted
+from sim.logs.sources.source import Source, embedded
 
-NAME = "otel"
+NAME, CLIENT = "otel", "other"
 
-_GROUPS = ("resourceSpans", "batches", "data", "scopeSpans", "instrumentationLibrarySpans", "spans")
-_SPELLINGS = {
-    "input": ("input_tokens", "prompt_tokens"),
-    "output_tokens": ("output_tokens", "completion_tokens"),
-    "reasoning_output_tokens": ("reasoning_tokens", "reasoning.output_tokens"),
-    "cache_read_input_tokens": (
-        *("cache_read.input_tokens", "cache_read_input_tokens", "cache_read_tokens"),
-        *("cached_tokens", "input_tokens.cached"),
+claims = is_envelope
+
+
+def _usage(*names: str) -> tuple[str, ...]:
+    return tuple(f"gen_ai.usage.{name}" for name in names)
+
+
+# For each field of a request, the attributes that may give it.
+_COUNTS = {
+    "input": (
+        *_usage("input_tokens", "prompt_tokens"),
+        *("llm.token_count.prompt", "ai.usage.inputTokens", "ai.usage.promptTokens"),
     ),
-    "cache_creation_input_tokens": (
-        *("cache_creation.input_tokens", "cache_creation_input_tokens", "cache_creation_tokens"),
-        *("cache_write.input_tokens", "cache_write_tokens", "input_tokens.cache_write"),
+    "output": (
+        *_usage("output_tokens", "completion_tokens"),
+        *("llm.token_count.completion", "ai.usage.outputTokens", "ai.usage.completionTokens"),
     ),
+    "thinking": (
+        *_usage("reasoning_tokens", "reasoning.output_tokens"),
+        *("llm.token_count.completion_details.reasoning", "ai.usage.reasoningTokens"),
+    ),
+    "cache_read": (
+        *_usage("cache_read.input_tokens", "cache_read_input_tokens", "cache_read_tokens"),
+        *_usage("cached_tokens", "input_tokens.cached", "details.cache_read_tokens"),
+        "llm.token_count.prompt_details.cache_read",
+        *("ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"),
+    ),
+    "cache_write_5m": (
+        *_usage("cache_creation.input_tokens", "cache_creation_input_tokens"),
+        *_usage("cache_creation_tokens", "cache_write.input_tokens", "cache_write_tokens"),
+        *_usage("input_tokens.cache_write", "details.cache_write_tokens"),
+        "llm.token_count.prompt_details.cache_write",
+        "ai.usage.inputTokenDetails.cacheWriteTokens",
+    ),
+    "stated_tokens": (*_usage("total_tokens"), "llm.token_count.total", "ai.usage.totalTokens"),
 }
-_TOOL_NAME = re.compile(r"gen_ai\.completion\.\d+\.tool_calls\.\d+\.name")
+_MODEL = (
+    "gen_ai.response.model",
+    "ai.response.model",
+    "gen_ai.request.model",
+    "llm.model_name",
+    "ai.model.id",
+)
+_TIER = ("openai.response.service_tier", "gen_ai.openai.response.service_tier")
+_VERCEL_TAGS = ("ai.telemetry.metadata.", "ai.settings.context.")
+_SESSION = (
+    *("gen_ai.conversation.id", "session.id"),
+    *(tag + key for tag in _VERCEL_TAGS for key in ("sessionId", "session_id", "chatId")),
+)
+_PERSON = (
+    *("user.email", "user.id", "enduser.id"),
+    *(tag + key for tag in _VERCEL_TAGS for key in ("userId", "user_id")),
+)
+_PROJECT = ("openinference.project.name", "service.name")
+_OPERATION = ("gen_ai.operation.name", "openinference.span.kind", "ai.operationId")
+_SUMS_UP = re.compile(r"invoke_\w+|AGENT|CHAIN")
+_WRAPS = re.compile(r"ai\.(generate|stream)(Text|Object)|ai\.embed(Many)?")  # Vercel's outer spans
+_TOOL_OPERATIONS = ("execute_tool", "TOOL", "ai.toolCall")
+_TOOL_NAME = re.compile(
+    r"gen_ai\.completion\.\d+\.tool_calls\.\d+\.name"
+    r"|llm\.output_messages\.\d+\.message\.tool_calls\.\d+\.tool_call\.function\.name"
+)
+_RESPONSE_USAGE = ("ai.response.providerMetadata", "output.value")
 
 
-class Attribute(Struct):
-    key: str = ""
-    value: Any = None
+class Item(Struct, gc=False):
+    """A message of a response, a part of one, or one of Vercel's tool calls."""
+
+    type: str = ""
+    name: str | None = None
+    toolName: str = ""
+    parts: "list[Item]" = []
 
 
-class Node(Struct):
-    """A span, or any envelope around spans."""
+class Native(Struct, gc=False):
+    """A vendor's own response, or Vercel's metadata from it."""
 
-    resourceSpans: "list[Node] | None" = None
-    batches: "list[Node] | None" = None
-    data: "list[Node] | None" = None
-    scopeSpans: "list[Node] | None" = None
-    instrumentationLibrarySpans: "list[Node] | None" = None
-    spans: "list[Node] | None" = None
-    traceId: str = ""
-    traceID: str = ""
-    spanId: str = ""
-    spanID: str = ""
-    parentSpanId: str | None = None
-    references: "list[Node] | None" = None
-    startTimeUnixNano: int | str | None = None
-    startTime: float | str | None = None
-    attributes: list[Attribute] | dict[str, Any] | None = None
-    tags: list[Attribute] | None = None
+    usage: Usage | None = None
+    anthropic: "Native | None" = None
 
 
-def claims(record: dict[str, Any]) -> bool:
-    groups = [record[key] for key in _GROUPS if isinstance(record.get(key), list)]
-    inner = [item for group in groups for item in group[:1] if isinstance(item, dict)]
-    return "spanId" in record or "spanID" in record or any(map(claims, inner))
+def _tools(attributes: Attributes) -> Iterator[str]:
+    listed = attributes.first("gen_ai.output.messages", "ai.response.toolCalls")
+    for item in (listed and embedded(listed, list[Item])) or ():
+        yield from filter(None, [item.toolName])
+        yield from (part.name or "tool" for part in item.parts if part.type == "tool_call")
+    if not listed:
+        names = (key for key in attributes if key.endswith("name") and _TOOL_NAME.fullmatch(key))
+        yield from map(attributes.text, names)
+        # Phoenix's tables hold these as a list, or in CSV as Python's text for one.
+        calls = attributes.text("llm.output_messages").partition("message.tool_calls")[2]
+        yield from re.findall(r"""function\.name['"]: ['"]([^'"]*)""", calls)
 
 
-def _spans(node: Node) -> Iterator[Node]:
-    if node.spanId or node.spanID:
-        yield node
-    for key in _GROUPS:
-        for inner in getattr(node, key) or ():
-            yield from _spans(inner)
+def _anthropic_usage(attributes: Attributes) -> Usage | None:
+    """Anthropic's own usage has the lifetime of writes, and leaves no doubt about the input."""
+    given = attributes.first(*_RESPONSE_USAGE)
+    native = embedded(given, Native) if given else None
+    usage = native and (native.anthropic or native).usage
+    return usage if usage and usage.cache_read_input_tokens is not None else None
 
 
-def _attributes(span: Node) -> dict[str, Any]:
-    given = span.attributes or span.tags or []
-    pairs = given.items() if isinstance(given, dict) else ((each.key, each.value) for each in given)
-    return {k: next(iter(v.values()), None) if isinstance(v, dict) else v for k, v in pairs}
+def _checked(value: Any, shape: Any) -> Any:
+    return msgspec.convert(value, shape, strict=False) if value is not None else 0
 
 
-def _usage(attributes: dict[str, Any], exclusive: bool) -> Usage | None:
-    counts = {}
-    for name, spellings in _SPELLINGS.items():
-        given = (attributes.get(f"gen_ai.usage.{spelling}") for spelling in spellings)
-        counts[name] = next(filter(None, given), 0)
-    if not any(counts.values()):
+def _request(span: Span, sums_up: bool, source: Source) -> Request | None:
+    attributes = span.attributes
+    if attributes.keys().isdisjoint(_COUNTS["input"] + _COUNTS["output"]):
         return None
-    counts["input_tokens" if exclusive else "prompt_tokens"] = counts.pop("input")
-    return msgspec.convert(counts, Usage, strict=False)
+    given = {name: attributes.first(*names) for name, names in _COUNTS.items()}
+    request = Request(**{name: _checked(value, Count) for name, value in given.items()})
+    if not (request.input or request.output):
+        return None
+    request.model, request.start_s = attributes.text(*_MODEL), span.time_s
+    request.counts_cache = given["cache_read"] is not None or request.cached > 0
+    request.input_has_cache = source.input_has_cache(usually=True)
+    if "claude" in request.model and not sums_up and (usage := _anthropic_usage(attributes)):
+        output, request.input_has_cache = request.output, False
+        counted(usage, request).output = output  # a streamed response may hold only a placeholder
+    request.key = attributes.text("gen_ai.response.id") or f"{span.trace}/{span.id or span.parent}"
+    request.billing, request.tools = billing_of(attributes.first(*_TIER)), list(_tools(attributes))
+    request.stated_usd = _checked(attributes.first("llm.cost.total", "gen_ai.usage.cost"), Usd)
+    if sums_up:
+        request.kind, request.count = TOTAL, 0
+    return request
+
+
+def _step(span: Span, source: Source) -> traces.Step:
+    attributes, step = span.attributes, traces.Step(span.trace, span.id, span.parent, span.time_s)
+    operation = attributes.text(*_OPERATION)
+    if "embed" in operation.lower():
+        source.notes.counts["embeddings"] += not _WRAPS.fullmatch(operation)
+    elif operation in _TOOL_OPERATIONS:
+        step.tool = attributes.text("gen_ai.tool.name", "tool.name", "ai.toolCall.name") or "tool"
+    elif not _WRAPS.fullmatch(operation):
+        step.request = _request(span, _SUMS_UP.fullmatch(operation) is not None, source)
+    if step.request and not span.id:  # a log record, which a span may repeat
+        step.id, step.parent = step.request.key, None
+    step.session, step.person = attributes.text(*_SESSION), attributes.text(*_PERSON)
+    step.project = attributes.text(*_PROJECT)
+    return step
 
 
 def read(source: Source) -> list[Chain]:
-    parents: dict[tuple[str, str], str | None] = {}
-    found: dict[tuple[str, str], tuple[str, Usage, Request]] = {}
-    for span in (span for record in source.records(Node) for span in _spans(record)):
-        trace, attributes = span.traceId or span.traceID, _attributes(span)
-        key = (trace, span.spanId or span.spanID)
-        parents[key] = span.references[0].spanID if span.references else span.parentSpanId
+    steps, claude_code = [], claude_otel.Sessions()
+    for span in read_spans(source):
         try:
-            usage = _usage(attributes, source.exclusive_input)
-        except msgspec.ValidationError:
-            source.broken_lines += 1
-            continue
-        if usage:
-            model = attributes.get("gen_ai.response.model") or attributes.get(
-                "gen_ai.request.model"
-            )
-            said = Request(0, 0, 0, 0, 0, model=str(model or ""), key="/".join(key))
-            said.start_s = epoch_s(span.startTimeUnixNano or span.startTime)
-            said.tools = [str(name) for k, name in attributes.items() if _TOOL_NAME.fullmatch(k)]
-            found[key] = (str(attributes.get("gen_ai.conversation.id") or trace), usage, said)
-
-    for trace, span_id in list(found):  # an outer span repeats the request of the one inside it
-        while parent := parents.pop((trace, span_id), None):
-            found.pop((trace, span_id := parent), None)
-
-    # Cached tokens beyond the input count show an exporter that passes on Anthropic's own count.
-    exclusive = any(usage.leaves_out_writes for _, usage, _ in found.values())
-    chains: dict[str, Chain] = {}
-    traces: set[str] = set()
-    for (trace, _), (session, usage, said) in sorted(
-        found.items(), key=lambda each: each[1][2].start_s
-    ):
-        if exclusive:
-            usage.input_tokens, usage.prompt_tokens = usage.prompt_tokens, None
-        request = counted(usage)
-        request.model, request.key, request.start_s = said.model, said.key, said.start_s
-        request.tools, request.new_turn = said.tools, trace not in traces
-        traces.add(trace)
-        chains.setdefault(session, Chain(session)).requests.append(request)
-    return list(chains.values())
+            if not claude_code.take(span):
+                steps.append(_step(span, source))
+        except ValueError:
+            source.notes.counts["broken_lines"] += 1
+    return traces.conversations(steps, NAME) + claude_code.finish()

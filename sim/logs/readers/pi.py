@@ -1,22 +1,29 @@
-"""pi sessions: a line for each message."""
-
-from typing import Any
+"""pi's sessions, with a line for each entry, and the events that it prints as JSON or over RPC."""
 
 from msgspec import Raw, Struct
 
-from sim.logs.readers.request import Chain, Request, epoch_s
-from sim.logs.readers.source import Source
-from sim.logs.readers.usage import Count
+from sim.logs.readers.request import PING, TOTAL, Chain, Moment, Request, epoch_s, folder_name
+from sim.logs.readers.usage import Count, Usd
+from sim.logs.sources.source import Record, Source
 
-NAME = "pi"
+NAME = CLIENT = "pi"
+
+_MESSAGES = ("message", "message_end")  # other events repeat a message while it streams
+
+
+class Cost(Struct, gc=False):
+    total: Usd = 0
 
 
 class Usage(Struct, gc=False):
     input: Count = 0
     output: Count = 0
+    reasoning: Count = 0  # part of output
     cacheRead: Count = 0
     cacheWrite: Count = 0
     cacheWrite1h: Count = 0  # part of cacheWrite
+    totalTokens: Count = 0
+    cost: Cost | None = None
 
 
 class Block(Struct, gc=False):
@@ -29,7 +36,7 @@ class Block(Struct, gc=False):
 class Message(Struct, gc=False):
     role: str = ""
     model: str | None = None
-    timestamp: int | float | str | None = None  # the request's start; the line's own is its end
+    timestamp: int | Moment = None  # the request's start; the line's own is its end
     toolCallId: str | None = None
     usage: Usage | None = None
     content: str | list[Block] | None = None
@@ -37,59 +44,99 @@ class Message(Struct, gc=False):
 
 class Line(Struct, gc=False):
     type: str = ""
-    id: str | None = None
-    timestamp: float | str | None = None
+    id: str | int | None = None
+    timestamp: Moment = None
+    cwd: str | None = None
     branchedFrom: str | None = None
     parentSession: str | None = None
-    message: Message | None = None
+    message: Message | str | None = None
+    kind: str | None = None
+    model: str | Message | None = None
     usage: Usage | None = None
+    entry: "Line | None" = None  # of an `entry_appended` event
+    result: "Line | str | None" = None  # of a `compaction_end` event
 
 
-def claims(record: dict[str, Any]) -> bool:
-    kind = record.get("type")
-    return kind == "session" or (kind == "message" and isinstance(record.get("message"), dict))
+def claims(record: Record) -> bool:
+    kind, message = record.get("type"), record.get("message")
+    return kind == "session" or (kind in _MESSAGES and isinstance(message, dict))
 
 
-def _request(usage: Usage, model: str, started: float | str | None) -> Request:
-    long = usage.cacheWrite1h or 0
-    short = max((usage.cacheWrite or 0) - long, 0)
-    plain, read, output = usage.input or 0, usage.cacheRead or 0, usage.output or 0
-    return Request(plain, read, short, long, output, 0, model, epoch_s(started), str(started or ""))
+class _Session:
+    def __init__(self, name: str) -> None:
+        self.chain = Chain(name, unique_keys=False)
+        self.calls: dict[str | None, tuple[list[int], int]] = {}
+        self.model, self.human, self.compacted = "", False, False
+
+    def add(self, usage: Usage, started: Moment, model: str) -> Request:
+        long = usage.cacheWrite1h or 0
+        counts = (
+            usage.input or 0,
+            usage.cacheRead or 0,
+            max((usage.cacheWrite or 0) - long, 0),
+            long,
+        )
+        request = Request(*counts, usage.output or 0, usage.reasoning or 0, model, epoch_s(started))
+        request.key, request.stated_tokens = str(started or ""), usage.totalTokens or 0
+        request.stated_usd = (usage.cost and usage.cost.total) or 0.0
+        self.chain.requests.append(request)
+        return request
+
+    def add_other(self, usage: Usage, time: Moment, model: object, is_ping: bool) -> None:
+        """Add usage that is no message's: a ping, or the sum of what a tool's own agent used."""
+        request = self.add(usage, time, model if isinstance(model, str) else self.model)
+        request.kind, request.count = (PING, 1) if is_ping else (TOTAL, 0)
+        request.model_is_guess = not model
+
+    def message(self, message: Message, time: Moment) -> None:
+        if message.role == "user":
+            self.human = True
+        elif message.role != "assistant":
+            if call := self.calls.pop(message.toolCallId, None):
+                blocks = message.content or ""
+                size = (
+                    len(blocks) if isinstance(blocks, str) else sum([len(b.text) for b in blocks])
+                )
+                call[0][call[1]] = size
+            if message.usage:
+                self.add_other(message.usage, time, message.model, is_ping=False)
+        elif (usage := message.usage) and (usage.input or usage.cacheRead or usage.cacheWrite):
+            self.model = message.model or self.model
+            request = self.add(usage, time, self.model)
+            request.new_turn, request.compacted = self.human, self.compacted
+            self.human = self.compacted = False
+            for block in message.content if isinstance(message.content, list) else ():
+                if block.type == "toolCall":
+                    self.calls[block.id] = (request.result_sizes, len(request.tools))
+                    request.tools.append(block.name)
+                    request.result_sizes.append(0)
+
+    def take(self, line: Line) -> None:
+        if line.type in _MESSAGES and isinstance(line.message, Message):
+            self.message(line.message, line.message.timestamp or line.timestamp)
+        elif line.type == "session":
+            self.chain.session = str(line.id or self.chain.session)
+            self.chain.is_copy = bool(line.branchedFrom or line.parentSession)
+            self.chain.project = folder_name(line.cwd)
+        elif line.type in ("compaction", "compaction_end", "branch_summary"):
+            self.compacted |= line.type != "branch_summary"
+            if usage := line.result.usage if isinstance(line.result, Line) else line.usage:
+                request = self.add(usage, line.timestamp, self.model)
+                request.summarising, request.key = (
+                    True,
+                    f"summary {usage.output}",
+                )  # events lack a time
+        elif line.type == "usage" and line.usage:
+            self.add_other(line.usage, line.timestamp, line.model, line.kind == "cache_warm")
+        elif line.entry and line.entry.type == "usage":
+            self.take(line.entry)
 
 
 def read(source: Source) -> list[Chain]:
-    chain = Chain(source.path.stem, unique_keys=False)
-    calls: dict[str | None, tuple[list[int], int]] = {}
-    model, human, compacted = "", False, False
+    session, is_stream = _Session(source.stem), False
     for line in source.records(Line):
-        message = line.message
-        if line.type == "session":
-            chain.session = line.id or chain.session
-            chain.is_copy = bool(line.branchedFrom or line.parentSession)
-        elif line.type in ("compaction", "branch_summary"):
-            compacted |= line.type == "compaction"
-            if line.usage:
-                chain.requests.append(_request(line.usage, model, line.timestamp))
-                chain.requests[-1].summarising = True
-        elif message is None:
-            continue
-        elif message.role == "user":
-            human = True
-        elif call := calls.pop(message.toolCallId, None):
-            blocks = message.content or ""
-            call[0][call[1]] = (
-                len(blocks) if isinstance(blocks, str) else sum([len(b.text) for b in blocks])
-            )
-        elif message.role == "assistant" and message.usage:
-            model = message.model or model
-            request = _request(message.usage, model, message.timestamp or line.timestamp)
-            if not (request.input or any(request.counts)):  # aborted before anything was billed
-                continue
-            request.new_turn, request.compacted, human, compacted = human, compacted, False, False
-            for block in message.content if isinstance(message.content, list) else ():
-                if block.type == "toolCall":
-                    calls[block.id] = (request.result_sizes, len(request.tools))
-                    request.tools.append(block.name)
-                    request.result_sizes.append(0)
-            chain.requests.append(request)
-    return [chain]
+        session.take(line)
+        is_stream = is_stream or line.type == "message_end"
+    if is_stream:  # the same session may be on disk too
+        session.chain.is_copy, session.chain.format = True, "events"
+    return [session.chain]

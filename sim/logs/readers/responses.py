@@ -1,14 +1,12 @@
 """Raw Anthropic or OpenAI responses, one to a line: bare, in a wrapper, or as batch results."""
 
-from typing import Any
-
 from msgspec import Raw, Struct
 
-from sim.logs.readers.request import Chain, Request, epoch_s
-from sim.logs.readers.source import Source
-from sim.logs.readers.usage import Usage, add_response, billing_of
+from sim.logs.readers.request import Chain, Moment, Request, epoch_s, in_order
+from sim.logs.readers.usage import Usage, Usd, add_response, billing_of
+from sim.logs.sources.source import Record, Source
 
-NAME = "responses"
+NAME, CLIENT = "responses", "other"
 
 _WRAPPERS = ("response", "result", "message", "body")
 
@@ -39,15 +37,7 @@ class Response(Struct, gc=False):
     created_at: float | str | None = None
     timestamp: float | str | None = None
     time: float | str | None = None
-    session: str | int | None = None
-    session_id: str | int | None = None
-    conversation_id: str | int | None = None
-    custom_id: str | None = None
-    messages: list[Raw] | str | int | None = None
-    response: "Response | str | None" = None
-    result: "Response | str | None" = None
-    message: "Response | str | None" = None
-    body: "Response | str | None" = None
+    object: str | None = None
 
     @property
     def tools(self) -> list[str]:
@@ -58,50 +48,78 @@ class Response(Struct, gc=False):
         return [(call.function or call).name or "tool" for call in calls]
 
     @property
-    def moment(self) -> float | str | None:
+    def moment(self) -> Moment:
         return self.timestamp or self.time or self.created or self.created_at
 
+    def request(self) -> Request:
+        """Return all that the response says of its request, but the counts."""
+        request = Request(model=self.model or "", key=self.id or "", tools=self.tools)
+        request.start_s, request.billing = epoch_s(self.moment), billing_of(self.service_tier)
+        return request
 
-def claims(record: dict[str, Any]) -> bool:
+
+class Logged(Response, gc=False):
+    """A response, or what a logger wraps one in."""
+
+    session: str | int | None = None
+    session_id: str | int | None = None
+    conversation_id: str | int | None = None
+    custom_id: str | None = None
+    messages: list[Raw] | str | int | None = None
+    cost: Usd | dict[str, Raw] | str = None
+    latency_sec: float | None = None
+    context_window: int | None = None
+    response: "Logged | str | None" = None
+    result: "Logged | str | None" = None
+    message: "Logged | str | None" = None
+    body: "Logged | str | None" = None
+
+
+def claims(record: Record) -> bool:
     inner = (record[key] for key in _WRAPPERS if isinstance(record.get(key), dict))
-    return isinstance(record.get("usage"), dict) or any(map(claims, inner))
+    usage = record.get("usage")
+    is_usage = isinstance(usage, dict) and bool(usage.keys() & {"input_tokens", "prompt_tokens"})
+    return is_usage or any(map(claims, inner))
 
 
-def _layers(record: Response) -> list[Response]:
+def _layers(record: Logged) -> list[Logged]:
     """Yield the record, and each response nested in it, down to the one that has the usage."""
     layers = [record]
     while layers[-1].usage is None:
         inner = [getattr(layers[-1], key) for key in _WRAPPERS]
-        if not (found := [each for each in inner if isinstance(each, Response)]):
+        if not (found := [each for each in inner if isinstance(each, Logged)]):
             return []
         layers.append(found[0])
     return layers
 
 
-def read(source: Source) -> list[Chain]:
-    found = []
-    for record in source.records(Response):
-        if layers := _layers(record):
-            response = layers[-1]
-            said = Request(
-                0, 0, 0, 0, 0, model=response.model or record.model or "", key=response.id or ""
-            )
-            said.start_s, said.tools = epoch_s(record.moment or response.moment), response.tools
-            said.billing = "batch" if record.custom_id else billing_of(response.service_tier)
-            said.messages = len(record.messages) if isinstance(record.messages, list) else 0
-            names = (record.session, record.session_id, record.conversation_id, record.custom_id)
-            session = next((str(name) for name in names if name is not None), "")
-            found.append((session, response.usage or Usage(), said))
+def _request(record: Logged, response: Response) -> Request:
+    request = response.request()
+    request.model = request.model or record.model or ""
+    if record.moment:  # a logger stamps a record when the response has come
+        request.start_s = epoch_s(record.moment) - (record.latency_sec or 0)
+    request.billing = "batch" if record.custom_id else request.billing
+    request.messages = len(record.messages) if isinstance(record.messages, list) else 0
+    request.stated_usd = record.cost if isinstance(record.cost, float) else 0.0
+    return request
 
-    writes_apart = any(usage.leaves_out_writes for _, usage, _ in found)
-    if all(said.start_s >= 0 for _, _, said in found):
-        found.sort(key=lambda each: each[2].start_s)
-    by_session: dict[str, Chain] = {}
-    aside: list[Chain] = []
-    for session, usage, said in found:
-        chain = by_session.setdefault(
-            session, Chain(session or source.path.stem, unnamed=not session)
-        )
-        said.new_turn = not (chain.requests and chain.requests[-1].tools)
-        add_response(chain, aside, usage, said, writes_apart)
-    return [*by_session.values(), *aside]
+
+def read(source: Source) -> list[Chain]:
+    chains: dict[str, Chain] = {}
+    for record in source.records(Logged):
+        if not (layers := _layers(record)):
+            continue
+        response = layers[-1]
+        if response.object == "list":
+            source.notes.counts["embeddings"] += 1
+            continue
+        names = (record.session, record.session_id, record.conversation_id, record.custom_id)
+        session = next((str(name) for name in names if name is not None), "")
+        if session not in chains:
+            chains[session] = Chain(session or source.stem, unnamed=not session)
+            is_completion_log = record.context_window and record.latency_sec is not None
+            chains[session].client = "openhands" if is_completion_log else ""
+        add_response(chains[session], response.usage or Usage(), _request(record, response))
+    if unnamed := chains.get(""):  # a logger may write a file for each request
+        unnamed.pool = source.folder + source.stem * (len(unnamed.requests) > 1)
+    return [in_order(chain) for chain in chains.values()]

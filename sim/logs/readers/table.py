@@ -1,215 +1,202 @@
-"""CSV with one row for each request, as a program writes it or a spreadsheet saves it."""
+"""Any table with a row for each request, or for each sum of requests."""
 
-import csv
-import math
-import re
-import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from itertools import islice
-from operator import itemgetter
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import dateutil.parser
-
 from sim.base.errors import InputError, suggestion
-from sim.logs.readers.request import Chain, Request, epoch_s
-from sim.logs.readers.source import Source
-from sim.logs.readers.usage import MAX_COUNT
+from sim.logs.readers import cells, columns
+from sim.logs.readers.request import PING, SIDE_CALL, TOTAL, Chain, Chains, Request, safe_name
+from sim.logs.readers.usage import billing_of
+from sim.logs.sources.json_text import flattened
+from sim.logs.sources.source import Record, Source
+from sim.logs.sources.tables import Table
 
-NAME = "csv"
-ENDINGS = (".csv", ".tsv")
+NAME, CLIENT = "table", "other"
 
-_REQUIRED = ("session", "time_s", "model", "input_tokens", "output_tokens")
-_OTHER_NAMES = {
-    "session_id": "session",
-    **dict.fromkeys(("time", "timestamp", "start_s"), "time_s"),
-    "cache_read_input_tokens": "cache_read_tokens",
-    "cache_creation_input_tokens": "cache_write_tokens",
+_CACHE_COLUMNS = (
+    *("cache_read_tokens", "cache_write_5m_tokens", "cache_write_1h_tokens", "cache_write_tokens"),
+)
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "model": cells.name,
+    "time_s": cells.seconds,
+    "cost_usd": cells.dollars,
+    **dict.fromkeys(("input_tokens", "output_tokens"), cells.count),
+    **dict.fromkeys(
+        (*_CACHE_COLUMNS, "thinking_tokens", "total_tokens", "tool_calls", "requests"),
+        cells.count_or_blank,
+    ),
+    **dict.fromkeys(("new_turn", "compacted", "output_exact"), cells.flag),
 }
-_COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_5m_tokens", "cache_write_1h_tokens")
-_FLAGS = {
-    **dict.fromkeys(("1", "1.0", "true", "yes", "y"), True),
-    **dict.fromkeys(("0", "0.0", "false", "no", "n", ""), False),
-}
-_TITLE_LINES = 20
+# Names that say what an input count holds. Anthropic's name for reads goes with its own count.
+_INCLUDES_CACHE = ("prompt_tokens", "tokens_prompt", "prompt_token_count")
+_LEAVES_OUT_CACHE = ("uncached_input_tokens", "prompt_cache_miss_tokens")
+_READS_APART = ("cache_read_tokens", "cache_read_input_tokens", "cache_read_input_token_count")
+_LEAST_TO_DOUBT = 10  # requests that used the cache
 _SPREADSHEET_DAYS = (44_000, 48_000)  # the years 2020 to 2031
 _MOST_CALLS = 10_000
 _EARLIEST_DATE_S = 1e9  # a smaller time counts from the start of its session
 
-
-class NotALog(InputError):
-    """The table is not a log of requests."""
+Row = dict[str, Any]
 
 
-def _count(cell: str) -> int:
-    if cell.isdecimal() and len(cell) < 10:
-        return int(cell)
-    text = cell.strip()
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-        raise ValueError("could be thousands or a fraction; save counts without separators")
-    if re.fullmatch(r"[1-9]\d{0,2}([,.'_\s]\d{3})+", text):
-        text = re.sub(r"\D", "", text)
-    with suppress(ValueError):
-        if 0 <= (number := float(text.replace(",", "."))) <= MAX_COUNT and number.is_integer():
-            return int(number)
-    raise ValueError(f"is not a whole number from 0 to {MAX_COUNT:,}")
+def claims(record: Record) -> bool:
+    """A table has no sign of its own, so it is tried only when no other reader claims a source."""
+    return False
 
 
-def _count_or_blank(cell: str) -> int:
-    return _count(cell) if cell.strip() else 0
+def _where(source: Source) -> str:
+    return f"{source.path.name}:{source.header_line}"
 
 
-def _flag(cell: str) -> bool:
-    if (flag := _FLAGS.get(cell.strip().lower())) is None:
-        raise ValueError("is not 0 or 1")
-    return flag
+def why_not(source: Source) -> str:
+    """Say why a source is not a table of requests, or return "" if it is one."""
+    opening = (name for record in source.opening() for name, _ in flattened(record))
+    header = list(dict.fromkeys(opening))
+    found = columns.find_columns(header, source.hints.columns, _where(source))
+    # Any program's JSON may have a few of these names, so only a real table can nearly be a log.
+    return columns.what_is_missing(header, found, _where(source) * isinstance(source, Table))
 
 
-def _spelled_date(text: str) -> str:
-    """Convert a date to ISO 8601, if it has a year and can be read in only one way."""
-    orders = [True] if re.match(r"\d\d?\.\d\d?\.\d{4}", text) else [False, True]
-    try:
-        with warnings.catch_warnings(action="error"):  # such as of an unknown time zone
-            readings = {dateutil.parser.parse(text, dayfirst=order).isoformat() for order in orders}
-    except (ValueError, OverflowError, Warning):
-        return ""
-    if len(readings) > 1:
-        raise ValueError(
-            "could have the day or the month first; write dates as 2027-01-31 14:05:00"
-        )
-    return readings.pop() if re.search(r"\d{4}", text) else ""
-
-
-def _time_s(cell: str) -> float:
-    text = cell.strip()
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise ValueError("could be thousands or a fraction; save times without separators")
-    if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d*", text):
-        text = text.replace(",", "")
-    try:
-        time_s = epoch_s(float(text.replace(",", ".")))
-    except ValueError:
-        if math.isnan(time_s := epoch_s(text.replace("/", "-").removesuffix(" UTC"))):
-            time_s = epoch_s(_spelled_date(text[:60]))
-    if math.isnan(time_s):
-        raise ValueError("is neither seconds nor a date such as 2027-01-31 14:05:00")
-    return time_s
-
-
-def _name(cell: str) -> str:
-    if not (name := cell.strip()):
-        raise ValueError("is empty")
-    return name
-
-
-_PARSERS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("session", "model"), _name),
-    **dict.fromkeys(("tools", "kind"), str.strip),
-    "time_s": _time_s,
-    **dict.fromkeys(("input_tokens", "output_tokens"), _count),
-    **dict.fromkeys(
-        (*_COUNTS[1:], "cache_write_tokens", "thinking_tokens", "tool_calls"), _count_or_blank
-    ),
-    **dict.fromkeys(("new_turn", "compacted", "output_exact"), _flag),
-}
-
-
-def _header(lines: list[str], file: str) -> tuple[int, str, list[str]]:
-    """The header's line, its separator and its column names."""
-    candidates = []
-    for number, line in enumerate(lines):
-        for separator in ",;\t|":
-            cells = (
-                re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in line.split(separator)
-            )
-            names = [_OTHER_NAMES.get(name, name) for name in cells]
-            candidates.append((len(_PARSERS.keys() & names), -number, separator, names))
-    known, line_back, separator, names = max(candidates, default=(0, 0, ",", []))
-    place = f"{file}:{1 - line_back}"
-    if any("\0" in line for line in lines):
-        raise NotALog(f"{file}: not UTF-8 text. Save it as CSV UTF-8.")
-    if missing := [name for name in _REQUIRED if name not in names]:
-        message = f"{place}: no column {', '.join(missing)}. A log needs {', '.join(_REQUIRED)}."
-        is_other = known < len(_REQUIRED) or len(missing) > 1 or "requests" in names
-        raise NotALog(message) if is_other else InputError(message)
-    for name in names:
-        if name in _PARSERS and names.count(name) > 1:
-            raise InputError(f"{place}: two columns give {name}. Remove one.")
-        if (
-            name not in _PARSERS
-            and re.match(r"cache.*(read|writ|creat|token)", name)
-            and "usd" not in name
-        ):
-            hint = suggestion(name, _COUNTS[1:])
-            raise InputError(f"{place}: a cache column has an unknown name. {hint}")
-    return -line_back, separator, names
-
-
-def _rows(source: Source) -> Iterator[dict[str, Any]]:
-    file_name = source.path.name
-    with source.path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        opening = list(islice(iter(lambda: file.readline(2**16), ""), _TITLE_LINES))
-        skipped, separator, names = _header(opening, file_name)
-        columns = [
-            (place, name, _PARSERS[name]) for place, name in enumerate(names) if name in _PARSERS
+class _Table:
+    def __init__(self, source: Source) -> None:
+        self.source, self.header = source, source.header()
+        self.where = _where(source)
+        self.places = columns.find_columns(self.header, source.hints.columns, self.where)
+        named = columns.given_names(self.header, source.hints.columns)
+        source.notes.used_hints += named.values()
+        taken = {*self.places.values(), *named}
+        unused = {place: name for place, name in enumerate(self.header) if place not in taken}
+        self.doubtful = [
+            place for place, name in unused.items() if columns.looks_like_a_count(name)
         ]
-        file.seek(0)
-        reader = csv.reader(islice(file, skipped, None), delimiter=separator, skipinitialspace=True)
-        try:
-            header = next(reader)
-            for cells in reader:
-                if cells == header or not "".join(cells).strip():
-                    continue
-                if len(cells) <= columns[-1][0]:  # cut off, or a note below the table
-                    source.broken_lines += 1
-                    continue
-                if "".join(cells[len(names) :]).strip():
-                    raise csv.Error(f"{len(cells)} cells, but the header has {len(names)}")
-                row = {}
-                for place, name, parse in columns:
-                    try:
-                        row[name] = parse(cells[place])
-                    except ValueError as error:
-                        raise csv.Error(f"{name} {error}") from None
-                yield row
-        except csv.Error as error:
-            raise InputError(f"{file_name}:{skipped + reader.line_num}: {error}.") from None
+        # In JSON, the keys further down could be a user's own text.
+        outermost = (columns.snake_case(name.partition(".")[0]) for name in unused.values())
+        source.notes.unused_columns += map(safe_name, filter(None, outermost))
+
+    def their_name(self, ours: str) -> str:
+        name = self.header[self.places[ours]] if ours in self.places else ""
+        return columns.snake_case(name.rpartition(".")[2])
+
+    def _ask_about_unused(self, given: Sequence[Any], row: Row) -> None:
+        """Stop at an unused column of tokens, unless it is 0 or repeats a count that we use."""
+        for place in self.doubtful:
+            text = (
+                cells.as_text(given[place] if place < len(given) else "").strip().removesuffix(".0")
+            )
+            if text.isdecimal() and len(text) < 15 and int(text) and int(text) not in row.values():
+                name = safe_name(columns.snake_case(self.header[place]))
+                counts = [each for each in columns.our_names() if each.endswith("_tokens")]
+                raise InputError(
+                    f"{self.where}: the column {name} looks like a count of tokens, and we do not "
+                    f"know which. Say so with --column OURS={name}, or use --column ignore={name}. "
+                    f"{suggestion(name, counts)}"
+                )
+
+    def rows(self) -> Iterator[Row]:
+        parsers = [(n, place, _PARSERS.get(n, str.strip)) for n, place in self.places.items()]
+        last = max(self.places.values())
+        for line, given in self.source.rows():
+            if len(given) <= last:  # cut off, or a note below the table
+                self.source.notes.counts["broken_lines"] += 1
+                continue
+            if all(given[self.places[name]] is None for name in ("input_tokens", "output_tokens")):
+                self.source.notes.counts["rows_without_counts"] += 1
+                continue
+            row = {}
+            for name, place, parse in parsers:
+                cell = given[place]
+                try:
+                    row[name] = parse(cell if type(cell) is str else cells.as_text(cell))
+                except ValueError as error:
+                    raise InputError(f"{self.source.path.name}:{line}: {name} {error}.") from None
+            if self.doubtful:
+                self._ask_about_unused(given, row)
+            yield row
+
+    def input_has_cache(self, requests: list[Request]) -> bool:
+        """Decide whether the input includes cached tokens, or stop if nothing shows that."""
+        cached = [request for request in requests if request.cached]
+        name = self.their_name("input_tokens")
+        if not cached or self.source.hints.input_has_cache is not None:
+            return self.source.input_has_cache(usually=False)
+        if name in _INCLUDES_CACHE or name in _LEAVES_OUT_CACHE:
+            return name in _INCLUDES_CACHE
+        if any(request.cached > request.input for request in cached):
+            return False
+        if any(request.stated_tokens for request in cached):
+            return True  # `settle` undoes this if the totals say otherwise
+        if name == "input_tokens" and self.their_name("cache_read_tokens") in ("", *_READS_APART):
+            self.source.notes.counts["input_may_have_cache"] += len(cached) >= _LEAST_TO_DOUBT
+            return False
+        raise InputError(
+            f"{self.where}: nothing shows whether the input counts include the cached tokens. "
+            "Pass --inclusive-input if they do, or --exclusive-input if they do not."
+        )
 
 
-def _request(row: dict[str, Any], previous: Request | None) -> Request:
-    plain, read, short, long = (row.get(name, 0) for name in _COUNTS)
-    short = short or max(row.get("cache_write_tokens", 0) - long, 0)
-    tools = row["tools"].split("|") if row.get("tools") else []
-    tools += ["tool"] * (min(row.get("tool_calls", 0), _MOST_CALLS) - len(tools))
-    names_calls = "tools" in row or "tool_calls" in row
-    return Request(
-        *(plain, read, short, long, row["output_tokens"], row.get("thinking_tokens", 0)),
-        model=row["model"],
-        start_s=row["time_s"],
-        new_turn=row.get("new_turn", previous is None or (names_calls and not previous.tools)),
-        compacted=row.get("compacted", previous is not None and previous.summarising),
-        summarising=row.get("kind") == "compaction",
-        output_exact=row.get("output_exact", True),
-        tools=tools,
+def _request(row: Row) -> Request:
+    read, short, long, written = (row.get(name, 0) for name in _CACHE_COLUMNS)
+    request = Request(row["input_tokens"], read, short or max(written - long, 0), long)
+    request.output, request.thinking = row["output_tokens"], row.get("thinking_tokens", 0)
+    request.model, request.start_s = row["model"], row["time_s"]
+    request.tools = row["tools"].split("|") if row.get("tools") else []
+    request.tools += ["tool"] * (min(row.get("tool_calls", 0), _MOST_CALLS) - len(request.tools))
+    request.new_turn, request.compacted = row.get("new_turn", False), row.get("compacted", False)
+    request.output_exact, request.key = row.get("output_exact", True), row.get("request_id", "")
+    request.stated_tokens, request.stated_usd = row.get("total_tokens", 0), row.get("cost_usd", 0.0)
+    request.miss_cause, request.count = row.get("cache_miss_reason", ""), row.get("requests", 1)
+    if (tier := row.get("service_tier", "").lower()) != "priority" or "claude" not in request.model:
+        request.billing = billing_of(tier)
+    kind = row.get("kind", "").lower()
+    request.summarising = kind == "compaction"
+    if kind in (SIDE_CALL, PING, TOTAL) or ("requests" in row and "kind" not in row):
+        request.kind = kind if kind in (SIDE_CALL, PING) else TOTAL
+    return request
+
+
+def _finish(chain: Chain, given: dict[str, int]) -> None:
+    """Sort a chain, and fill in what its table has no column for."""
+    chain.requests.sort(key=lambda request: request.start_s)
+    chain.dated = chain.requests[0].start_s > _EARLIEST_DATE_S
+    chain.unique_keys = "request_id" in given
+    chain.pool *= chain.unnamed
+    names_calls, previous = "tools" in given or "tool_calls" in given, None
+    # A row is known in a copy of the file by its figures. Times that start from 0 in each session
+    # could match by chance, so then the whole session must match.
+    whole = (
+        0 if chain.dated else hash(tuple((r.start_s, r.prompt, r.output) for r in chain.requests))
     )
+    alike = Counter[str]()
+    for request in chain.requests:
+        if not request.key:
+            key = f"{whole} {request.start_s:.3f} {request.model} {request.output}"
+            alike[key] += 1
+            request.key = f"{key} {alike[key]}"
+        if "new_turn" not in given:
+            request.new_turn = previous is None or (names_calls and not previous.tools)
+        if "compacted" not in given:
+            request.compacted = previous is not None and previous.summarising
+        previous = request
 
 
 def read(source: Source) -> list[Chain]:
-    sessions = defaultdict(list)
-    for row in _rows(source):
-        sessions[row["session"]].append(row)
-    times = [row["time_s"] for rows in sessions.values() for row in rows]
-    if times and all(_SPREADSHEET_DAYS[0] < time < _SPREADSHEET_DAYS[1] for time in times):
+    table, chains = _Table(source), Chains("requests", pool=source.folder)
+    for row in table.rows():
+        agent = row.get("agent", "")
+        agent = "" if agent.lower() in ("main", "0", "false") else agent
+        names = row.get("session", ""), row.get("person", ""), row.get("project", "")
+        chains.of(*names, agent).requests.append(_request(row))
+    requests = [request for chain in chains.values() for request in chain.requests]
+    if requests and all(_SPREADSHEET_DAYS[0] < r.start_s < _SPREADSHEET_DAYS[1] for r in requests):
         raise InputError(
             f"{source.path.name}: the times could be seconds or a spreadsheet's days. Save them "
             "as dates, or as seconds from 0."
         )
-    chains = []
-    for name, rows in sessions.items():
-        chain = Chain(name, dated=rows[0]["time_s"] > _EARLIEST_DATE_S)
-        for row in sorted(rows, key=itemgetter("time_s")):
-            chain.requests.append(_request(row, chain.requests[-1] if chain.requests else None))
-        chains.append(chain)
-    return chains
+    has_cache = table.input_has_cache(requests)
+    counts_cache = not table.places.keys().isdisjoint(_CACHE_COLUMNS)
+    for request in requests:
+        request.input_has_cache, request.counts_cache = has_cache, counts_cache
+    for chain in chains.values():
+        _finish(chain, table.places)
+    return list(chains.values())

@@ -13,6 +13,7 @@ from sim.base.arrays import Array
 from sim.logs.reconstruct.growth import Requests, before, running
 from sim.models.profile import Profile
 from sim.workload.logged import CAUSES, UNLIMITED
+from sim.workload.script import Script
 
 _LARGE_SHRINK = 0.1
 # We only infer when a request started. Most entries are still found this long after they expire.
@@ -67,6 +68,14 @@ def foreseen(logged: Array, requests: Requests, static: Array, models: Sequence[
     logged["revived"] = (lifetime_s > 0) & (gap_s <= lifetime_s + _GRACE_S)
 
 
+def mark_prefix_changes(script: Script, requests: Requests) -> None:
+    """Mark where the prefix changed, and where a steady one would have been warm from the start."""
+    script.steps["changes_prefix"] = (requests.table["prefix_change"] != "").to_numpy()
+    shared = np.minimum(requests["shared_tokens"][requests.firsts], requests.prefixes)
+    script.steps["prefix_warm"][requests.firsts] = shared > 0
+    script.spans["static_prefix"][shared > 0] = shared[shared > 0]
+
+
 def measured(
     logged: Array, requests: Requests, static: Array, predicted: Array, timed_out: Array
 ) -> None:
@@ -84,7 +93,9 @@ def measured(
         [logged["revived"], long_read & found], [read - before(extent), read - predicted], 0
     )
     bounded = ~logged["revived"] & ~(long_read & found)
-    logged["read_ceiling"] = np.where(bounded & (read < predicted), read, UNLIMITED)
+    # Where the API says that the messages changed, no longer lifetime would have helped.
+    was_edited = (requests.table["stated_cause"] == "messages_changed").to_numpy()
+    logged["read_ceiling"] = np.where(bounded & ((read < predicted) | was_edited), read, UNLIMITED)
     logged["read_floor"] = np.where(bounded & (read > predicted), read, 0)
 
     # If a longer lifetime keeps a turn warm, it misses as often as the turns that were warm.

@@ -1,0 +1,126 @@
+"""What each lever and each other model would save: on these logs, and in a month at their pace."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base.arrays import Array
+from sim.base.formats import series
+from sim.base.workers import Workers
+from sim.commands.replay.breakdown import days_covered
+from sim.commands.replay.search import CAUTIOUS, COMBINED, Choice, DefaultWhatIfs, LeverSearch
+from sim.engine.comparison import Comparison
+from sim.engine.experiment import Experiment
+from sim.logs.clients import OTHER
+from sim.logs.reconstruct.sessions import LoggedSessions
+from sim.models import successors
+from sim.models.profile import Profile
+from sim.scenario.strategy import NO_EDITS, Strategy
+
+MONTH_DAYS = 30
+_FIGURES = ["saving_usd", "monthly_usd", "saving_share", "extra_steps_share", "completed_share"]
+_LEAST_SHARE = 0.02  # of the bill, for a model to be worth replacing
+
+
+class Savings:
+    """Measures what-ifs against the logs as they are, which is the first row of `comparison`."""
+
+    def __init__(self, comparison: Comparison, logged: LoggedSessions, workers: Workers) -> None:
+        self.comparison, self.logged, self.workers = comparison, logged, workers
+        self.baseline_usd = comparison.compared_cost(0)
+        table, days = logged.billed.table, days_covered(logged.logs.table)
+        is_dated = (table["dated"] & table["start_s"].notna()).to_numpy()
+        is_dated = np.logical_or.reduceat(is_dated, logged.billed.firsts)
+        self.per_month = is_dated * MONTH_DAYS / days if days else np.full(logged.size, np.nan)
+
+    def _figures(self, tried: Comparison, row: int, ids: Array) -> dict[str, float]:
+        """`tried` ran at least the sessions `ids`. One that ends early saves nothing."""
+        own = np.searchsorted(tried.ids, ids)
+        completed = tried.completed[row][own]
+        saved_usd = (self.baseline_usd[ids] - tried.compared_cost(row)[own]) * completed
+        steps = np.bincount(self.logged.requests.session)[ids].sum()
+        figures = (
+            *(saved_usd.sum(), (saved_usd * self.per_month[ids]).sum()),
+            saved_usd.sum() / (self.baseline_usd.sum() or 1),
+            *(tried.columns["extra_steps"][row][own].sum() / steps, completed.mean()),
+        )
+        return dict(zip(_FIGURES, figures, strict=True))
+
+    def _lever(self, search: LeverSearch, name: str, lever: str, choice: Choice) -> dict[str, Any]:
+        client, names = search.client, [variant.name for variant in self.comparison.variants]
+        is_offered = all(search.settings[each].is_offered for each in choice)
+        if is_offered and name in names:
+            tried, row = self.comparison, names.index(name)
+        else:
+            tried, row = Comparison(search.experiment, [search.variant(choice)], search.ids), 0
+            tried.run(self.workers)
+        adopter = client if is_offered else replace(client, client=OTHER)
+        steps = adopter.steps(Strategy.model_validate(search.keys(choice)))
+        return {
+            "client": client.title,
+            "lever": lever,
+            "strategy": name,
+            **self._figures(tried, row, search.ids),
+            "is_offered": is_offered,
+            "setting": "; ".join(text for _, text in steps if text),
+            "parts": " + ".join(each for each in search.settings if each in choice),
+        }
+
+    def levers(self, what_ifs: DefaultWhatIfs) -> pd.DataFrame:
+        """Tabulate each client's levers, the largest saving first."""
+        rows = []
+        for search, alone, combined in zip(
+            what_ifs.searches, what_ifs.alone, what_ifs.combined, strict=True
+        ):
+            rows += [self._lever(search, s.name, s.lever, frozenset([s.name])) for s in alone]
+            for name in (COMBINED, CAUTIOUS)[: len(set(combined.values()))]:
+                if len(combined[name]) > 1:
+                    rows.append(self._lever(search, name, name, combined[name]))
+        columns = ["client", "lever", "strategy", *_FIGURES, "is_offered", "setting", "parts"]
+        table = pd.DataFrame(rows, columns=columns)
+        return table.sort_values(["monthly_usd", "saving_usd"], ascending=False, ignore_index=True)
+
+    def of_row(self, row: int) -> dict[str, float]:
+        """Measure a strategy of the comparison on all the sessions."""
+        return self._figures(self.comparison, row, self.comparison.ids)
+
+    def _substitutes(self, choose: Callable[[Profile], Profile | None]) -> dict[str, Profile]:
+        requests, models = self.logged.requests, self.logged.models
+        names = np.take([model.name for model in models], requests["tariff"])
+        spend = pd.Series(requests["cost_usd"]).groupby(names).sum().sort_values(ascending=False)
+        by_name = {model.name: model for model in models}
+        chosen = {
+            name: choose(by_name[name]) for name in spend.index[spend >= _LEAST_SHARE * spend.sum()]
+        }
+        return {name: model for name, model in chosen.items() if model}
+
+    def _experiment_on(self, substitutes: dict[str, Profile]) -> Experiment:
+        moved = self.logged.with_models(substitutes)
+        return Experiment(self.comparison.experiment.scenario, lambda _: moved)
+
+    def _model_rows(self) -> Iterator[dict[str, Any]]:
+        ids = self.comparison.ids
+        for choice, choose in (("newer", successors.newer), ("cheaper", successors.cheaper)):
+            if substitutes := self._substitutes(choose):
+                other = self._experiment_on(substitutes)
+                variant = other.variant(None, choice, NO_EDITS)
+                tried = Comparison(other, [variant], ids).run(self.workers)
+                main = self.logged.clients[0]
+                first = substitutes.get(main.models[0].name)
+                yield {
+                    "choice": choice,
+                    "from_models": series(list(substitutes)),
+                    "to_models": series(list(dict.fromkeys(m.name for m in substitutes.values()))),
+                    **self._figures(tried, 0, ids),
+                    "setting": f"In {main.title}: {main.how('model', model=first.name)}."
+                    if first
+                    else "",
+                }
+
+    def other_models(self) -> pd.DataFrame:
+        """Tabulate the same sessions on each model's successor, and on the next cheaper family."""
+        columns = ["choice", "from_models", "to_models", *_FIGURES, "setting"]
+        return pd.DataFrame(list(self._model_rows()), columns=columns)

@@ -1,0 +1,76 @@
+"""Listing the files under some paths, each to be read or else skipped for a stated reason."""
+
+import os
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from sim.base.errors import InputError
+from sim.logs.clients import never_logs
+from sim.logs.readers.request import is_id, name_parts
+from sim.logs.sources.sqlite import COMPANIONS
+
+_SAVED_RESULT = ("result.json", "summary.parquet")
+
+
+class Found(NamedTuple):
+    path: Path
+    size: int = 0
+    skipped_because: str = ""
+
+
+def _reason_to_skip(path: Path, names: set[str]) -> str:
+    """Some files look like logs, but would add spend that is not there."""
+    if names.issuperset(_SAVED_RESULT):
+        return "part of a result that ctxsim saved"
+    place = f"{path.parent.name}/{path.name}"
+    return next((why for pattern, why in never_logs().items() if fnmatch(place, pattern)), "")
+
+
+def _file(path: Path) -> Found:
+    try:
+        if path.is_file():
+            return Found(path, path.stat().st_size)
+        return Found(path, 0, "not a regular file" if path.exists() else "a broken link")
+    except OSError as error:
+        return Found(path, 0, str(error.strerror))
+
+
+def _walk(top: Path, seen: set[str]) -> Iterator[Found]:
+    """Follow links too, but enter no folder twice."""
+    errors: list[OSError] = []
+    for folder, inner, files in os.walk(top, onerror=errors.append, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            inner.clear()
+            continue
+        seen.add(real)
+        inner.sort()
+        names = set(files)
+        for name in sorted(files):
+            if name.endswith(COMPANIONS) and name.rpartition("-")[0] in names:
+                continue  # it is read with its database
+            path = Path(folder, name)
+            yield Found(path, 0, why) if (why := _reason_to_skip(path, names)) else _file(path)
+    yield from (Found(Path(error.filename), 0, str(error.strerror)) for error in errors)
+
+
+def find_files(paths: list[Path]) -> list[Found]:
+    found: dict[str, Found] = {}
+    seen: set[str] = set()
+    for path in paths:
+        if not os.path.lexists(path):
+            raise InputError(f"{path}: no such file or folder.")
+        for file in _walk(path, seen) if path.is_dir() else [_file(path)]:
+            found.setdefault(os.path.realpath(file.path), file)
+    return list(found.values())
+
+
+def private_stems(files: Iterable[Path]) -> frozenset[str]:
+    """Return the parts of file names that could be private and could become a session's name."""
+    stems = set()
+    for file in files:
+        words = file.name.split(".")
+        stems |= {".".join(words[:end]) for end in range(1, len(words) + 1)}
+    stems |= {stem.removeprefix("agent-") for stem in stems}
+    return frozenset(part for stem in stems for part in name_parts(stem) if not is_id(part))

@@ -1,0 +1,52 @@
+"""The programs that write logs: what we know of each, and finding their logs on this machine."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from string import Template
+from typing import Any, NamedTuple
+
+from sim.models.data import facts
+
+OTHER = "other"  # the user's own code, or a client that the log does not name
+
+
+class Place(NamedTuple):
+    client: str  # its title
+    place: str  # as the user would write it
+    paths: list[Path]
+
+
+def clients() -> dict[str, dict[str, Any]]:
+    return facts("clients", "sim.logs")
+
+
+@cache
+def never_logs() -> dict[str, str]:
+    """Patterns of `folder/file` that may look like logs but are not, each with what it is."""
+    return {
+        key: why for each in clients().values() for key, why in each.get("never_logs", {}).items()
+    }
+
+
+def _filled_in(alternatives: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each alternative whose variables are set, as a folder and a pattern within it."""
+    variables = {name: value for name, value in os.environ.items() if value}
+    for template in alternatives:
+        fixed, star, rest = template.partition("*")
+        folder, _, start = fixed.rpartition("/") if star else (fixed, "", "")
+        if variables.keys() >= set(Template(folder).get_identifiers()):
+            yield Template(folder).substitute(variables), start + star + rest
+
+
+def usual_places() -> list[Place]:
+    """Look where each client keeps its logs, as its environment variables direct."""
+    found = {}
+    for client in clients().values():
+        for alternatives in client.get("places", []):
+            folder, pattern = next(_filled_in(alternatives), ("", ""))
+            top = Path(folder).expanduser()
+            if folder and (paths := sorted(top.glob(pattern)) if pattern else [top] * top.exists()):
+                found[top, pattern] = Place(client["title"], str(Path(folder, pattern)), paths)
+    return list(found.values())

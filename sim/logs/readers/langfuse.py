@@ -1,0 +1,124 @@
+"""Langfuse's observations: a trace's download, pages of its API, and its exports."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from sim.logs.readers import traces
+from sim.logs.readers.request import Chain, Moment, Request, epoch_s
+from sim.logs.readers.usage import Count, Usd
+from sim.logs.sources.source import Record, Source, embedded
+
+NAME, CLIENT = "langfuse", "other"
+
+Details = dict[str, Any] | list[Any] | str | None  # an object, Parquet's pairs, or JSON text
+
+
+class Observation(Struct, gc=False):
+    """An observation in either spelling, or a trace, or a page that holds some of those."""
+
+    id: str = ""
+    type: str | None = None
+    name: str | None = None
+    model: str | None = None
+    providedModelName: str | None = None
+    provided_model_name: str | None = None
+    traceId: str | None = None
+    trace_id: str | None = None
+    parentObservationId: str | None = None
+    parent_observation_id: str | None = None
+    startTime: Moment = None
+    start_time: Moment = None
+    sessionId: str | None = None
+    session_id: str | None = None
+    userId: str | None = None
+    user_id: str | None = None
+    usageDetails: Details = None
+    usage_details: Details = None
+    totalCost: Usd = None
+    calculatedTotalCost: Usd = None
+    total_cost: Usd = None
+    toolCallNames: list[str] | str | None = None
+    tool_call_names: list[str] | str | None = None
+    trace: "Observation | None" = None
+    observations: "list[Observation | str] | None" = None
+    data: "list[Observation] | None" = None
+
+
+def claims(record: Record) -> bool:
+    lists = (record.get(key) for key in ("observations", "data"))
+    inner = [item for each in lists if isinstance(each, list) for item in each[:1]]
+    is_observation = "type" in record and (
+        record.keys() >= {"traceId", "startTime"} or record.keys() >= {"trace_id", "start_time"}
+    )
+    return is_observation or any(isinstance(item, dict) and claims(item) for item in inner)
+
+
+def _counted(details: dict[str, Count], source: Source) -> Request:
+    """Each integration has keys of its own. They are meant to be disjoint, but some are not."""
+    request, used = Request(counts_cache=False), {key: n or 0 for key, n in details.items()}
+    request.stated_tokens = used.pop("total", 0) or used.pop("total_tokens", 0)
+    is_raw = False  # a key as the exporter wrote it, from before Langfuse subtracted such counts
+    for key, tokens in used.items():
+        if "cache" in key:
+            request.counts_cache, is_raw = True, is_raw or "." in key
+            is_write = "creation" in key or "write" in key
+            lifetime = "cache_write_1h" if "1h" in key else "cache_write_5m"
+            name = lifetime if is_write else "cache_read"
+        elif "reasoning" in key:
+            name = "thinking"
+        elif "priority" in key or "flex" in key or "prediction" in key:
+            continue  # these repeat other counts
+        else:
+            name = "output" if "output" in key or "completion" in key else "input"
+        setattr(request, name, getattr(request, name) + tokens)
+    request.output += request.thinking
+    beyond = request.stated_tokens - request.input - request.output
+    total_omits_cache = bool(request.stated_tokens) and beyond in (0, -request.thinking)
+    request.input_has_cache = source.input_has_cache(usually=is_raw or total_omits_cache)
+    if is_raw:  # the total may then be a sum of counts that overlap
+        request.output, request.stated_tokens = request.output - request.thinking, 0
+    return request
+
+
+def _request(each: Observation, source: Source) -> Request | None:
+    given = each.usageDetails or each.usage_details or {}
+    pairs = embedded(given, list[tuple[str, Count]]) if isinstance(given, list) else None
+    details = embedded(dict(pairs) if pairs else given, dict[str, Count])
+    if details is None:
+        source.notes.counts["broken_lines"] += 1
+    if not details:
+        source.notes.counts["uncounted_requests"] += details is not None
+        return None
+    request = _counted(details, source)
+    request.model = each.model or each.providedModelName or each.provided_model_name or ""
+    request.key, request.start_s = each.id, epoch_s(each.startTime or each.start_time)
+    request.stated_usd = each.totalCost or each.calculatedTotalCost or each.total_cost or 0.0
+    request.tools = embedded(each.toolCallNames or each.tool_call_names, list[str]) or []
+    return request
+
+
+def _steps(record: Observation, outer: Observation, source: Source) -> Iterator[traces.Step]:
+    if inner := record.observations or record.data:
+        for each in inner:
+            if isinstance(each, Observation):
+                yield from _steps(each, record.trace or record, source)
+        return
+    kind = (record.type or "").upper()
+    source.notes.counts["embeddings"] += kind == "EMBEDDING"
+    yield traces.Step(
+        record.traceId or record.trace_id or outer.id,
+        record.id,
+        record.parentObservationId or record.parent_observation_id,
+        epoch_s(record.startTime or record.start_time),
+        _request(record, source) if kind == "GENERATION" else None,
+        tool=(record.name or "tool") if kind == "TOOL" else "",
+        session=record.sessionId or record.session_id or outer.sessionId or "",
+        person=record.userId or record.user_id or outer.userId or "",
+    )
+
+
+def read(source: Source) -> list[Chain]:
+    records = source.records(Observation)
+    return traces.conversations((s for each in records for s in _steps(each, each, source)), NAME)

@@ -1,0 +1,169 @@
+"""JSON, as lines or as one document, read in chunks and decoded only as far as needed."""
+
+import json
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from sim.base.errors import InputError
+from sim.logs.sources.source import (
+    UNREADABLE,
+    Hints,
+    NotALog,
+    Notes,
+    Record,
+    Rows,
+    Shape,
+    Source,
+    decoder,
+    embedded,
+)
+from sim.logs.sources.streams import open_bytes
+
+MAX_RECORD_BYTES = 512 * 2**20  # one line, or one whole JSON document
+MAX_KEYS = 2000
+_CHUNK_BYTES = 2**18  # small enough to be decoded from the processor's cache
+_OPENING_RECORDS = 500
+_WHOLE_BYTES, _FIRST_ITEMS, _DEEPEST = 2**16, 20, 8  # how much of a record a reader is shown
+_SIGNS_OF_A_REQUEST = (b'"usage', b"_usage", b".usage.", b"okens", b"okenCount")
+_LINE = re.compile(rb"\S[^\n]*")
+_OPENS_A_DOCUMENT = re.compile(rb"\s*(\{|\[|\[\s*\{)\s*\n")
+_TIME_BEFORE_JSON = re.compile(rb"^\d{4}-\d\d-\d\dT\S+ (?=\{)")  # as CloudWatch exports lines
+
+
+def looks_like_json(head: bytes) -> bool:
+    """Say whether a file opens with JSON, or has a line of it after some other output."""
+    pattern = rb'\A\s*(\{|\[\s*[{\[\]])|^(\d{4}-\S+ )?\{"'
+    return re.search(pattern, head.removeprefix(BOM_UTF8), re.MULTILINE) is not None
+
+
+def _abridged(text: Raw, depth: int = 0) -> Any:
+    """Decode a value, but keep only the first items of a large list."""
+    if len(text) < _WHOLE_BYTES:
+        return msgspec.json.decode(text)
+    first = memoryview(text)[0] if depth < _DEEPEST else None
+    if first == ord("["):
+        return [_abridged(x, depth + 1) for x in decoder(list[Raw]).decode(text)[:_FIRST_ITEMS]]
+    if first == ord("{"):
+        return {k: _abridged(x, depth + 1) for k, x in decoder(dict[str, Raw]).decode(text).items()}
+    return "" if depth else None
+
+
+def flattened(record: Record, path: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{path}{key}.")
+        else:
+            yield path + key, value
+
+
+def _mended(text: bytes) -> bytes:
+    """Rewrite JSON that a strict parser refuses. Real logs hold stray bytes, NaN and half pairs."""
+    value = json.loads(text.decode(errors="replace"), parse_constant=lambda _: None)
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+class JsonText(Source):
+    def __init__(self, path: Path, hints: Hints, notes: Notes, head: bytes) -> None:
+        super().__init__(path, hints, notes)
+        self._is_document = _OPENS_A_DOCUMENT.match(head.removeprefix(BOM_UTF8)) is not None
+
+    def _chunks(self, size: int) -> Iterator[bytes]:
+        """Yield a whole document, or large pieces that each end at the end of a line."""
+        with open_bytes(self.path, self.notes) as file:
+            if file.peek(len(BOM_UTF8)).startswith(BOM_UTF8):
+                file.read(len(BOM_UTF8))
+            read_rest = file.read if self._is_document else file.readline
+            while chunk := file.read(size):
+                chunk += read_rest(MAX_RECORD_BYTES + 1 - len(chunk)) if file.peek(1) else b""
+                if len(chunk) > MAX_RECORD_BYTES:
+                    limit = f"the limit of {MAX_RECORD_BYTES // 2**20} MB"
+                    raise InputError(f"{self.path.name}: one JSON value is over {limit}.")
+                yield chunk
+
+    def _pieces(self, chunk: bytes) -> Iterator[bytes]:
+        """Split a chunk into its values. Indented ones start and end in the first column."""
+        if self._is_document:
+            yield from re.split(rb"(?<=\n[}\]])\s*(?=[{\[])", chunk)
+        else:
+            yield from (_TIME_BEFORE_JSON.sub(b"", line[0]) for line in _LINE.finditer(chunk))
+
+    def _decode(self, text: bytes, shape: Any) -> list[Any]:
+        """Decode a record or a list of records. Leave out, and count, any that is broken."""
+        is_list = re.match(rb"\s*\[", text) is not None
+        decode = decoder(list[shape] if is_list else shape).decode
+        try:
+            try:
+                decoded = decode(text)
+            except msgspec.ValidationError:
+                raise
+            except ValueError:
+                decoded = decode(text := _mended(text))
+        except msgspec.ValidationError:
+            if is_list and (items := self._decode(text, Raw)):
+                objects = (item for item in map(bytes, items) if item.startswith(b"{"))
+                return [record for item in objects for record in self._decode(item, shape)]
+            # This is a kind of record that we do not know, which matters only if it has usage.
+            self.notes.counts["broken_lines"] += any(sign in text for sign in _SIGNS_OF_A_REQUEST)
+            return []
+        except UNREADABLE:
+            self.notes.counts["broken_lines"] += 1
+            return []
+        return decoded if is_list else [decoded]
+
+    def _abridged_records(self, text: bytes) -> list[Any]:
+        if len(text) >= _WHOLE_BYTES:
+            try:
+                value = _abridged(Raw(text.strip()))
+                return value if isinstance(value, list) else [value]
+            except UNREADABLE:
+                pass
+        return self._decode(text, Any)
+
+    def opening(self) -> Iterator[Record]:
+        pieces = (piece for chunk in self._chunks(2**13) for piece in self._pieces(chunk))
+        for text in islice(pieces, _OPENING_RECORDS):
+            records = self._abridged_records(text)[:_OPENING_RECORDS]
+            yield from (record for record in records if isinstance(record, dict))
+
+    def records(self, shape: type[Shape]) -> Iterator[Shape]:
+        self.notes.counts["broken_lines"] = 0
+        for chunk in self._chunks(_CHUNK_BYTES):
+            try:
+                is_list = self._is_document and re.match(rb"\s*\[", chunk)
+                whole = decoder(list[shape]).decode if is_list else decoder(shape).decode_lines  # type: ignore[valid-type]
+                batch = whole(chunk)
+            except UNREADABLE:
+                batch = [each for text in self._pieces(chunk) for each in self._decode(text, shape)]
+            yield from batch
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """Nested keys are joined with dots. Any record may bring a key of its own."""
+        names: dict[str, Any] = {}
+        for record in self.records(dict[str, Any]):
+            names |= dict(flattened(record))
+            if len(names) > MAX_KEYS:
+                raise NotALog(f"over {MAX_KEYS:,} different keys, which is the limit for a table")
+        return list(names)
+
+    def header(self) -> list[str]:
+        return self._names
+
+    def rows(self) -> Rows:
+        for number, record in enumerate(self.records(dict[str, Any]), 1):
+            yield number, list(map(dict(flattened(record)).get, self._names))
+
+
+def read_beside(path: Path, shape: type[Shape]) -> Shape | None:
+    """Read a small JSON file that adds to a log. Return None if it is absent or broken."""
+    if not path.is_file() or path.stat().st_size > MAX_RECORD_BYTES:
+        return None
+    return embedded(Raw(path.read_bytes()), shape)

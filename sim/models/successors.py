@@ -1,0 +1,36 @@
+"""The newer and the cheaper model that a user of some model might move to."""
+
+from sim.models.catalog import built_in
+from sim.models.data import facts
+from sim.models.ids import priced_model
+from sim.models.profile import Profile
+from sim.models.vendors import vendor_of
+
+
+def _family(name: str) -> list[str]:
+    """Return the words of an id without its numbers, as in `claude opus` or `gemini flash`."""
+    return [word for word in name.split("-") if word.isalpha() and word != "preview"]
+
+
+def _latest(model: Profile) -> list[Profile]:
+    """Return the vendor's current models, the costliest first."""
+    vendor = vendor_of(model)
+    names = [name for name, each in built_in().items() if each.status == "latest"]
+    if vendor != "anthropic":
+        names = [
+            n for e in facts("vendors") if e["provider"] == vendor for n in e.get("latest", [])
+        ]
+    found = filter(None, (priced_model(name, {}) for name in names))
+    return sorted(found, key=lambda each: -each.require_price().output)
+
+
+def newer(model: Profile) -> Profile | None:
+    same = (each for each in _latest(model) if _family(each.name) == _family(model.name))
+    return next((each for each in same if each.name != model.name and not model.base), None)
+
+
+def cheaper(model: Profile) -> Profile | None:
+    """Return the costliest current model of a cheaper family."""
+    most = min(each.require_price().output for each in (model, newer(model) or model))
+    lower = (each for each in _latest(model) if each.require_price().output < most)
+    return next(lower, None) if not model.base else None
