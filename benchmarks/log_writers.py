@@ -44,13 +44,13 @@ class Call(NamedTuple):
         return self.start_s + TOOK_S
 
 
-def session(number, requests, result_size=2500):
+def session(number, requests, result_size=4000):
     """A cached conversation, in which every fourth response ends a turn."""
     rng, calls = Random(number), []
     start_s, read, written = 1_796_083_200 + 7200 * number, 0, rng.randrange(20_000, 30_000)
     for step in range(requests):
         answers = step % 4 == 3 or step == requests - 1
-        tool, result = ("", "") if answers else ("read", text(rng, result_size // 3))
+        tool, result = ("", "") if answers else ("read", text(rng, result_size))
         counts = rng.randrange(1, 9), read, written, 5 * rng.randrange(10, 90)
         names = f"{number:08x}", f"id{number}x{step}"
         calls.append(Call(*names, start_s, *counts, step % 4 == 0, tool, result))

@@ -170,7 +170,7 @@ def logs(folder):
 
 
 def readers(folder):
-    """Each format on one core. The sessions have 150 requests, and results of 2.5 kB on average."""
+    """Each format on one core. Tool results come to about 8 kB a request, as in real logs."""
     for number, name in enumerate(log_writers.FORMATS):
         count = 40 if name == "OpenHands" else 400  # which has a file for each event
         place = log_writers.write(

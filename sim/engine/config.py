@@ -29,10 +29,11 @@ class SessionConfig:
     ratio: float = 1.0  # converts those sizes to this model's tokens
     has_media: bool = False
     end_is_unknown: bool = False  # the client cannot tell a last answer from a pause
+    main: int = 0  # the place in `models` of the one that its conversation mostly runs on
 
     @property
     def model(self) -> Profile:
-        return self.models[0]
+        return self.models[self.main]
 
     @property
     def max_tokens(self) -> int:

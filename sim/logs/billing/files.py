@@ -1,7 +1,10 @@
 """Reading one file, with the reader that knows its format."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct, field
@@ -22,6 +25,18 @@ class LogFile(Struct):
     chains: list[Chain] = []
     notes: Notes = field(default_factory=Notes)
     skipped_because: str = ""
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Pause garbage collection. Reading makes millions of lists, and scanning them is slow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _own_reader(source: Source) -> Reader | None:
@@ -79,10 +94,17 @@ def read_file(path: Path, hints: Hints) -> LogFile:
     return LogFile(path.name, skipped_because=reason)
 
 
-def read_packed(hints: Hints, paths: Sequence[Path]) -> bytes:
-    """Read files in a worker. The result is msgpack, which is much faster than a pickle."""
-    return msgspec.msgpack.encode([read_file(path, hints) for path in paths])
+class LogFiles(list[LogFile]):
+    """A worker sends these back as msgpack, which is much faster than a pickle."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked, (msgspec.msgpack.encode(list(self)),)
 
 
-def unpack(packed: bytes) -> list[LogFile]:
+def _unpacked(packed: bytes) -> list[LogFile]:
     return msgspec.msgpack.decode(packed, type=list[LogFile])
+
+
+def read_files(hints: Hints, paths: Sequence[Path]) -> LogFiles:
+    with without_collection():
+        return LogFiles(read_file(path, hints) for path in paths)

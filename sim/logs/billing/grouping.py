@@ -7,8 +7,10 @@ there. Otherwise we go by prompts that grow, but only if they do so more than ch
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import isnan
 from operator import attrgetter
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -21,90 +23,94 @@ _WARM_S, _LONGEST_PAUSE_S = 290, 2 * 3600
 _NEAREST = 20  # open conversations that we try for each request
 _LEAST_CACHED = 0.9  # the share of a prompt that must be cached, for the next read to point to it
 _BETTER_THAN_CHANCE = 0.6  # times as many conversations as the same requests make backwards
-_LEAST_TO_TELL = 4
+_LEAST_TO_TELL, _ENOUGH_TO_TELL = 4, 3000  # requests
 
 
-def _left_in_cache(request: Request) -> int:
-    """A vendor that does not charge for writes does not report them either."""
-    return request.cached if request.cached > request.cache_read else request.prompt
+class _End(NamedTuple):
+    """The latest request of a conversation. These sort by the size of the prompt."""
+
+    prompt: int
+    place: int  # of the conversation, among all that have been found
+    left: int  # the tokens that it left in the cache, or 0 if those are not most of its prompt
+    request: Request
 
 
-def _reads_from(last: Request, request: Request) -> bool:
-    left, read = _left_in_cache(last), request.cache_read
-    covers = left >= _LEAST_CACHED * last.prompt and read > last.cache_read
-    return covers and left - _READ_STEP <= read <= left + last.output < request.prompt + last.output
+def _reads_from(end: _End, request: Request) -> bool:
+    read, last = request.cache_read, end.request
+    is_near = end.left - _READ_STEP <= read <= end.left + last.output
+    return is_near and read > last.cache_read and 0 < end.left < request.prompt
 
 
 def _grows_from(last: Request, request: Request, follows_cache: bool) -> bool:
-    gap_s = abs(request.start_s - last.start_s)
-    if gap_s > _LONGEST_PAUSE_S or (follows_cache and gap_s < _WARM_S):
+    if follows_cache and abs(request.start_s - last.start_s) < _WARM_S:
         return False  # in a warm cache, it would have read from `last`
-    if last.messages and request.messages:
-        return last.messages < request.messages
-    return request.prompt > last.prompt
+    return not (last.messages and request.messages) or last.messages < request.messages
 
 
-class _Open:
-    """The conversations that a request could continue, by the size of their latest prompt."""
+class _Sorter:
+    def __init__(
+        self, requests: Sequence[Request], by_growth: bool, follows_cache: bool = False
+    ) -> None:
+        """Sort out some requests. `links` counts those whose place the cache showed."""
+        self.conversations: list[Conversation] = []
+        self.links, self._ends = 0, list[_End]()
+        for request in requests:
+            self._add(request, by_growth, follows_cache)
 
-    def __init__(self) -> None:
-        self.all: list[Conversation] = []
-        self._ends: list[tuple[int, int]] = []  # the size, and the place in `all`
-
-    def _below(self, size: int, now_s: float) -> Iterator[tuple[int, int]]:
-        stop = bisect_left(self._ends, (size + 1,))
-        for end in reversed(self._ends[max(stop - _NEAREST, 0) : stop]):
-            if abs(now_s - self.all[end[1]][-1].start_s) > _LONGEST_PAUSE_S:
-                self._ends.pop(bisect_left(self._ends, end))
+    def _below(self, size: float, now_s: float) -> Iterator[int]:
+        """Yield the places in `_ends` of the nearest prompts under a size, and drop stale ones."""
+        stop = bisect_left(self._ends, (size,))
+        for index in range(stop - 1, max(stop - _NEAREST, 0) - 1, -1):
+            if abs(now_s - self._ends[index].request.start_s) > _LONGEST_PAUSE_S:
+                del self._ends[index]
             else:
-                yield end
+                yield index
 
-    def add(self, request: Request, by_growth: bool, follows_cache: bool) -> bool:
-        """Add a request, and say whether the cache showed which conversation it continues."""
-        read, now_s = request.cache_read, request.start_s
-        near = self._below(int((read + _READ_STEP) / _LEAST_CACHED), now_s) if read else ()
-        linked = [end for end in near if _reads_from(self.all[end[1]][-1], request)]
-        found = min(
-            linked, key=lambda e: abs(_left_in_cache(self.all[e[1]][-1]) - read), default=None
-        )
-        if not found and by_growth:
-            smaller = self._below(request.prompt - 1, now_s)
-            fits = (e for e in smaller if _grows_from(self.all[e[1]][-1], request, follows_cache))
-            found = next(fits, None)
+    def _linked(self, request: Request) -> _End | None:
+        """Find the conversation whose cache a request read, and most nearly whole."""
+        best, read = None, request.cache_read
+        for index in self._below((read + _READ_STEP) / _LEAST_CACHED, request.start_s):
+            end = self._ends[index]
+            if _reads_from(end, request) and (
+                not best or abs(end.left - read) < abs(best.left - read)
+            ):
+                best = end
+            if best and end.prompt < read:
+                break
+        return best
+
+    def _add(self, request: Request, by_growth: bool, follows_cache: bool) -> None:
+        prompt, cached = request.prompt, request.cached
+        found = self._linked(request) if request.cache_read else None
+        self.links += found is not None
+        if by_growth and not found:
+            smaller = (self._ends[index] for index in self._below(prompt, request.start_s))
+            found = next(
+                (e for e in smaller if _grows_from(e.request, request, follows_cache)), None
+            )
         if found:
-            self._ends.pop(bisect_left(self._ends, found))
+            del self._ends[bisect_left(self._ends, found[:2])]
         else:
-            self.all.append([])
-        place = found[1] if found else len(self.all) - 1
-        self.all[place].append(request)
-        insort(self._ends, (request.prompt, place))
-        return bool(linked)
-
-
-def _sorted_out(
-    requests: Sequence[Request], by_growth: bool, follows_cache: bool = False
-) -> tuple[list[Conversation], int]:
-    """Return the conversations, and the number of requests that the cache linked."""
-    found = _Open()
-    links = sum([found.add(request, by_growth, follows_cache) for request in requests])
-    return found.all, links
+            self.conversations.append([])
+        place = found.place if found else len(self.conversations) - 1
+        self.conversations[place].append(request)
+        # A vendor that does not charge for writes does not report them either.
+        left = cached if cached > request.cache_read else prompt
+        insort(self._ends, _End(prompt, place, left * (left >= _LEAST_CACHED * prompt), request))
 
 
 def _conversations(requests: list[Request]) -> list[Conversation]:
     """Sort out requests that are on one model."""
-    by_cache, links = _sorted_out(requests, by_growth=False)
-    if links and links >= sum(request.cache_read > 0 for request in requests) / 4:
-        return _sorted_out(requests, by_growth=True, follows_cache=True)[0]
-    by_growth = _sorted_out(requests, by_growth=True)[0]
-    if all(request.messages for request in requests):
-        return by_growth
-    backwards = _sorted_out(requests[::-1], by_growth=True)[0]
-    can_tell = len(requests) >= _LEAST_TO_TELL or any(request.tools for request in requests)
-    return (
-        by_growth
-        if can_tell and len(by_growth) <= _BETTER_THAN_CHANCE * len(backwards)
-        else by_cache
+    trial = requests[:_ENOUGH_TO_TELL]
+    links = _Sorter(trial, by_growth=False).links
+    if links and links >= sum(request.cache_read > 0 for request in trial) / 4:
+        return _Sorter(requests, by_growth=True, follows_cache=True).conversations
+    forwards, backwards = (
+        len(_Sorter(each, by_growth=True).conversations) for each in (trial, trial[::-1])
     )
+    can_tell = len(trial) >= _LEAST_TO_TELL or any(request.tools for request in trial)
+    do_grow = can_tell and forwards <= _BETTER_THAN_CHANCE * backwards
+    return _Sorter(requests, do_grow or all(request.messages for request in trial)).conversations
 
 
 def _in_time_order(requests: list[Request]) -> list[Request]:
@@ -135,7 +141,9 @@ def _regrouped(loose: list[Chain]) -> Iterator[Chain]:
 def _with_agents_apart(chain: Chain) -> Iterator[Chain]:
     """Split off any conversation that runs within the time of another, under the same id."""
     steps = [request for request in chain.requests if not request.kind]
-    strands = [each for each in _sorted_out(steps, by_growth=False)[0] if len(each) > 1]
+    if all(last.prompt <= step.prompt for last, step in pairwise(steps)):
+        return
+    strands = [each for each in _Sorter(steps, by_growth=False).conversations if len(each) > 1]
     busy_until_s, apart = -1.0, set[int]()
     for number, strand in enumerate(strands):
         if strand[0].start_s < busy_until_s:
@@ -158,8 +166,8 @@ def regroup(chains: list[Chain], counts: dict[str, int]) -> list[Chain]:
         key = (chain.pool, chain.client, chain.person, chain.project, chain.dated)
         pools.setdefault(key if is_loose else id(chain), []).append(chain)
     found: list[Chain] = []
-    for key, own in pools.items():
-        if isinstance(key, int):
+    for pool, own in pools.items():
+        if isinstance(pool, int):
             found += [own[0], *(_with_agents_apart(own[0]) if own[0].pool else ())]
             continue
         for chain in _regrouped(own):

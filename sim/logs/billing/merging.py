@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 
 from sim.logs.billing.files import LogFile
 from sim.logs.billing.grouping import regroup
@@ -14,6 +15,8 @@ from sim.logs.readers.request import Chain, safe_name
 def _share_names(chains: Sequence[Chain]) -> None:
     """Give all of a session's chains the project and the person that any of them names."""
     for field in ("project", "person"):
+        if all(map(attrgetter(field), chains)):
+            continue
         named = (chain for chain in reversed(chains) if getattr(chain, field) and not chain.unnamed)
         known = {(chain.client, chain.session): getattr(chain, field) for chain in named}
         for chain in chains if known else ():

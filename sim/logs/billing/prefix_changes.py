@@ -11,7 +11,8 @@ import pandas as pd
 from sim.base.arrays import Array, run_starts
 from sim.models.profile import Profile
 
-CALL, TURN, SESSION, STATED = "call", "turn", "session", "stated"
+CHANGES = ("", "call", "turn", "session", "stated")  # how we know that a prefix changed
+NEVER, CALL, TURN, SESSION, STATED = range(len(CHANGES))
 _STATED_CAUSES = ("system_changed", "tools_changed")
 _MOSTLY = 0.85
 # Real clients lose the cache at about one turn in eight for no visible reason, and seldom within a
@@ -48,7 +49,7 @@ def _within_sessions(rows: pd.DataFrame) -> Array:
     at_turns = _is_pattern(is_warm & opens_turn, missed, session, group, _LEAST_MISSES[TURN])
     found = [rows["is_stated"].to_numpy(), at_calls, at_turns & opens_turn]
     can_tell = missed & (carries_on.to_numpy() | found[0])
-    return np.select([each & can_tell for each in found], [STATED, CALL, TURN], "")
+    return np.select([each & can_tell for each in found], [STATED, CALL, TURN], NEVER)
 
 
 def _shared_if_steady(rows: pd.DataFrame) -> Array:
@@ -59,6 +60,8 @@ def _shared_if_steady(rows: pd.DataFrame) -> Array:
     """
     shared = np.zeros(len(rows), np.int64)
     is_first = run_starts(rows["session"].to_numpy())
+    if (is_first & (rows["read"] == 0)).sum() < _LEAST_MISSES[SESSION]:
+        return shared
     rows = rows.assign(is_first=is_first, first_prompt=rows["prompt"].where(is_first).ffill())
     usable = rows[rows["dated"] & (rows["start_s"] > 0) & (rows["left"] > 0)]
     usable = usable.sort_values(["group", "model", "start_s"], kind="stable")
@@ -76,9 +79,13 @@ def _shared_if_steady(rows: pd.DataFrame) -> Array:
 
 
 def find_prefix_changes(
-    table: pd.DataFrame, prompt: Array, models: Sequence[Profile | None]
+    table: pd.DataFrame,
+    prompt: Array,
+    prefix: Array,
+    has_history: Array,
+    models: Sequence[Profile | None],
 ) -> tuple[Array, Array]:
-    """Return for each request of a conversation how we know that its prefix changed, or "".
+    """Return for each request of a conversation the place in `CHANGES` of what it shows.
 
     Also return, for a session's first, the tokens that a steady prefix would have let it read.
     `models` has the profile for each of the table's models.
@@ -104,15 +111,13 @@ def find_prefix_changes(
     kinds = ["client", "subagent", "project", "person"]
     rows = pd.DataFrame(
         {
-            **{
-                name: table[name].to_numpy()
-                for name in ("start_s", "dated", "new_turn", "has_history")
-            },
+            **{name: table[name].to_numpy() for name in ("start_s", "dated", "new_turn")},
+            "has_history": has_history,
             "session": session,
             "group": table.groupby(kinds, observed=True).ngroup().to_numpy(),
             "model": model,
             "prompt": prompt,
-            "prefix": table["prefix_tokens"].to_numpy(),
+            "prefix": prefix,
             "read": read,
             "left": left * ((left >= least) & table["counts_cache"].to_numpy()),
             "lifetime_s": np.where((long > 0) & (short == 0), long_s, short_s),

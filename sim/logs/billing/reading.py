@@ -1,9 +1,7 @@
 """Files, folders or a DataFrame of logs, as one table with a row for each billed request."""
 
-import gc
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,12 +14,12 @@ from sim.base.formats import plural, series
 from sim.base.paths import LogsLike, path_list
 from sim.base.workers import Workers
 from sim.logs.billing import problems
-from sim.logs.billing.files import LogFile, read_packed, read_sources, unpack
+from sim.logs.billing.files import LogFile, read_files, read_sources, without_collection
 from sim.logs.billing.finding import Found, find_files, private_stems
 from sim.logs.billing.logs import Logs
 from sim.logs.billing.merging import merge
 from sim.logs.billing.options import LogOptions, selected
-from sim.logs.billing.prefix_changes import find_prefix_changes
+from sim.logs.billing.prefix_changes import CHANGES, find_prefix_changes
 from sim.logs.billing.prefixes import find_prefixes
 from sim.logs.billing.pricing import Tariff, add_costs, prompt_tokens
 from sim.logs.billing.side_calls import find_side_calls
@@ -38,18 +36,6 @@ _BYTES_PER_TASK = 16e6
 _NOTICEABLE = 0.01  # a difference between the costs that logs state and ours
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Pause garbage collection. Reading makes millions of lists, and scanning them is slow."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _read_files(found: list[Found], hints: Hints, workers: Workers) -> list[LogFile]:
     files = [
         LogFile(f.path.name, skipped_because=f.skipped_because) for f in found if f.skipped_because
@@ -60,8 +46,8 @@ def _read_files(found: list[Found], hints: Hints, workers: Workers) -> list[LogF
     cuts = [0, *(np.flatnonzero(np.diff(ends // _BYTES_PER_TASK)) + 1).tolist(), len(wanted)]
     tasks = [[each.path for each in wanted[first:end]] for first, end in pairwise(cuts)]
     label, seconds = "Reading logs", ends[-1] / _BYTES_PER_S
-    packed = workers.map(read_packed, hints, tasks, label, seconds, False, local=True)
-    return [file for part in packed for file in unpack(part)] + files
+    parts = workers.map(read_files, hints, tasks, label, seconds, False, local=True)
+    return [file for part in parts for file in part] + files
 
 
 def _read_frame(frame: pd.DataFrame, hints: Hints) -> LogFile:
@@ -95,14 +81,16 @@ def _mark_conversations(table: pd.DataFrame, own: Mapping[str, Profile]) -> None
     ratios = np.array([(model and model.tokenizer_ratio) or 1 for model in models])
     aside = (table["kind"] != "").to_numpy(copy=True)
     prefix, has_history = prompt.copy(), np.zeros(len(table), bool)
-    changes, shared = np.full(len(table), "", object), np.zeros(len(table), np.int64)
+    changes, shared = np.zeros(len(table), np.int8), np.zeros(len(table), np.int64)
     if not aside.all():
-        aside[~aside] = find_side_calls(table[~aside], (prompt / ratios[names.codes])[~aside])
-        prefix[~aside], has_history[~aside] = find_prefixes(table[~aside], prompt[~aside])
+        steps = table[~aside] if aside.any() else table
+        aside[~aside] = find_side_calls(steps, (prompt / ratios[names.codes])[~aside])
+        steps, rows = table[~aside] if aside.any() else table, ~aside
+        prefix[rows], has_history[rows] = found = find_prefixes(steps, prompt[rows])
+        changes[rows], shared[rows] = find_prefix_changes(steps, prompt[rows], *found, models)
     table["side_call"], table["prefix_tokens"], table["has_history"] = aside, prefix, has_history
-    if not aside.all():
-        changes[~aside], shared[~aside] = find_prefix_changes(table[~aside], prompt[~aside], models)
-    table["prefix_change"], table["shared_tokens"] = pd.Categorical(changes), shared
+    table["prefix_change"] = pd.Categorical.from_codes(changes, pd.Index(CHANGES))
+    table["shared_tokens"] = shared
 
 
 def _merged(files: list[LogFile], counts: dict[str, Any]) -> pd.DataFrame:
@@ -181,7 +169,7 @@ def read(given: LogsLike, options: LogOptions, workers: Workers) -> Logs:
         own = own_profiles([*stored_prices, *prices])
         counts |= _file_counts([LogFile(found[0].path.name, "saved-result")], hints)
     else:
-        with _without_collection():
+        with without_collection():
             files = _read_files(found, hints, workers) if found else [_read_frame(given, hints)]
             counts |= _file_counts(files, hints)
             table = _merged(files, counts)

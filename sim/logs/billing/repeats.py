@@ -1,6 +1,5 @@
 """Counting each request once, however many files repeat it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from sim.logs.readers.request import Chain, Request
@@ -15,9 +14,13 @@ class _Seen:
         self._by_key: dict[str, Held] = {}
         self._shared: dict[tuple[object, ...], Held] = {}  # where keys repeat
         self._relayed: set[str] = set()
-        self._formats = defaultdict(set)  # by session
-        for chain in chains:
-            self._formats[chain.session].add("" if chain.unnamed else chain.format)
+        self._formats: dict[str, str] = {}  # by session, the first
+        self._in_several_formats = {
+            chain.session
+            for chain in chains
+            if not chain.unnamed
+            and self._formats.setdefault(chain.session, chain.format) != chain.format
+        }
         self._by_counts: dict[tuple[object, ...], Held] = {}
 
     def _are_twins(self, chain: Chain, other: Chain) -> bool:
@@ -45,7 +48,7 @@ class _Seen:
 
     def holder(self, chain: Chain, request: Request) -> Held:
         """Return the first copy of a request and its chain. That may be this one itself."""
-        if len(self._formats[chain.session]) > 1:  # their keys differ, so we compare counts
+        if chain.session in self._in_several_formats:  # their keys differ, so we compare counts
             first = self._by_counts.setdefault((chain.session, request.counts), (chain, request))
             if first[0].format != chain.format:
                 return first

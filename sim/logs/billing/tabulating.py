@@ -1,6 +1,8 @@
 """Conversations as one table, with a row for each billed request."""
 
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from itertools import count
 from operator import attrgetter
 from typing import Any
 
@@ -31,21 +33,30 @@ def _printable(name: str) -> str:
     return "".join(filter(str.isprintable, name[: 4 * _LONGEST_NAME])).strip()[:_LONGEST_NAME]
 
 
+def _billing(logged: tuple[str, str]) -> str:
+    """Join the billing options that a log states with those that its model's id implies."""
+    model, stated = logged
+    return "+".join(sorted({*stated.split("+"), *plain_id(model)[1]} - {""}))
+
+
 def tabulate(named: dict[str, Chain]) -> pd.DataFrame:
     chains = list(named.values())
     requests = [request for chain in chains for request in chain.requests]
     lengths = [len(chain.requests) for chain in chains]
 
     def column(name: str, dtype: Any) -> Any:
-        return np.fromiter(map(attrgetter(name), requests), dtype, len(requests))
+        return np.fromiter(field(name), dtype, len(requests))
 
-    @cache
-    def tariff(logged: str, billing: str) -> tuple[str, str]:
-        model, implied = plain_id(logged)
-        return model, "+".join(sorted({*billing.split("+"), *implied} - {""}))
+    def named_by(name: Callable[..., str], keys: Iterable[Hashable]) -> pd.Categorical:
+        """Make a column of names, working out each only once."""
+        codes: dict[Hashable, int] = defaultdict(count().__next__)
+        numbers = np.fromiter(map(codes.__getitem__, keys), np.int64, len(requests))
+        return _category(list(map(name, codes))).take(numbers)
 
-    name_tools = cache(lambda *tools: "|".join(map(safe_name, tools)))
-    tariffs = [tariff(request.model, request.billing) for request in requests]
+    def field(*names: str) -> Iterable[Any]:
+        return map(attrgetter(*names), requests)
+
+    tools = list(map(tuple, field("tools")))
     return pd.DataFrame(
         {
             "session": _category(list(named), lengths),
@@ -56,18 +67,16 @@ def tabulate(named: dict[str, Chain]) -> pd.DataFrame:
             "dated": np.repeat([chain.dated for chain in chains], lengths),
             "is_checked": np.repeat([chain.is_checked for chain in chains], lengths),
             "start_s": column("start_s", float),
-            "model": pd.Categorical([model for model, _ in tariffs]),
-            "billing": _category([billing for _, billing in tariffs]),
-            "kind": _category([request.kind for request in requests]),
+            "model": named_by(lambda model: plain_id(model)[0], field("model")),
+            "billing": named_by(_billing, field("model", "billing")),
+            "kind": named_by(str, field("kind")),
             "requests": column("count", np.int64),
             **{f"{kind}_tokens": column(kind, np.int64) for kind in (*TOKEN_KINDS, "thinking")},
             **{name: column(name, bool) for name in _FLAGS},
-            "tool_calls": np.array([len(request.tools) for request in requests], np.int64),
-            "tools": pd.Categorical([name_tools(*request.tools) for request in requests]),
+            "tool_calls": np.fromiter(map(len, tools), np.int64, len(tools)),
+            "tools": named_by(lambda names: "|".join(map(safe_name, names)), tools),
             "result_sizes": column("result_sizes", object),
-            "stated_cause": _category(
-                [STATED_CAUSES.get(each.miss_cause, "") for each in requests]
-            ),
+            "stated_cause": named_by(lambda why: STATED_CAUSES.get(why, ""), field("miss_cause")),
             "stated_usd": column("stated_usd", float),
             "fee_usd": column("searches", float) * facts("platform")["web_search_usd"],
         },

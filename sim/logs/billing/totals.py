@@ -4,7 +4,10 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter, sub
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,6 +18,7 @@ _AMOUNTS = (
     *("input", "cache_read", "cache_write_5m", "cache_write_1h", "output"),
     *("searches", "count", "stated_usd"),
 )
+_amounts = attrgetter(*_AMOUNTS)
 _TOLERANCE = 0.01
 _MOST_ROWS = 10_000  # that one total is spread over
 
@@ -62,19 +66,19 @@ def _separate_totals(family: list[Chain]) -> list[Stated]:
     return stated[:1] + [small for large, small in pairwise(stated) if not _includes(large, small)]
 
 
+@lru_cache(maxsize=1000)
 def _model(name: str) -> str:
     return re.sub(r"-\d{8}$", "", plain_id(name)[0]) if name else ""
 
 
-def _summed(requests: Sequence[Request]) -> Request:
-    sums = {name: sum(getattr(each, name) for each in requests) for name in _AMOUNTS}
-    return replace(Request(), **sums)
+def _summed(requests: Sequence[Request]) -> list[float]:
+    return list(map(sum, zip(*map(_amounts, requests), strict=True))) or [0] * len(_AMOUNTS)
 
 
 def _remainder(parts: list[Request], rows: list[Request]) -> Request:
-    stated, seen = _summed(parts), _summed(rows)
-    left = replace(stated, **{n: max(getattr(stated, n) - getattr(seen, n), 0) for n in _AMOUNTS})
-    written = max(stated.counts[2] - seen.counts[2], 0)  # a total may not tell the two apart
+    gaps: dict[str, Any] = dict(zip(_AMOUNTS, map(sub, _summed(parts), _summed(rows)), strict=True))
+    left = replace(Request(), **{name: gap for name, gap in gaps.items() if gap > 0})
+    written = max(gaps["cache_write_5m"] + gaps["cache_write_1h"], 0)  # a total may not split them
     left.cache_write_1h = min(left.cache_write_1h, written)
     left.cache_write_5m = written - left.cache_write_1h
     left.stated_usd *= all(row.stated_usd for row in rows)
@@ -126,9 +130,8 @@ def _reconcile(family: list[Chain], counts: dict[str, int]) -> None:
         return
     # A gateway may give a model one name in a response and another in the totals.
     main = max(parts, key=lambda model: sum(part.prompt for part in parts[model]))
-    models = {name: _model(name) for name in {row.model for row in rows}}
     for row in rows:
-        own[models[row.model] if models[row.model] in parts else main].append(row)
+        own[model if (model := _model(row.model)) in parts else main].append(row)
     growth = {id(a): b.prompt - a.prompt for chain in family for a, b in pairwise(chain.requests)}
     uncounted = sum(p.count for each in parts.values() for p in each) - sum(r.count for r in rows)
     for model in parts:

@@ -11,6 +11,8 @@ from sim.logs.sources.source import Record, Source, embedded
 NAME, CLIENT = "bedrock", "other"
 
 _SIGN = "ModelInvocationLog"
+# Words in the keys of a caller's own metadata that name a session, a person and a project.
+_TAGS = (("session", "conversation"), ("user",), ("project", "team", "app"))
 _WRAPPERS = ("events", "logEvents", "results")
 
 
@@ -135,7 +137,7 @@ def _request(record: Invocation, given: Input, output: Output) -> Request:
     return request
 
 
-def _tagged(tags: dict[str, str], *words: str) -> str:
+def _tagged(tags: dict[str, str], words: tuple[str, ...]) -> str:
     return next((text for key, text in tags.items() if any(w in key.lower() for w in words)), "")
 
 
@@ -148,8 +150,7 @@ def read(source: Source) -> list[Chain]:
             source.notes.counts["embeddings"] += 1
             continue
         tags, caller = record.requestMetadata or {}, (record.identity or Identity()).arn
-        session = _tagged(tags, "session", "conversation")
-        person = _tagged(tags, "user") or caller.rpartition("/")[2]
-        chain = chains.of(session, person, _tagged(tags, "project", "team", "app"))
+        session, person, project = (_tagged(tags, each) for each in _TAGS) if tags else ("", "", "")
+        chain = chains.of(session, person or caller.rpartition("/")[2], project)
         chain.requests.append(_request(record, record.input or Input(), record.output or Output()))
     return list(map(in_order, chains.values()))

@@ -66,6 +66,8 @@ def _spelled_date(text: str) -> str:
 
 
 def seconds(cell: str) -> float:
+    if (time_s := epoch_s(cell)) >= 0:
+        return time_s
     text = cell.strip()
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise ValueError("could be thousands or a fraction; save times without separators")

@@ -2,43 +2,66 @@
 
 from collections import defaultdict
 
-import msgspec
 from msgspec import Struct
 
-from sim.logs.readers.request import SIDE_CALL, Chain, Chains, Request, epoch_s
-from sim.logs.readers.spans import Span
+from sim.logs.readers.request import SIDE_CALL, Chain, Chains, Moment, Request, epoch_s
+from sim.logs.readers.spans import Fields, Span
 from sim.logs.readers.usage import Count, Usd
 
 _CONVERSATIONS = ("repl_main_thread", "sdk", "agent")  # how their `query_source` starts
 _SLACK_S = 0.25  # a start is worked out from a duration, so it may come just before its input
-_PERSON = ("user.email", "user.account_uuid", "user.id")
-_PROJECT = ("vcs.repository.name", "project.name", "project")
+_MARKS = ("user_prompt", "tool_result", "compaction")
 
 
-class Numbers(Struct, gc=False):
+class Event(Struct, gc=False):
     input_tokens: Count = 0
     output_tokens: Count = 0
     cache_read_tokens: Count = 0
     cache_creation_tokens: Count = 0
     cache_creation_1h_tokens: Count = 0
     cost_usd: Usd = 0
-    duration_ms: float | None = 0
+    duration_ms: float = 0
+    model: str = ""
+    request_id: str = ""
+    speed: str = ""
+    agent_id: str = ""
+    tool_name: str = ""
+    tool_result_size_bytes: Count = 0
+    time: Moment = None
+    session: str = ""
+    source: str = ""
+    agent_name: str = ""
+    person: str = ""
+    project: str = ""
 
 
-def _request(span: Span) -> Request:
-    attributes = span.attributes
-    given = {name: attributes.first(name) for name in Numbers.__struct_fields__}
-    used = msgspec.convert(given, Numbers, strict=False)
-    long = used.cache_creation_1h_tokens or 0
-    short = max((used.cache_creation_tokens or 0) - long, 0)
-    request = Request(used.input_tokens or 0, used.cache_read_tokens or 0, short, long)
-    request.output, request.stated_usd = used.output_tokens or 0, used.cost_usd or 0.0
-    request.model, request.start_s = attributes.text("model"), span.time_s
+_FIELDS = Fields(
+    Event,
+    {name: [name] for name in Event.__struct_fields__}
+    | {
+        "time": ["event.timestamp"],
+        "session": ["session.id"],
+        "source": ["query_source", "query_source_safe"],
+        "agent_name": ["agent.name"],
+        "person": ["user.email", "user.account_uuid", "user.id"],
+        "project": ["vcs.repository.name", "project.name", "project"],
+    },
+)
+
+
+def _request(span: Span, event: Event) -> Request:
+    long = event.cache_creation_1h_tokens or 0
+    short = max((event.cache_creation_tokens or 0) - long, 0)
+    request = Request(event.input_tokens or 0, event.cache_read_tokens or 0, short, long)
+    request.output, request.stated_usd = event.output_tokens or 0, event.cost_usd or 0.0
+    request.model, request.start_s = event.model, span.time_s
     if not span.id:  # an event is stamped when the response ends
-        ended_s = epoch_s(attributes.first("event.timestamp") or span.time_s)
-        request.start_s = ended_s - (used.duration_ms or 0) / 1000
-    request.key = attributes.text("request_id") or f"{request.start_s:.3f}"
-    request.billing = "fast" if attributes.text("speed") == "fast" else ""
+        request.start_s = epoch_s(event.time or span.time_s) - event.duration_ms / 1000
+    request.key = event.request_id or f"{request.start_s:.3f}"
+    request.billing = "fast" if event.speed == "fast" else ""
+    request.summarising = event.source == "compact"
+    if event.source and not request.summarising and not event.source.startswith(_CONVERSATIONS):
+        request.kind = SIDE_CALL
     return request
 
 
@@ -51,42 +74,31 @@ class Sessions:
         # For each chain, the times of things that mark or follow a request.
         self.marks: dict[int, list[tuple[float, str, str, int]]] = defaultdict(list)
 
-    def _chain(self, span: Span, agent: str) -> Chain:
-        names = span.attributes.text(*_PERSON), span.attributes.text(*_PROJECT)
-        chain = self.chains.of(span.attributes.text("session.id"), *names, agent)
-        chain.client, chain.is_copy = "claude-code", True  # a transcript of it would say more
-        return chain
-
-    def _add_request(self, span: Span) -> None:
-        attributes, request = span.attributes, _request(span)
-        source, agent = attributes.text("query_source", "query_source_safe"), ""
-        if source.startswith("agent") or attributes.first("agent_id"):
-            agent = attributes.text("agent_id", "agent.name") or "agent"
-        request.summarising = source == "compact"
-        if source and not request.summarising and not source.startswith(_CONVERSATIONS):
-            request.kind = SIDE_CALL
-        self._chain(span, agent).requests.append(request)
+    def _chain(self, event: Event) -> Chain:
+        unnumbered = (event.agent_name or "agent") if event.source.startswith("agent") else ""
+        return self.chains.of(
+            event.session, event.person, event.project, event.agent_id or unnumbered
+        )
 
     def take(self, span: Span) -> bool:
         """Take a span or an event if it is Claude Code's, and say whether it was."""
-        attributes = span.attributes
         if span.name.startswith("claude_code."):
-            event = "api_request" if span.name == "claude_code.llm_request" else ""
-        elif "event.name" in attributes and "session.id" in attributes and not span.id:
-            event = attributes.text("event.name").removeprefix("claude_code.")
+            name = "api_request" if span.name == "claude_code.llm_request" else ""
+        elif not span.id and "session.id" in span.attributes:
+            name = str(span.attributes.get("event.name", "gen_ai")).removeprefix("claude_code.")
         else:
             return False
-        if event == "api_request":
-            self._add_request(span)
-        elif event in ("user_prompt", "tool_result", "compaction"):
-            size = msgspec.convert(attributes.first("tool_result_size_bytes"), Count, strict=False)
-            tool, caller = attributes.text("tool_name"), attributes.text("request_id")
-            if tool and caller:
-                self.results[caller].append((tool, size or 0))
+        if name == "api_request":
+            event = _FIELDS.of(span.attributes)
+            self._chain(event).requests.append(_request(span, event))
+        elif name in _MARKS:
+            event = _FIELDS.of(span.attributes)
+            result = event.tool_name, event.tool_result_size_bytes or 0
+            if event.tool_name and event.request_id:
+                self.results[event.request_id].append(result)
             else:
-                chain = self._chain(span, attributes.text("agent_id"))
-                self.marks[id(chain)].append((span.time_s, event, tool, size or 0))
-        return not event.startswith("gen_ai")
+                self.marks[id(self._chain(event))].append((span.time_s, name, *result))
+        return not name.startswith("gen_ai")
 
     def _mark(self, chain: Chain) -> None:
         marks = sorted(self.marks[id(chain)], reverse=True)
@@ -107,5 +119,6 @@ class Sessions:
     def finish(self) -> list[Chain]:
         for chain in self.chains.values():
             chain.requests.sort(key=lambda request: request.start_s)
+            chain.client, chain.is_copy = "claude-code", True  # a transcript of it would say more
             self._mark(chain)
         return list(self.chains.values())

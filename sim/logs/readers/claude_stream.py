@@ -65,16 +65,15 @@ def _add_result(chain: Chain, line: Line) -> None:
 
 def read(source: Source) -> list[Chain]:
     conversations: dict[tuple[str, str], Conversation] = {}
-    session, project = source.stem, ""
+    session = source.stem
     for line in source.records(Line):
-        session, project = line.session_id or session, folder_name(line.cwd) or project
-        agent = line.parent_tool_use_id or ""
-        if (session, agent) not in conversations:
-            conversations[session, agent] = Conversation(Chain(session, agent, is_copy=True))
-            conversations[session, agent].human = True  # the first prompt is not printed
-        own, message = conversations[session, agent], line.message
-        own.chain.project = own.chain.project or project
-        if isinstance(message, Message):
+        session, agent = line.session_id or session, line.parent_tool_use_id or ""
+        if (own := conversations.get((session, agent))) is None:
+            own = conversations[session, agent] = Conversation(Chain(session, agent, is_copy=True))
+            own.human = True  # the first prompt is not printed
+        if line.cwd:
+            own.chain.project = folder_name(line.cwd)
+        if isinstance(message := line.message, Message):
             if line.type == "user":
                 own.user(message, line.timestamp, is_meta=False, is_summary=False)
             elif message.usage and message.model != "<synthetic>":

@@ -1,6 +1,7 @@
 """Langfuse's observations: a trace's download, pages of its API, and its exports."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -13,6 +14,8 @@ from sim.logs.sources.source import Record, Source, embedded
 NAME, CLIENT = "langfuse", "other"
 
 Details = dict[str, Any] | list[Any] | str | None  # an object, Parquet's pairs, or JSON text
+
+_COUNTS, _NAMES = dict[str, Count], list[str]
 
 
 class Observation(Struct, gc=False):
@@ -55,24 +58,29 @@ def claims(record: Record) -> bool:
     return is_observation or any(isinstance(item, dict) and claims(item) for item in inner)
 
 
+@lru_cache(maxsize=1000)
+def _meaning(key: str) -> str:
+    """Return the field of a request that a key adds to. Each integration has keys of its own."""
+    if key in ("total", "total_tokens"):
+        return "stated_tokens"
+    if "cache" in key and ("creation" in key or "write" in key):
+        return "cache_write_1h" if "1h" in key else "cache_write_5m"
+    if "cache" in key or "reasoning" in key:
+        return "cache_read" if "cache" in key else "thinking"
+    if "priority" in key or "flex" in key or "prediction" in key:
+        return ""  # these repeat other counts
+    return "output" if "output" in key or "completion" in key else "input"
+
+
 def _counted(details: dict[str, Count], source: Source) -> Request:
-    """Each integration has keys of its own. They are meant to be disjoint, but some are not."""
-    request, used = Request(counts_cache=False), {key: n or 0 for key, n in details.items()}
-    request.stated_tokens = used.pop("total", 0) or used.pop("total_tokens", 0)
+    """The counts are meant to be disjoint, but in older data some are not."""
+    request = Request(counts_cache=False)
     is_raw = False  # a key as the exporter wrote it, from before Langfuse subtracted such counts
-    for key, tokens in used.items():
-        if "cache" in key:
+    for key, tokens in details.items():
+        if name := _meaning(key):
+            setattr(request, name, getattr(request, name) + (tokens or 0))
+        if name.startswith("cache"):
             request.counts_cache, is_raw = True, is_raw or "." in key
-            is_write = "creation" in key or "write" in key
-            lifetime = "cache_write_1h" if "1h" in key else "cache_write_5m"
-            name = lifetime if is_write else "cache_read"
-        elif "reasoning" in key:
-            name = "thinking"
-        elif "priority" in key or "flex" in key or "prediction" in key:
-            continue  # these repeat other counts
-        else:
-            name = "output" if "output" in key or "completion" in key else "input"
-        setattr(request, name, getattr(request, name) + tokens)
     request.output += request.thinking
     beyond = request.stated_tokens - request.input - request.output
     total_omits_cache = bool(request.stated_tokens) and beyond in (0, -request.thinking)
@@ -85,7 +93,7 @@ def _counted(details: dict[str, Count], source: Source) -> Request:
 def _request(each: Observation, source: Source) -> Request | None:
     given = each.usageDetails or each.usage_details or {}
     pairs = embedded(given, list[tuple[str, Count]]) if isinstance(given, list) else None
-    details = embedded(dict(pairs) if pairs else given, dict[str, Count])
+    details = embedded(dict(pairs) if pairs else given, _COUNTS)
     if details is None:
         source.notes.counts["broken_lines"] += 1
     if not details:
@@ -95,7 +103,7 @@ def _request(each: Observation, source: Source) -> Request | None:
     request.model = each.model or each.providedModelName or each.provided_model_name or ""
     request.key, request.start_s = each.id, epoch_s(each.startTime or each.start_time)
     request.stated_usd = each.totalCost or each.calculatedTotalCost or each.total_cost or 0.0
-    request.tools = embedded(each.toolCallNames or each.tool_call_names, list[str]) or []
+    request.tools = embedded(each.toolCallNames or each.tool_call_names, _NAMES) or []
     return request
 
 

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from sim.logs.readers import claude_otel, traces
 from sim.logs.readers.request import TOTAL, Chain, Request
-from sim.logs.readers.spans import Attributes, Span, is_envelope, read_spans
+from sim.logs.readers.spans import Fields, Span, is_envelope, read_spans
 from sim.logs.readers.usage import Count, Usage, Usd, billing_of, counted
-from sim.logs.sources.source import Source, embedded
+from sim.logs.sources.source import Record, Source, embedded
 
 NAME, CLIENT = "otel", "other"
 
@@ -22,7 +21,7 @@ def _usage(*names: str) -> tuple[str, ...]:
     return tuple(f"gen_ai.usage.{name}" for name in names)
 
 
-# For each field of a request, the attributes that may give it.
+# For each field of a `Meaning`, the attributes that may give it.
 _COUNTS = {
     "input": (
         *_usage("input_tokens", "prompt_tokens"),
@@ -51,25 +50,32 @@ _COUNTS = {
     ),
     "stated_tokens": (*_usage("total_tokens"), "llm.token_count.total", "ai.usage.totalTokens"),
 }
-_MODEL = (
-    "gen_ai.response.model",
-    "ai.response.model",
-    "gen_ai.request.model",
-    "llm.model_name",
-    "ai.model.id",
-)
-_TIER = ("openai.response.service_tier", "gen_ai.openai.response.service_tier")
 _VERCEL_TAGS = ("ai.telemetry.metadata.", "ai.settings.context.")
-_SESSION = (
-    *("gen_ai.conversation.id", "session.id"),
-    *(tag + key for tag in _VERCEL_TAGS for key in ("sessionId", "session_id", "chatId")),
-)
-_PERSON = (
-    *("user.email", "user.id", "enduser.id"),
-    *(tag + key for tag in _VERCEL_TAGS for key in ("userId", "user_id")),
-)
-_PROJECT = ("openinference.project.name", "service.name")
-_OPERATION = ("gen_ai.operation.name", "openinference.span.kind", "ai.operationId")
+_OTHERS = {
+    "model": (
+        "gen_ai.response.model",
+        "ai.response.model",
+        "gen_ai.request.model",
+        "llm.model_name",
+        "ai.model.id",
+    ),
+    "response_id": ("gen_ai.response.id",),
+    "service_tier": ("openai.response.service_tier", "gen_ai.openai.response.service_tier"),
+    "cost_usd": ("llm.cost.total", "gen_ai.usage.cost"),
+    "operation": ("gen_ai.operation.name", "openinference.span.kind", "ai.operationId"),
+    "tool": ("gen_ai.tool.name", "tool.name", "ai.toolCall.name"),
+    "output_messages": ("gen_ai.output.messages", "ai.response.toolCalls"),
+    "native": ("ai.response.providerMetadata", "output.value"),
+    "session": (
+        *("gen_ai.conversation.id", "session.id"),
+        *(tag + key for tag in _VERCEL_TAGS for key in ("sessionId", "session_id", "chatId")),
+    ),
+    "person": (
+        *("user.email", "user.id", "enduser.id"),
+        *(tag + key for tag in _VERCEL_TAGS for key in ("userId", "user_id")),
+    ),
+    "project": ("openinference.project.name", "service.name"),
+}
 _SUMS_UP = re.compile(r"invoke_\w+|AGENT|CHAIN")
 _WRAPS = re.compile(r"ai\.(generate|stream)(Text|Object)|ai\.embed(Many)?")  # Vercel's outer spans
 _TOOL_OPERATIONS = ("execute_tool", "TOOL", "ai.toolCall")
@@ -77,7 +83,31 @@ _TOOL_NAME = re.compile(
     r"gen_ai\.completion\.\d+\.tool_calls\.\d+\.name"
     r"|llm\.output_messages\.\d+\.message\.tool_calls\.\d+\.tool_call\.function\.name"
 )
-_RESPONSE_USAGE = ("ai.response.providerMetadata", "output.value")
+
+
+class Meaning(Struct, gc=False):
+    """What a span's attributes say, in whichever convention."""
+
+    input: Count = 0
+    output: Count = 0
+    thinking: Count = 0
+    cache_read: Count = None
+    cache_write_5m: Count = 0
+    stated_tokens: Count = 0
+    model: str = ""
+    response_id: str = ""
+    service_tier: str = ""
+    cost_usd: Usd = 0
+    operation: str = ""
+    tool: str = ""
+    output_messages: Any = None
+    native: Any = None
+    session: str | int = ""
+    person: str | int = ""
+    project: str | int = ""
+
+
+_FIELDS = Fields(Meaning, _COUNTS | _OTHERS)
 
 
 class Item(Struct, gc=False):
@@ -89,6 +119,9 @@ class Item(Struct, gc=False):
     parts: "list[Item]" = []
 
 
+_ITEMS = list[Item]
+
+
 class Native(Struct, gc=False):
     """A vendor's own response, or Vercel's metadata from it."""
 
@@ -96,66 +129,62 @@ class Native(Struct, gc=False):
     anthropic: "Native | None" = None
 
 
-def _tools(attributes: Attributes) -> Iterator[str]:
-    listed = attributes.first("gen_ai.output.messages", "ai.response.toolCalls")
-    for item in (listed and embedded(listed, list[Item])) or ():
-        yield from filter(None, [item.toolName])
-        yield from (part.name or "tool" for part in item.parts if part.type == "tool_call")
-    if not listed:
-        names = (key for key in attributes if key.endswith("name") and _TOOL_NAME.fullmatch(key))
-        yield from map(attributes.text, names)
+def _tools(said: Meaning, attributes: Record) -> Iterator[str]:
+    if said.output_messages:
+        for item in embedded(said.output_messages, _ITEMS) or ():
+            yield from filter(None, [item.toolName])
+            yield from (part.name or "tool" for part in item.parts if part.type == "tool_call")
+    elif listed := attributes.get("llm.output_messages"):
         # Phoenix's tables hold these as a list, or in CSV as Python's text for one.
-        calls = attributes.text("llm.output_messages").partition("message.tool_calls")[2]
+        calls = str(listed).partition("message.tool_calls")[2]
         yield from re.findall(r"""function\.name['"]: ['"]([^'"]*)""", calls)
+    else:
+        names = (key for key in attributes if key.endswith("name") and _TOOL_NAME.fullmatch(key))
+        yield from (str(attributes[name]) for name in names)
 
 
-def _anthropic_usage(attributes: Attributes) -> Usage | None:
+def _use_anthropics_counts(said: Meaning, request: Request) -> None:
     """Anthropic's own usage has the lifetime of writes, and leaves no doubt about the input."""
-    given = attributes.first(*_RESPONSE_USAGE)
-    native = embedded(given, Native) if given else None
+    native = embedded(said.native, Native)
     usage = native and (native.anthropic or native).usage
-    return usage if usage and usage.cache_read_input_tokens is not None else None
-
-
-def _checked(value: Any, shape: Any) -> Any:
-    return msgspec.convert(value, shape, strict=False) if value is not None else 0
-
-
-def _request(span: Span, sums_up: bool, source: Source) -> Request | None:
-    attributes = span.attributes
-    if attributes.keys().isdisjoint(_COUNTS["input"] + _COUNTS["output"]):
-        return None
-    given = {name: attributes.first(*names) for name, names in _COUNTS.items()}
-    request = Request(**{name: _checked(value, Count) for name, value in given.items()})
-    if not (request.input or request.output):
-        return None
-    request.model, request.start_s = attributes.text(*_MODEL), span.time_s
-    request.counts_cache = given["cache_read"] is not None or request.cached > 0
-    request.input_has_cache = source.input_has_cache(usually=True)
-    if "claude" in request.model and not sums_up and (usage := _anthropic_usage(attributes)):
+    if usage and usage.cache_read_input_tokens is not None:
         output, request.input_has_cache = request.output, False
         counted(usage, request).output = output  # a streamed response may hold only a placeholder
-    request.key = attributes.text("gen_ai.response.id") or f"{span.trace}/{span.id or span.parent}"
-    request.billing, request.tools = billing_of(attributes.first(*_TIER)), list(_tools(attributes))
-    request.stated_usd = _checked(attributes.first("llm.cost.total", "gen_ai.usage.cost"), Usd)
-    if sums_up:
+
+
+def _request(span: Span, said: Meaning, source: Source) -> Request:
+    request = Request(said.input or 0, said.cache_read or 0, said.cache_write_5m or 0)
+    request.output, request.thinking = said.output or 0, said.thinking or 0
+    request.model, request.start_s = said.model, span.time_s
+    request.stated_tokens, request.stated_usd = said.stated_tokens or 0, said.cost_usd or 0.0
+    request.counts_cache = said.cache_read is not None or request.cached > 0
+    request.input_has_cache = source.input_has_cache(usually=True)
+    request.key = said.response_id or f"{span.trace}/{span.id or span.parent}"
+    request.billing, request.tools = (
+        billing_of(said.service_tier),
+        list(_tools(said, span.attributes)),
+    )
+    if _SUMS_UP.fullmatch(said.operation):
         request.kind, request.count = TOTAL, 0
+    elif said.native and "claude" in said.model:
+        _use_anthropics_counts(said, request)
     return request
 
 
 def _step(span: Span, source: Source) -> traces.Step:
-    attributes, step = span.attributes, traces.Step(span.trace, span.id, span.parent, span.time_s)
-    operation = attributes.text(*_OPERATION)
-    if "embed" in operation.lower():
-        source.notes.counts["embeddings"] += not _WRAPS.fullmatch(operation)
-    elif operation in _TOOL_OPERATIONS:
-        step.tool = attributes.text("gen_ai.tool.name", "tool.name", "ai.toolCall.name") or "tool"
-    elif not _WRAPS.fullmatch(operation):
-        step.request = _request(span, _SUMS_UP.fullmatch(operation) is not None, source)
-    if step.request and not span.id:  # a log record, which a span may repeat
-        step.id, step.parent = step.request.key, None
-    step.session, step.person = attributes.text(*_SESSION), attributes.text(*_PERSON)
-    step.project = attributes.text(*_PROJECT)
+    said, step = (
+        _FIELDS.of(span.attributes),
+        traces.Step(span.trace, span.id, span.parent, span.time_s),
+    )
+    if said.operation in _TOOL_OPERATIONS:
+        step.tool = said.tool or "tool"
+    elif "embed" in said.operation.lower():
+        source.notes.counts["embeddings"] += not _WRAPS.fullmatch(said.operation)
+    elif (said.input or said.output) and not _WRAPS.fullmatch(said.operation):
+        step.request = _request(span, said, source)
+        if not span.id:  # a log record, which a span may repeat
+            step.id, step.parent = step.request.key, None
+    step.session, step.person, step.project = str(said.session), str(said.person), str(said.project)
     return step
 
 

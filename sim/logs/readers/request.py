@@ -46,7 +46,7 @@ class Request(Struct, gc=False, array_like=True):
 
     @property
     def prompt(self) -> int:
-        return self.input + self.cached
+        return self.input + self.cache_read + self.cache_write_5m + self.cache_write_1h
 
     @property
     def cached(self) -> int:
@@ -155,7 +155,7 @@ Moment = float | str | None
 def epoch_s(moment: Any) -> float:
     """Convert ISO 8601 (UTC by default), or a number in any usual unit, to seconds since 1970."""
     try:
-        if isinstance(moment, str) and not moment.replace(".", "", 1).isdigit():
+        if isinstance(moment, str) and "-" in moment:
             time = datetime.fromisoformat(moment)
             return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
         number = float(moment)

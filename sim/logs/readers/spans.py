@@ -1,25 +1,37 @@
 """OpenTelemetry's spans and log records, in the envelope of any common exporter."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Generic
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from sim.logs.readers.request import Moment, epoch_s
-from sim.logs.sources.source import Record, Source
+from sim.logs.sources.source import Record, Shape, Source
 
 _GROUPS = (
     *("resourceSpans", "batches", "data", "scopeSpans", "instrumentationLibrarySpans", "spans"),
     *("resourceLogs", "scopeLogs", "logRecords"),
 )
 _IDS = ("spanId", "spanID", "spanContext", "_spanContext", "context.span_id", "observed_timestamp")
+_MOST_PLANS = 1000
 _COLUMN = "attributes."  # starts the name of an attribute, in a table from Phoenix
+
+
+class Value(Struct, gc=False, frozen=True):
+    stringValue: str | None = None
+    doubleValue: float | str | None = None
+    intValue: int | str | None = None
 
 
 class Attribute(Struct, gc=False):
     key: str = ""
-    value: Raw = Raw()
+    value: Value = Value()
+
+
+class Tag(Struct, gc=False):
+    key: str = ""
+    value: Any = None
 
 
 class Context(Struct, gc=False):
@@ -27,6 +39,9 @@ class Context(Struct, gc=False):
     spanId: str = ""
     trace_id: str = ""
     span_id: str = ""
+
+
+_NO_CONTEXT = Context()
 
 
 class Node(Struct, gc=False):
@@ -62,30 +77,28 @@ class Node(Struct, gc=False):
     start_time: Moment = None
     timeUnixNano: int | str | None = None
     observed_timestamp: Moment = None
-    attributes: list[Attribute] | dict[str, Raw] | None = None
-    tags: list[Attribute] | None = None
+    attributes: list[Attribute] | dict[str, Any] | None = None
+    tags: list[Tag] | None = None
 
 
-class Attributes(dict[str, Any]):
-    """A span's attributes. Most hold text that we never need, so each is decoded when asked for."""
+class Fields(Generic[Shape]):
+    """Reads attributes as a `shape`. `names` has those that may hold each field, best first."""
 
-    def first(self, *names: str) -> Any:
-        """Return the value of the first of these that is given, or None."""
-        for name in names:
-            if (value := self.get(name)) is not None:
-                value = msgspec.json.decode(value or b"null") if isinstance(value, Raw) else value
-                if (
-                    isinstance(value, dict)
-                    and len(value) == 1
-                    and next(iter(value)).endswith("Value")
-                ):
-                    value = next(iter(value.values()))  # OTLP wraps a value in its type's name
-                if value is not None and value != "":
-                    return value
-        return None
+    def __init__(self, shape: type[Shape], names: Mapping[str, Sequence[str]]) -> None:
+        self._shape, self._names = shape, names
+        self._plans: dict[tuple[str, ...], list[tuple[str, str]]] = {}  # spans of a kind are alike
 
-    def text(self, *names: str) -> str:
-        return "" if (value := self.first(*names)) is None else str(value)
+    def of(self, attributes: Record) -> Shape:
+        """Raise a ValueError if an attribute has the wrong type."""
+        if (plan := self._plans.get(keys := tuple(attributes))) is None:
+            if len(self._plans) > _MOST_PLANS:
+                self._plans.clear()
+            pairs = (
+                (field, name) for field in self._names for name in reversed(self._names[field])
+            )
+            plan = self._plans[keys] = [pair for pair in pairs if pair[1] in attributes]
+        given = {field: value for field, name in plan if (value := attributes[name]) is not None}
+        return msgspec.convert(given, self._shape, strict=False)
 
 
 class Span(Struct, gc=False):
@@ -94,7 +107,7 @@ class Span(Struct, gc=False):
     id: str  # "" for a log record
     parent: str | None
     time_s: float  # a span's start, or the time of a log record
-    attributes: Attributes  # with those of the service that wrote it
+    attributes: Record  # with those of the service that wrote it
 
 
 def is_envelope(record: Record) -> bool:
@@ -107,20 +120,22 @@ def is_envelope(record: Record) -> bool:
     return has_id or "logRecords" in record or any(map(is_envelope, inner))
 
 
-def _own_attributes(node: Node) -> dict[str, Any]:
-    given = node.attributes or node.tags or {}
-    return given if isinstance(given, dict) else {each.key: each.value for each in given}
+def _own_attributes(node: Node) -> Record:
+    given = node.attributes
+    if isinstance(given, list):
+        return {a.key: (v := a.value).stringValue or v.doubleValue or v.intValue for a in given}
+    return given or {tag.key: tag.value for tag in node.tags or ()}
 
 
-def _span(node: Node, attributes: Attributes) -> Span:
-    context = node.spanContext or node._spanContext or node.context or Context()
+def _span(node: Node, attributes: Record) -> Span:
+    context = node.spanContext or node._spanContext or node.context or _NO_CONTEXT
     trace = node.traceId or node.traceID or node.trace_id or context.traceId or context.trace_id
     name = node.spanId or node.spanID or node.span_id or context.spanId or context.span_id
     if node.span_kind:
         attributes["openinference.span.kind"] = node.span_kind
     if logged_at := node.timeUnixNano or node.observed_timestamp:
         return Span(node.name, trace, "", name, epoch_s(logged_at), attributes)
-    parent = node.parentSpanId or node.parent_id or (node.parentSpanContext or Context()).spanId
+    parent = node.parentSpanId or node.parent_id or (node.parentSpanContext or _NO_CONTEXT).spanId
     start = node.startTime
     if isinstance(start, list):  # seconds and nanoseconds
         start = sum(part * unit for part, unit in zip(start, (1, 1e-9), strict=False))
@@ -129,20 +144,22 @@ def _span(node: Node, attributes: Attributes) -> Span:
     return Span(node.name, trace, name, parent, start_s, attributes)
 
 
-def _spans(node: Node, inherited: dict[str, Any]) -> Iterator[Span]:
-    if node.resource:
-        inherited = inherited | _own_attributes(node.resource)
-    groups = [group for key in _GROUPS if (group := getattr(node, key)) is not None]
-    if not groups:
-        yield _span(node, Attributes(inherited | _own_attributes(node)))
-    for group in groups:
-        for inner in group:
-            yield from _spans(inner, inherited)
+def _collect(nodes: list[Node], inherited: Record, spans: list[Span]) -> None:
+    for node in nodes:
+        own = inherited | _own_attributes(node.resource) if node.resource else inherited
+        inner = (
+            node.spans or node.scopeSpans or node.resourceSpans or node.instrumentationLibrarySpans
+        )
+        inner = inner or node.logRecords or node.scopeLogs or node.resourceLogs
+        if inner := inner or node.batches or node.data:
+            _collect(inner, own, spans)
+        else:
+            spans.append(_span(node, own | _own_attributes(node)))
 
 
 def _row(row: Record) -> Span:
     own = {key.removeprefix(_COLUMN): row[key] for key in row if key.startswith(_COLUMN)}
-    attributes = Attributes(own | {"openinference.span.kind": row.get("span_kind")})
+    attributes = own | {"openinference.span.kind": row.get("span_kind")}
     ids = (
         str(row.get(key) or "")
         for key in ("name", "context.trace_id", "context.span_id", "parent_id")
@@ -153,5 +170,8 @@ def _row(row: Record) -> Span:
 
 def read_spans(source: Source) -> Iterator[Span]:
     if "context.span_id" in next(source.opening(), {}):
-        return map(_row, source.records(dict[str, Any]))
-    return (span for node in source.records(Node) for span in _spans(node, {}))
+        yield from map(_row, source.records(dict[str, Any]))
+        return
+    for node in source.records(Node):
+        _collect([node], {}, spans := list[Span]())
+        yield from spans

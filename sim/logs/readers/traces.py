@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 
 from msgspec import Struct
 
 from sim.logs.readers.request import TOTAL, Chain, Chains, Request
+
+_NAMES = [attrgetter(name) for name in ("session", "person", "project")]
 
 
 class Step(Struct, gc=False):
@@ -33,7 +36,7 @@ def _ancestors(step: Step, by_id: dict[str, Step]) -> Iterable[Step]:
 def _agents(steps: list[Step], by_id: dict[str, Step]) -> dict[str, str]:
     """Return for each span the id of the nearest tool span above it, or "" if there is none."""
     agents: dict[str, str] = {}
-    for step in steps:
+    for step in (step for step in steps if step.parent in by_id):
         path, agent = [step.id], ""
         for outer in _ancestors(step, by_id) if step.id not in agents else ():
             if outer.tool or outer.id in agents:
@@ -47,7 +50,7 @@ def _agents(steps: list[Step], by_id: dict[str, Step]) -> dict[str, str]:
 def _billed(steps: list[Step], by_id: dict[str, Step]) -> list[Step]:
     """Return the innermost spans that have usage. An outer one repeats the requests inside it."""
     outer: set[str] = set()
-    for step in (step for step in steps if step.request):
+    for step in (step for step in steps if step.request and step.parent in by_id):
         for ancestor in _ancestors(step, by_id):
             if ancestor.id in outer:
                 break
@@ -60,14 +63,11 @@ def _add_trace(steps: list[Step], chains: Chains) -> None:
     steps.sort(key=lambda step: step.start_s)
     by_id = {step.id: step for step in steps}
     billed, agents = set(map(id, _billed(steps, by_id))), _agents(steps, by_id)
-    session, person, project = (
-        next(filter(None, (getattr(step, name) for step in steps)), "")
-        for name in ("session", "person", "project")
-    )
+    session, person, project = (next(filter(None, map(name, steps)), "") for name in _NAMES)
     latest: dict[str, Request] = {}
     names_tools = any(step.request and step.request.tools for step in steps)
     for step in steps:
-        agent = agents[step.id]  # requests that are made inside a tool are a sub-agent's
+        agent = agents.get(step.id, "")  # requests that are made inside a tool are a sub-agent's
         if step.request and id(step) in billed:
             step.request.new_turn, latest[agent] = agent not in latest, step.request
             chain = chains.of(step.session or session or step.trace, person, project, agent)

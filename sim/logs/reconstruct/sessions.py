@@ -87,6 +87,7 @@ class LoggedSessions(Population):
         self._setups = requests["subagent"][requests.firsts].astype(np.int64)
         for number, client in enumerate(self.clients):
             self._setups[client.sessions] += 2 * number
+        self._prompt_tokens = np.bincount(requests["tariff"], requests.prompt)  # by tariff
         self._substitutes: Mapping[str, Profile] = {}
         self._scripts: dict[Shape, Script] = {}
 
@@ -217,8 +218,9 @@ class LoggedSessions(Population):
                 strategy.billing_options(), models[tariff], (*path, "billing")
             )
             compatibility.check_strategy(strategy, workload, models[tariff], 0, path)
+        main = int(max(tariffs, key=self._prompt_tokens.__getitem__, default=0))
         return SessionConfig(
-            workload, strategy, models, self.tools, self.models, end_is_unknown=True
+            workload, strategy, models, self.tools, self.models, end_is_unknown=True, main=main
         )
 
     def _check_clients(self, strategy: Strategy, path: KeyPath) -> None:

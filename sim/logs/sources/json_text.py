@@ -35,6 +35,7 @@ _WHOLE_BYTES, _FIRST_ITEMS, _DEEPEST = 2**16, 20, 8  # how much of a record a re
 _SIGNS_OF_A_REQUEST = (b'"usage', b"_usage", b".usage.", b"okens", b"okenCount")
 _LINE = re.compile(rb"\S[^\n]*")
 _OPENS_A_DOCUMENT = re.compile(rb"\s*(\{|\[|\[\s*\{)\s*\n")
+_END_OF_A_DOCUMENT = re.compile(rb"\n}\s*(?={)")
 _TIME_BEFORE_JSON = re.compile(rb"^\d{4}-\d\d-\d\dT\S+ (?=\{)")  # as CloudWatch exports lines
 
 
@@ -90,10 +91,13 @@ class JsonText(Source):
 
     def _pieces(self, chunk: bytes) -> Iterator[bytes]:
         """Split a chunk into its values. Indented ones start and end in the first column."""
-        if self._is_document:
-            yield from re.split(rb"(?<=\n[}\]])\s*(?=[{\[])", chunk)
-        else:
+        if not self._is_document:
             yield from (_TIME_BEFORE_JSON.sub(b"", line[0]) for line in _LINE.finditer(chunk))
+            return
+        start = 0
+        for end in _END_OF_A_DOCUMENT.finditer(chunk):
+            yield chunk[start : (start := end.end())]
+        yield chunk[start:]
 
     def _decode(self, text: bytes, shape: Any) -> list[Any]:
         """Decode a record or a list of records. Leave out, and count, any that is broken."""
@@ -121,7 +125,7 @@ class JsonText(Source):
     def _abridged_records(self, text: bytes) -> list[Any]:
         if len(text) >= _WHOLE_BYTES:
             try:
-                value = _abridged(Raw(text.strip()))
+                value = _abridged(Raw(text.lstrip()))
                 return value if isinstance(value, list) else [value]
             except UNREADABLE:
                 pass

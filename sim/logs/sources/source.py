@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -17,6 +16,7 @@ Record = dict[str, Any]
 Rows = Iterator[tuple[int, Sequence[Any]]]
 UNREADABLE = (ValueError, RecursionError)
 
+_TEXT = (str, msgspec.Raw)
 _PACKING = (".gz", ".zst", ".bz2", ".xz")
 
 
@@ -51,11 +51,12 @@ def embedded(value: Any, shape: type[Shape]) -> Shape | None:
     """Read a field that holds an object, or the JSON text of one. Return None if it is neither."""
     if type(value) is shape:
         return value
-    with suppress(*UNREADABLE):
-        if isinstance(value, str | msgspec.Raw):
+    try:
+        if isinstance(value, _TEXT):
             return decoder(shape).decode(value)
-        return msgspec.convert(value, shape, strict=False)
-    return None
+        return None if value is None else msgspec.convert(value, shape, strict=False)
+    except UNREADABLE:
+        return None
 
 
 def stem_of(path: Path) -> str:
