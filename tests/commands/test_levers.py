@@ -271,3 +271,10 @@ def test_keys_for_logs_are_refused_or_reported_elsewhere():
     with pytest.raises(sim.InputError, match="no session of that client"):
         sim.replay(chat([0]), strategies={"it": {"by_client": {"pi": {}}}})
     assert "agents has no effect" in said(sim.run(sampled(2, {"it": {"agents": {"cache": "1h"}}})))
+
+
+def test_one_clients_old_logs_do_not_slow_anothers_monthly_pace(tmp_path):
+    claude_code(tmp_path, 10, day=300)
+    pi_session(tmp_path, SONNET, 30)
+    best = sim.replay(tmp_path).levers.query("client == 'Claude Code'").iloc[0]
+    assert best.monthly_usd == pytest.approx(30 * best.saving_usd)

@@ -139,3 +139,8 @@ def test_a_gateway_session_that_holds_a_sub_agent_is_two_conversations(tmp_path)
     rows = [row | {"session_id": "one"} for row in (*litellm(main), *litellm(agent))]
     table = sim.read_logs(write_lines(tmp_path / "a.jsonl", *rows))
     assert list(table.groupby("session", sort=False).size()) == [8, 4]
+
+
+@pytest.mark.parametrize(("people", "sessions"), [(["", "ann", ""], 2), (["ann", "bo", "bo"], 3)])
+def test_one_id_is_one_session_unless_two_people_use_it(people, sessions):
+    assert sim.read_logs(CLEAN.assign(user=people)).session.nunique() == sessions

@@ -192,7 +192,8 @@ def verdict(comparison: Comparison, rows: list[int], stress: bool = True) -> Ver
     def is_tied(row: int) -> bool:
         pair = sorted((row, best), key=lambda each: scores[each].cost_usd)
         low, high = (scores[each].cost_usd for each in pair)
-        return high <= NEAR * low or summary.saving(comparison, *pair).low < 0
+        is_sampled = not comparison.experiment.population.has_baseline
+        return high <= NEAR * low or (is_sampled and summary.saving(comparison, *pair).low < 0)
 
     cheaper, last = _cheaper(comparison, scores, best), variants[rows[-1]]
     windows = {model.largest_prompt for model in last.models}

@@ -51,7 +51,10 @@ def levers(study: Study[ReplayFindings], canvas: Canvas) -> None:
     (axes,) = canvas.start(claim, "", 1.25 + 0.33 * len(rows))
     saved = np.array([row["monthly_usd" if logs.days else "saving_usd"] for row in rows])
     is_offered = np.array([row["is_offered"] for row in rows])
-    parts = {"a setting": saved * is_offered, "the client has no setting": saved * ~is_offered}
+    parts = {
+        "the client has a setting": saved * is_offered,
+        "the client has no setting": saved * ~is_offered,
+    }
     stacked_bars(
         canvas, axes, [short(name, 44) for name in names], parts, [OKABE_ITO[2], "#b0b0b0"]
     )

@@ -162,6 +162,8 @@ def _omissions(logs: LogCounts) -> Iterator[str]:
                 + " We take the smallest first prompt as the part that sessions could share."
                 * (level == "session")
             )
+    if logs.prefix_changes:
+        yield "What steady_prefix saves is the most possible: it avoids every change of prefix."
     if logs.understated_output_usd:
         yield (
             f"{plural(logs.inexact_outputs, 'request')} may have logged only a placeholder for "

@@ -54,9 +54,11 @@ def _how(row: Row, with_client: bool) -> str:
     return f"{name}: {row['setting']}."
 
 
-def _pace(logs: LogCounts) -> str:
+def _pace(logs: LogCounts, with_client: bool) -> str:
     if not logs.days:
         return "These logs have no dates, so they show no monthly pace."
+    if with_client:
+        return "A month is 30 days at each client's pace, from its first logged day to its last."
     return f"A month is 30 days at the pace of the {plural(logs.days, 'day')} that these logs span."
 
 
@@ -73,7 +75,7 @@ def levers(study: Study[ReplayFindings]) -> Section:
         **_money(logs),
         "extra steps": ("extra_steps_share", percent),
     }
-    notes = f"{_pace(logs)} Levers overlap, so their savings do not add up. {no_gain}"
+    notes = f"{_pace(logs, with_client)} Levers overlap, so their savings do not add up. {no_gain}"
     parts: list[Part] = [
         table(shown, columns),
         Items([_how(row, with_client) for row in shown.to_dict("records")]),

@@ -31,10 +31,14 @@ class Savings:
     def __init__(self, comparison: Comparison, logged: LoggedSessions, workers: Workers) -> None:
         self.comparison, self.logged, self.workers = comparison, logged, workers
         self.baseline_usd = comparison.compared_cost(0)
-        table, days = logged.billed.table, days_covered(logged.logs.table)
+        table, everything = logged.billed.table, logged.logs.table
         is_dated = (table["dated"] & table["start_s"].notna()).to_numpy()
         is_dated = np.logical_or.reduceat(is_dated, logged.billed.firsts)
-        self.per_month = is_dated * MONTH_DAYS / days if days else np.full(logged.size, np.nan)
+        # Each client has its own pace, since some delete their logs after a month.
+        by_client = everything[["start_s", "dated"]].groupby(everything["client"], observed=True)
+        spans = {client: days_covered(rows) for client, rows in by_client}
+        days = np.array([spans[client] for client in table["client"].iloc[logged.billed.firsts]])
+        self.per_month = is_dated * MONTH_DAYS / days.clip(1) * (1 if days.any() else np.nan)
 
     def _figures(self, tried: Comparison, row: int, ids: Array) -> dict[str, float]:
         """`tried` ran at least the sessions `ids`. One that ends early saves nothing."""

@@ -78,6 +78,12 @@ class LeverSearch:
         shown = best or frozenset().union(*pings[:1])
         return [s for name, s in self.settings.items() if s.lever != "pings" or name in shown]
 
+    def is_in_reach(self, setting: Setting) -> bool:
+        """Say whether a setting is worth a row. One that doubles the bill flattens every chart."""
+        pair = frozenset([setting.name]), frozenset[str]()
+        self._best(pair, self._recommender)
+        return self._scores[pair[0]].cost_usd < 2 * self._scores[pair[1]].cost_usd
+
     def best_together(self, recommender: Recommender) -> Choice:
         """Move one or two levers at a time to their best, and then drop any that earns nothing."""
         choice = frozenset(name for lever in _SWITCHES for name in self._names(lever))
@@ -116,7 +122,7 @@ class DefaultWhatIfs:
         """Each strategy applies only to the clients that have a setting for it."""
         parts: dict[str, dict[str, Keys]] = {}
         for search, alone in zip(self.searches, self.alone, strict=True):
-            for setting in (each for each in alone if each.is_offered):
+            for setting in (each for each in alone if each.is_offered and search.is_in_reach(each)):
                 parts.setdefault(setting.name, {})[search.client.name] = setting.keys
         for name in (COMBINED, CAUTIOUS):
             chosen = zip(self.searches, (each[name] for each in self.combined), strict=True)

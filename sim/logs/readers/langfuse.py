@@ -15,6 +15,7 @@ NAME, CLIENT = "langfuse", "other"
 
 Details = dict[str, Any] | list[Any] | str | None  # an object, Parquet's pairs, or JSON text
 
+_EMPTY: tuple[Details, ...] = (None, {}, [], "{}")
 _COUNTS, _NAMES = dict[str, Count], list[str]
 
 
@@ -115,12 +116,13 @@ def _steps(record: Observation, outer: Observation, source: Source) -> Iterator[
         return
     kind = (record.type or "").upper()
     source.notes.counts["embeddings"] += kind == "EMBEDDING"
+    has_usage = kind != "EMBEDDING" and (record.usageDetails or record.usage_details) not in _EMPTY
     yield traces.Step(
         record.traceId or record.trace_id or outer.id,
         record.id,
         record.parentObservationId or record.parent_observation_id,
         epoch_s(record.startTime or record.start_time),
-        _request(record, source) if kind == "GENERATION" else None,
+        _request(record, source) if kind == "GENERATION" or has_usage else None,
         tool=(record.name or "tool") if kind == "TOOL" else "",
         session=record.sessionId or record.session_id or outer.sessionId or "",
         person=record.userId or record.user_id or outer.userId or "",

@@ -109,10 +109,14 @@ class Chains(dict[tuple[str, str, str, str], Chain]):
         self.name, self.pool = name, pool
 
     def of(self, session: str, person: str = "", project: str = "", agent: str = "") -> Chain:
-        key = session, agent, person, "" if session else project  # a session keeps its first
-        if (chain := self.get(key)) is None:
+        """Return a chain. A session keeps its first project, and may name its person only once."""
+        key = session, agent, "" if session else person, "" if session else project
+        if (chain := self.get(key)) and person and chain.person not in ("", person):
+            chain = self.get(key := (session, agent, person, ""))  # two people use the same id
+        if chain is None:
             chain = self[key] = Chain(session or self.name, agent, unnamed=not session)
-            chain.pool, chain.person, chain.project = self.pool, person, project
+            chain.pool, chain.project = self.pool, project
+        chain.person = chain.person or person
         return chain
 
 
