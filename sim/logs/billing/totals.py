@@ -77,7 +77,7 @@ def _summed(requests: Sequence[Request]) -> list[float]:
 
 def _remainder(parts: list[Request], rows: list[Request]) -> Request:
     gaps: dict[str, Any] = dict(zip(_AMOUNTS, map(sub, _summed(parts), _summed(rows)), strict=True))
-    left = replace(Request(), **{name: gap for name, gap in gaps.items() if gap > 0})
+    left = replace(Request(count=0), **{name: gap for name, gap in gaps.items() if gap > 0})
     written = max(gaps["cache_write_5m"] + gaps["cache_write_1h"], 0)  # a total may not split them
     left.cache_write_1h = min(left.cache_write_1h, written)
     left.cache_write_5m = written - left.cache_write_1h
