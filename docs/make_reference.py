@@ -22,6 +22,7 @@ Where a key takes a list, one item may stand alone. Paths are relative to the sc
 An unknown key is an error.
 """
 ORDER = """Workload Distribution Thinking Tool ToolDefinitions Agent Step Call Group Retrieved
+File CountedPrompt CountedTools
 CacheLoss Strategy AgentStrategy ClearThinking ClearToolUses ToolUses Fifo Compact CapResults
 ToolSearch KeepAlive Cache Optimize Fleet Arrivals Limits Mixed Profile Price LongPrice
 Speed CacheRules ImageLimit"""

@@ -8,6 +8,7 @@ from sim.base.errors import KeyPath, Problem
 from sim.kernel.history import rework
 from sim.models.profile import Profile
 from sim.scenario import compatibility
+from sim.scenario.files.sizes import file_tokens, tool_tokens
 from sim.scenario.schema import Scenario
 from sim.scenario.strategy import Cache, Strategy
 from sim.scenario.workload import Workload
@@ -48,17 +49,44 @@ class SessionConfig:
         return int(size * self.ratio + 0.5)
 
     @property
+    def system_tokens(self) -> int:
+        """Files are counted for this model, so unlike other sizes they are not scaled."""
+        given = self.workload.system_prompt
+        if isinstance(given, int):
+            return self.scaled(given)
+        return sum(file_tokens(file, self.model) for file in given)
+
+    @property
+    def tool_sizes(self) -> dict[str, int]:
+        """The tokens of each definition, where files give them."""
+        return tool_tokens(self.workload.tool_files, self.model)
+
+    @property
+    def definition_tokens(self) -> int:
+        """The tokens of all tool definitions, with the hidden prompt that they bring."""
+        if sizes := self.tool_sizes:
+            return sum(sizes.values()) + self.model.tool_prompt
+        return self.scaled(self.workload.definitions[0])
+
+    def mean_definitions(self, number: int) -> int:
+        """The tokens of so many definitions of the mean size."""
+        if sizes := self.tool_sizes:
+            return round(number * sum(sizes.values()) / len(sizes))
+        return self.scaled(number * self.workload.definitions[1])
+
+    @property
     def deferred_tokens(self) -> int:
         search = self.strategy.tool_search
         if search is None:
             return 0
-        total, each = self.workload.definitions
-        kept = self.model.tool_prompt + self.scaled(len(set(search.always_loaded)) * each)
-        return max(self.scaled(total) - kept, 0)
+        if sizes := self.tool_sizes:
+            return sum(size for name, size in sizes.items() if name not in search.always_loaded)
+        kept = self.model.tool_prompt + self.mean_definitions(len(set(search.always_loaded)))
+        return max(self.definition_tokens - kept, 0)
 
     @property
     def prefix(self) -> int:
-        whole = self.scaled(self.workload.system_prompt) + self.scaled(self.workload.definitions[0])
+        whole = self.system_tokens + self.definition_tokens
         search = self.strategy.tool_search
         return whole - self.deferred_tokens + (search.search_tool if search else 0)
 

@@ -97,8 +97,8 @@ class Synthetic(Population):
             at_strategy = (*path, "agents") if keys else (*place, "strategy")
             work = agent.workload.with_rework_of(workload)
             kinds.append((work, runs_on, own, (*place, "workload"), at_strategy))  # type: ignore[arg-type]
-        for _, _, each, _, key_path in kinds:
-            check_tools(each, tools, key_path)
+        for work, _, each, _, key_path in kinds:
+            check_tools(each, [*tools, *work.defined_tools], key_path)
         configs = [session_config(scenario, tools, *kind) for kind in kinds]
         shape = Shape(tuple(each.ratio for each in configs), inline=not strategy.delegate)
         return Configured(configs, shape, configs[0].strategy, configs[0].models)
@@ -144,6 +144,7 @@ class Mix(Population):
                 self._scenario, work.tool_names, work, runs_on, own, place, path
             )
             configs.append(config)
-        check_tools(strategy, [name for config in configs for name in config.tools], path)
+        names = [name for each in configs for name in (*each.tools, *each.workload.defined_tools)]
+        check_tools(strategy, names, path)
         shape = Shape(tuple(config.ratio for config in configs))
         return Configured(configs, shape, strategy, [config.model for config in configs])

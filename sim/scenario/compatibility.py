@@ -80,6 +80,10 @@ def _tools_named(strategy: Strategy) -> Iterator[tuple[str, KeyPath]]:
         yield name, ("tool_search", "always_loaded")
 
 
+def named_tools(strategy: Strategy) -> set[str]:
+    return {name for name, _ in _tools_named(strategy)}
+
+
 def check_tools(strategy: Strategy, tools: Collection[str], path: KeyPath) -> None:
     for name, place in _tools_named(strategy):
         if name not in tools:

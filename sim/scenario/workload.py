@@ -25,6 +25,7 @@ from sim.models.catalog import Model, Tokenizer, folder_of
 from sim.models.data import facts
 from sim.models.profile import ThinkingMode
 from sim.scenario.distributions import Counts, Messages, Sizes, Times
+from sim.scenario.files import settings as files
 from sim.scenario.strategy import Billing, CacheSetting, Strategy
 
 BYTES_PER_PIXEL = 0.25  # assumed: between a JPEG and a PNG of a screen
@@ -131,9 +132,11 @@ class ToolDefinitions(Settings):
     """The size of one definition."""
 
 
-def _total_or_count(value: Any) -> int | ToolDefinitions:
+def _definitions(value: Any, info: ValidationInfo) -> Any:
+    if files.names_files(value):
+        return files.tool_files(value, info)
     is_group = isinstance(value, dict | ToolDefinitions)
-    return ToolDefinitions.model_validate(value) if is_group else units.tokens(value)
+    return ToolDefinitions.model_validate(value) if is_group else files.size_in_tokens(value)
 
 
 class Agent(Settings):
@@ -213,12 +216,14 @@ class Group(Settings):
 class Workload(Settings):
     """What happens in a session, whatever the strategy. Sizes are in tokens."""
 
-    system_prompt: Tokens = 0
-    """The system prompt. With the tool definitions, it makes up the prefix of every request."""
+    system_prompt: files.SystemPrompt = 0
+    """The system prompt: a size, or `{file: prompt.md}`. With the tool definitions, it makes up the
+    prefix of every request."""
     tool_definitions: Annotated[
-        int | ToolDefinitions, BeforeValidator(_total_or_count, int | str | ToolDefinitions)
+        int | ToolDefinitions | list[files.CountedTools],
+        BeforeValidator(_definitions, int | str | ToolDefinitions | files.ToolFiles),
     ] = 0
-    """The size of all tool definitions together, or `{count, each}`."""
+    """The size of all tool definitions together, `{count, each}`, or `{file: tools.json}`."""
     session_prompt: Sizes | None = None
     """Fixed text that follows the prefix and differs by session, such as project notes. No edit
     removes it, but it is cached with the history."""
@@ -370,9 +375,25 @@ class Workload(Settings):
         return list(dict.fromkeys([*self.tools, *called])) or ["tool"]
 
     @property
+    def prompt_files(self) -> list[files.CountedPrompt]:
+        return self.system_prompt if isinstance(self.system_prompt, list) else []
+
+    @property
+    def tool_files(self) -> list[files.CountedTools]:
+        return self.tool_definitions if isinstance(self.tool_definitions, list) else []
+
+    @property
+    def defined_tools(self) -> list[str]:
+        """The tools that its files define, whether or not the agent calls them."""
+        return [name for file in self.tool_files for name in file.tools]
+
+    @property
     def definitions(self) -> tuple[int, float]:
-        """The tokens of all tool definitions, and of one."""
+        """The tokens of all tool definitions, and of one. Those of files are as on Claude 4.6."""
         given = self.tool_definitions
+        if isinstance(given, list):
+            sizes = [size["claude-3"] for file in given for size in file.tools.values()]
+            return sum(sizes), sum(sizes) / len(sizes)
         if isinstance(given, ToolDefinitions):
             return given.count * given.each, given.each
         return given, given / max(len(self.tool_names), round(given / TOKENS_PER_DEFINITION))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sim.base.formats import count, percent, series
+from sim.commands.common.prompt_files import file_notes, file_warnings
 from sim.commands.common.unused import unused_keys
 from sim.engine.config import REWORK_WEIGHTS, SessionConfig
 from sim.engine.experiment import Experiment, Variant
@@ -83,7 +84,7 @@ def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
     found += [
         f"{m.name}: {m.status}." for m in experiment.scenario.model if m.status.startswith("retire")
     ]
-    found += unused_keys(experiment, variants)
+    found += [*unused_keys(experiment, variants), *file_warnings(variants)]
     return list(dict.fromkeys([*experiment.population.problems, *found]))
 
 
@@ -101,13 +102,13 @@ def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list
         "rate_limit_pool": not experiment.fleet,
         "task_budgets": not any(config.workload.task_budget for config in configs),
         "thinking_modes": not any(config.workload.thinking.mode == "off" for config in configs),
-        "tool_prompt": not any(config.strategy.tool_search for config in configs),
+        "tool_prompt": not any(c.strategy.tool_search or c.workload.tool_files for c in configs),
     }
     found = []
     for model in _models(variants):
         if used := [f"{key} ({why})" for key, why in model.assumed.items() if not unused.get(key)]:
             found.append(f"{model.name} has assumed figures: {'; '.join(used)}.")
-    others = [*_fleet_figures(experiment, variants), *_tokenizers(variants)]
+    others = [*_fleet_figures(experiment, variants), *_tokenizers(variants), *file_notes(variants)]
     return found + list(dict.fromkeys(others))
 
 

@@ -23,6 +23,8 @@ from sim.commands.common.recommendation import (
 )
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment, Variant
+from sim.scenario.compatibility import named_tools
+from sim.scenario.files.sizes import with_tool_count
 from sim.scenario.strategy import Strategy
 from sim.scenario.workload import MAX_TOOLS, ToolDefinitions
 
@@ -85,10 +87,17 @@ class _Probe:
     def break_even_tools(self, variant: Variant) -> BreakEvenTools:
         workload = self.experiment.workload
         total, each = workload.definitions
+        if sizes := variant.configs[0].tool_sizes:
+            total, each = sum(sizes.values()), sum(sizes.values()) / len(sizes)
         without = variant.strategy.model_copy(update={"tool_search": None})
 
+        def definitions(count: int) -> Any:
+            if workload.tool_files:
+                return with_tool_count(workload.tool_files, count, named_tools(variant.strategy))
+            return ToolDefinitions(count=count, each=max(round(each), 1))
+
         def pays(count: int) -> bool:
-            changes = {"tool_definitions": ToolDefinitions(count=count, each=max(round(each), 1))}
+            changes = {"tool_definitions": definitions(count)}
             pair = [self.experiment.changed(variant, each, **changes) for each in (None, without)]
             both = Comparison(self.experiment, pair, self.ids).run()
             done, cost = both.completed.sum(axis=1), both.sums["cost_usd"]

@@ -2,9 +2,11 @@
 
 from sim.base.workers import Workers
 from sim.commands.common.findings import ComparisonFindings
+from sim.commands.common.prompt_files import file_sizes_table
 from sim.commands.common.sources import Sources
 from sim.commands.common.study import ComparisonStudy, basic_findings
 from sim.commands.common.verdicts import verdicts
+from sim.commands.run.tool_costs import tool_costs_table
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
 from sim.results.study import TableMakers
@@ -20,7 +22,13 @@ class RunStudy(ComparisonStudy[ComparisonFindings]):
         super().__init__(comparison, sources, workers)
 
     def table_makers(self) -> TableMakers:
-        return super().table_makers() | self.step_by_step()
+        makers, variants = super().table_makers() | self.step_by_step(), self.comparison.variants
+        workloads = [config.workload for variant in variants for config in variant.configs]
+        if any(each.prompt_files or each.tool_files for each in workloads):
+            makers["file_sizes"] = lambda: file_sizes_table(self.comparison.experiment, variants)
+        if any(each.tool_files for each in workloads):
+            makers["tool_costs"] = lambda: tool_costs_table(self.comparison, self.table("requests"))
+        return makers
 
     def find(self) -> ComparisonFindings:
         found = verdicts(self.comparison, stress=not self.comparison.load)

@@ -18,5 +18,6 @@ class Flip(Finding):
 
 class SweepFindings(ComparisonFindings):
     vary: dict[str, list[Any]]
+    vary_again: dict[str, str] = {}  # for a key that names files, a `--vary` with their counts
     session_counts: list[int]  # the different numbers of sessions that its runs had
     flips: list[Flip]

@@ -124,6 +124,9 @@ def page(study: Study[SweepFindings]) -> Iterator[Section]:
     yield Section("", [shown, Text(note, muted=True), Chart("sweep")])
     yield listed("Set aside, and extra steps", islice(_remarks(study), _MOST_FLIPS))
     yield basics.warnings(findings)
-    grid = (f"{key}={','.join(map(str, values))}" for key, values in findings.vary.items())
+    grid = (
+        findings.vary_again.get(key) or f"{key}={','.join(map(str, values))}"
+        for key, values in findings.vary.items()
+    )
     varied = "".join(f" --vary {quote(each)}" for each in grid)
     yield from basics.closing(findings, f"sweep scenario.yaml{varied}")

@@ -17,6 +17,7 @@ from sim.commands.common.sources import Sources
 from sim.commands.common.study import basic_findings, first_requests, resolved, trace
 from sim.commands.common.summary import summary_table
 from sim.commands.common.verdicts import verdicts
+from sim.commands.sweep.files import varied_files
 from sim.commands.sweep.findings import Flip, SweepFindings
 from sim.engine import tables
 from sim.engine.comparison import Comparison, check_size, run_all
@@ -115,6 +116,13 @@ class SweepStudy(Study[SweepFindings]):
             self.comparisons.append(comparison)
         run_all(self.comparisons, workers, "Sweeping")
         labels = {key: _column([_label(values[key]) for values in settings]) for key in grid}
+        self.vary_again: dict[str, str] = {}
+        for key in grid:
+            places = pd.factorize(labels[key])[0]
+            firsts = np.unique(places, return_index=True)[1]
+            if files := varied_files(key, [scenarios[first].written() for first in firsts]):
+                labels[key] = pd.Series(files.labels).take(places).reset_index(drop=True)
+                self.vary_again[key] = files.again
         self.points, self.workers = pd.DataFrame(labels), workers.local()
         super().__init__(resolved(self.comparisons[0].experiment), sources.logs)
 
@@ -145,6 +153,7 @@ class SweepStudy(Study[SweepFindings]):
             key: list(dict.fromkeys(text for one in each for text in one[key]))
             for key in ("warnings", "assumed", "assumptions")
         }
+        merged |= {"vary_again": self.vary_again} if self.vary_again else {}
         return SweepFindings(
             **each[0] | merged,
             vary={key: self.points[key].unique().tolist() for key in self.points},

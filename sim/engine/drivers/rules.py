@@ -93,7 +93,7 @@ def _optional_features(config: SessionConfig) -> dict[str, Any]:
         fields.update(
             deferred_tokens=config.deferred_tokens,
             search_query=search.query,
-            search_result=max(config.scaled(search.results * workload.definitions[1]), 1),
+            search_result=max(config.mean_definitions(search.results), 1),
         )
     if pings := strategy.keep_alive:
         fields.update(
