@@ -61,6 +61,23 @@ def read_logs(
     return logs.requests()
 
 
+def init(request: str | PathLike[str], out: str | PathLike[str] | None = None) -> Path:
+    """Write a scenario from one captured API request, and return its path. Nothing is overwritten.
+
+    The request's system prompt and tools go into files beside it. Anything that the request has and
+    the scenario lacks is a warning.
+
+    Args:
+        request: A JSON file with the body of a request to Anthropic's or OpenAI's API.
+        out: The scenario's file, or a folder for it. Default: the request's name, ending in .yaml.
+    """
+    from sim.commands.common.starter.scenario import start_from
+
+    files, notes = start_from(Path(request).expanduser(), Path(out).expanduser() if out else None)
+    warn_of(notes)
+    return files[0]
+
+
 def _result_type(command: str) -> type[Result]:
     if command in commands.NAMES:
         import_module(f"sim.commands.{command}.api")

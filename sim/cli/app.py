@@ -45,18 +45,29 @@ for name in commands.NAMES:
 @app.command(short_help="Give me a scenario to edit.")
 def init(
     preset: Annotated[
-        str,
+        str | None,
         Argument(
             help="agent, chat, research, overflow, computer-use, many-tools, subagents or fleet."
+            " Default: agent."
         ),
-    ] = "agent",
-    out: Annotated[Path | None, Option(metavar="FILE", help="Default: PRESET.yaml.")] = None,
+    ] = None,
+    request: Annotated[
+        Path | None,
+        Option("--from", metavar="FILE", help="Start from a captured Anthropic or OpenAI request."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Default: PRESET.yaml, or the request's name.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Write a commented scenario to edit, and beside it the schema that editors complete from."""
+    if request is not None:
+        from sim.cli.from_request import write_from_request
+
+        return write_from_request(request, preset, out, json)
     from sim.cli.files import write_preset
 
-    write_preset(preset, out, json)
+    return write_preset("agent" if preset is None else preset, out, json)
 
 
 @app.command()

@@ -1,0 +1,1 @@
+"""`init --from`: a first scenario, from one captured API request."""
