@@ -186,6 +186,15 @@ def test_a_sweep_of_files_names_no_path_and_runs_again(folder, tmp_path):
     assert result.summary.cost_mean_usd.nunique() > 4
 
 
+def test_a_sweep_of_a_sub_agents_files_names_no_path(folder):
+    helper = {"web.helper": {"agent": {"workload": {"script": ONE_CALL}}}}
+    key = "workload.tools.web.helper.agent.workload.tool_definitions"
+    result = sim.sweep(
+        scenario_in(folder, tools=helper), {key: [0, {"file": folder / "tools.json"}]}
+    )
+    assert result.facts["vary"][key] == ["0", "tools.json"]
+
+
 def test_set_and_optimize(folder):
     path = scenario_in(folder)
     (folder / "b.md").write_text("Short.")

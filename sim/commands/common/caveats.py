@@ -125,6 +125,8 @@ def _fleet_figures(experiment: Experiment, variants: Sequence[Variant]) -> Itera
 
 def _tokenizers(variants: Sequence[Variant]) -> Iterator[str]:
     for variant in variants:
+        has_files = any(c.workload.prompt_files or c.workload.tool_files for c in variant.configs)
+        but = ", except in the files" if has_files else ""
         for config in variant.configs if variant.profile else ():
             others = [model for model in config.counted_on if model.name != config.model.name]
             if unknown := [
@@ -132,11 +134,11 @@ def _tokenizers(variants: Sequence[Variant]) -> Iterator[str]:
             ]:
                 yield (
                     f"Text is assumed to take as many tokens on {config.model.name} as on "
-                    f"{series(unknown)} (ratio 1)."
+                    f"{series(unknown)} (ratio 1){but}."
                 )
         if ratios := sorted({round(ratio, 2) for ratio in variant.shapes[0].ratios} - {1}):
             factors = series([f"{ratio:g}" for ratio in ratios])
-            yield f"Sizes on {variant.model} use an assumed tokenizer ratio of {factors}."
+            yield f"Sizes on {variant.model} use an assumed tokenizer ratio of {factors}{but}."
 
 
 def _feature_assumptions(config: SessionConfig) -> Iterator[str]:

@@ -16,12 +16,14 @@ class VariedFiles(NamedTuple):
 
 
 def _at(node: Any, path: str) -> Any:
-    for key in path.split("."):
-        if isinstance(node, list):
-            node = node[int(key)] if key.isdecimal() and int(key) < len(node) else None
-        else:
-            node = node.get(key) if isinstance(node, dict) else None
-    return node
+    """Follow a path as `--vary` does: a name may hold dots, and a lone item needs no position."""
+    if not path:
+        return node
+    children = dict(enumerate(node)) if isinstance(node, list) else node
+    for key, child in children.items() if isinstance(children, dict) else ():
+        if f"{path}.".startswith(f"{key}."):
+            return _at(child, path[len(f"{key}.") :])
+    return _at(node[0], path) if isinstance(node, list) and len(node) == 1 else None
 
 
 def _named(node: Any) -> Any:
