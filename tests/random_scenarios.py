@@ -71,11 +71,13 @@ def _model(rng):
 def _strategy(rng, model):
     def several(make):
         return [
-            make() | _some(rng, 0.3, when=["new_turn", "cache_cold"])
+            _some(rng, 0.3, when=["new_turn", "cache_cold"]) | make()
             for _ in range(rng.choice([1, 1, 2]))
         ]
 
     shared = _some(rng, 0.4, exclude_tools=[["memory"]], clear_tool_inputs=[True])
+    shared |= _some(rng, 0.2, stateless=[True], placeholder=[65])
+    measures = [{"messages": 12}, {"history": 20_000}, {"tokens": "20%", "messages": 8}, "30%"]
     triggers = [4000, 15_000, 30_000, 50_000, 70_000]
     cheap = PLAIN | {
         "name": "cheap",
@@ -86,22 +88,36 @@ def _strategy(rng, model):
         options = _some(
             rng, 0.4, keep=[0, 1, 6], clear_at_least=[2000, 20_000], sliding=[True], client=[True]
         )
-        return {"trigger": rng.choice([*triggers, {"tool_uses": 5}])} | shared | options
+        options |= _some(
+            rng,
+            0.2,
+            stop_after=[3000, 30_000],
+            keep=[{"tokens": 8000}, {"results": 4}, {"turns": 2}],
+        )
+        return {"trigger": rng.choice([*triggers, {"tool_uses": 5}, *measures])} | shared | options
 
     def fifo():
         bounds = rng.choice(
             [{}, *({"trigger": t, "target": t // rng.choice([1, 2])} for t in triggers)]
         )
-        return bounds | _some(rng, 0.3, keep_first=[False], keep_turns=[1, 3])
+        bounds |= _some(rng, 0.15, target=[{"messages": 6}])
+        bounds = rng.choice([bounds, bounds, {"trigger": {"messages": 15}}, {"trigger": "40%"}])
+        return bounds | _some(rng, 0.3, whole_turns=[True], keep_first=[False], keep_turns=[1, 3])
 
     def compact():
         options = _some(
             rng, 0.2, summary=[500], reattach=[2000], keep=[3000, 60_000], client=[True]
         )
+        kept = [{"messages": 5}, {"turns": 2}, {"share": 0.3, "messages": 1}, "5%"]
+        options |= _some(rng, 0.3, keep=kept, dropped_only=[True])
+        options["trigger"] = rng.choice([*triggers, *triggers, *measures, measures[:2]])
+        summarisers = [{"prompt": 700, "max_result": 500, "calls": 2}, {"prompt": 50, "last": 9000}]
+        if rng.random() < 0.15:
+            return options | {"when": "idle"}
         return (
-            {"trigger": rng.choice(triggers)}
-            | options
+            options
             | _some(rng, 0.1, model=[cheap], reads_cache=[False])
+            | _some(rng, 0.25, summariser=summarisers)
         )
 
     caches = [
@@ -122,7 +138,14 @@ def _strategy(rng, model):
     strategy |= _some(
         rng,
         0.15,
-        cap_results=[{"max": 2000}],
+        cap_results=[
+            {"max": 2000},
+            {"max": 2000, "tools": {"grep": "off", "read": 900}, "preview": 300},
+        ],
+        messages_are=["api", "items"],
+        adds_prefix=[900],
+        steady_prefix=[True],
+        cache_loss=[{"turn": 0.25, "step": 0.125}],
         tool_search=[{"always_loaded": ["grep"], "results": 2}],
     )
     if strategy["cache"] != "off":
@@ -152,6 +175,8 @@ def random_scenario(seed):
         retrieved=retrieved,
         task_budget=[150_000],
         wrap_up_below=[20_000],
+        tenants=[{"count": 10, "prefix": 3000}],
+        prefix_changes=["session", "turn", "call"],
     )
     return {
         "model": model,

@@ -36,6 +36,10 @@ def as_list(value):
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
+def flat(units):
+    return [block for unit in units for block in unit]
+
+
 class Session:
     def __init__(self, model, workload, strategy):
         self.model, self.workload, self.strategy = model, workload, strategy
@@ -52,13 +56,25 @@ class Session:
         if self.search is not None:
             self.deferred = max(tools["count"] - len(self.search["always_loaded"]), 0) * self.each
             self.prefix += 200 - self.deferred
+        self.common = self.prefix
+        self.prefix += workload.get("tenants", {"prefix": 0})["prefix"] + strategy.get(
+            "adds_prefix", 0
+        )
+        self.common += strategy.get("adds_prefix", 0)
+        self.changes = (
+            "never" if strategy.get("steady_prefix") else workload.get("prefix_changes", "never")
+        )
+        self.stateless = any(
+            edit.get("stateless") for edit in as_list(strategy.get("clear_tool_uses"))
+        )
+        self.loss_due, self.loses, self.is_idle = 0.5, False, False
         width, height = workload.get("image_size", (1000, 1000))
         self.image = ceil(width / 28) * ceil(height / 28)
         self.history, self.entries, self.rows, self.retained = [], [], [], []
         self.units = count()
         self.prefix_expires = self.last_start = self.last_cached = -inf
         self.clock = self.passages = self.spent = self.unedited = self.calls = 0
-        self.owed_tokens = self.owed_steps = 0
+        self.owed_tokens = self.owed_steps = self.compactions = 0
         self.turn = -1
         self.pinned = self.last_request = None
 
@@ -92,6 +108,38 @@ class Session:
             self.owed_tokens += redo * lost // MILLION
             self.owed_steps += redo * pieces
 
+    def tokens(self, size):
+        return round(self.model["window"] * int(size[:-1]) / 100) if isinstance(size, str) else size
+
+    def by_unit(self):
+        return [list(blocks) for _, blocks in groupby(self.history, lambda block: block.unit)]
+
+    def messages(self, units):
+        total = 0
+        for blocks in units:
+            kinds = [block.kind for block in blocks]
+            calls = kinds.count("result")
+            styles = {"results": 1 + calls, "api": 2, "items": ("text" in kinds) + 2 * calls}
+            total += styles[self.strategy.get("messages_are", "results")] if calls else 1
+        return total
+
+    def margins(self, trigger, sliding=False):
+        """How far each measure is above the trigger's value for it."""
+        hidden = sum(b.full - b.size for b in self.history)
+        measures = {
+            "tokens": self.prompt() + (hidden if sliding else 0),
+            "history": sum(b.full for b in self.history),
+            "messages": self.messages(self.by_unit()),
+            "tool_uses": sum(sliding or not b.cleared for b in self.history if b.kind == "result"),
+        }
+        given = trigger if isinstance(trigger, dict) else {"tokens": trigger}
+        return [measures[name] - self.tokens(value) for name, value in given.items()]
+
+    def is_due(self, compaction):
+        return any(
+            min(self.margins(each)) >= 0 for each in as_list(compaction.get("trigger", 150_000))
+        )
+
     def gate(self, edit, new_turn):
         when = edit.get("when", "always")
         if when == "cache_cold":
@@ -99,7 +147,7 @@ class Session:
                 self.cache["history"] == "off"
                 or self.clock - self.last_start > self.lifetime("history") + 1e-6
             )
-        return when == "always" or new_turn
+        return when == "always" or (when == "new_turn" and new_turn)
 
     def unbind(self, position):
         if self.model["binds_thinking"]:
@@ -117,37 +165,56 @@ class Session:
             return [result.call, result] if edit.get("clear_tool_inputs") else [result]
 
         def frees(result):
-            return sum(max(part.size - 10, 0) for part in parts(result))
+            return sum(max(part.size - left, 0) for part in parts(result))
 
+        def is_spared(result):
+            newer = eligible[eligible.index(result) :]
+            if isinstance(keep, int):
+                return len(newer) <= keep
+            return (
+                sum(map(frees, newer)) <= keep.get("tokens", 0)
+                or len(results) - results.index(result) <= keep.get("results", 0)
+                or self.turn - result.turn < keep.get("turns", 0)
+            )
+
+        left, keep = edit.get("placeholder", 10), edit.get("keep", 3)
         results = [b for b in self.history if b.kind == "result"]
-        sliding, trigger = edit.get("sliding"), edit.get("trigger", 100_000)
-        hidden = sum(b.full - b.size for b in self.history) if sliding else 0
-        if isinstance(trigger, dict):
-            fires = sum(sliding or not b.cleared for b in results) > trigger["tool_uses"]
-        else:
-            fires = self.prompt() + hidden > trigger
+        sliding, trigger = bool(edit.get("sliding") or self.stateless), edit.get("trigger", 100_000)
         eligible = [b for b in results if b.tool not in edit.get("exclude_tools", []) and frees(b)]
-        chosen = eligible[: max(len(eligible) - edit.get("keep", 3), 0)]
-        if not (fires and chosen) or sum(map(frees, chosen)) < edit.get("clear_at_least", 0):
+        candidates = [result for result in eligible if not is_spared(result)]
+        if min(self.margins(trigger, sliding)) <= 0 or sum(map(frees, candidates)) < edit.get(
+            "clear_at_least", 0
+        ):
             return
-        changed = [part for result in chosen for part in parts(result) if part.size > 10]
+        freed, changed = sum(b.full - b.size for b in self.history) if sliding else 0, []
+        for result in candidates:
+            if freed < edit.get("stop_after", inf):
+                freed, result.cleared = freed + frees(result), True
+                changed += [part for part in parts(result) if part.size > left]
         for part in changed:
-            self.lose(part, part.size - 10, 400_000)
-            part.size, part.original, part.images = 10, 0, 0
-        for result in chosen:
-            result.cleared = True
-        if edit.get("client") or edit.get("when", "always") != "always":
+            self.lose(part, part.size - left, 400_000)
+            part.size, part.original, part.images = left, 0, 0
+        is_plain = isinstance(keep, int) and (
+            not isinstance(trigger, dict) or "tool_uses" in trigger
+        )
+        in_client = edit.keys() & {"client", "when", "stateless", "stop_after", "placeholder"}
+        if changed and (in_client or not is_plain):
             self.unbind(min(map(self.history.index, changed)))
 
     def fifo(self, edit):
         trigger = edit.get("trigger", self.model["window"] - self.max_tokens)
-        triggered, first_dropped = self.prompt() > trigger, inf
+        triggered, first_dropped = min(self.margins(trigger)) > 0, inf
+        newest_turn = self.turn - (edit.get("when") == "new_turn")
         for unit in list(dict.fromkeys(block.unit for block in self.history))[:-1]:
             if unit == self.pinned and edit.get("keep_first", True):
                 continue
             blocks = [block for block in self.history if block.unit == unit]
             too_old = self.turn - blocks[0].turn >= edit.get("keep_turns", inf)
-            if not (too_old or (triggered and self.prompt() > edit.get("target", trigger))):
+            too_large = triggered and min(self.margins(edit.get("target", trigger))) > 0
+            is_stump = (
+                first_dropped < inf and blocks[0].kind != "user" and blocks[0].turn < newest_turn
+            )
+            if not (too_old or too_large or (is_stump and edit.get("whole_turns"))):
                 break
             first_dropped = min(first_dropped, self.history.index(blocks[0]))
             for block in blocks:
@@ -156,48 +223,73 @@ class Session:
         if first_dropped < inf:
             self.unbind(first_dropped)
 
+    def stored(self, blocks, cap=inf):
+        sizes = [block.full if self.stateless else block.size for block in blocks]
+        return sum(
+            min(size, cap) if b.kind == "result" else size
+            for b, size in zip(blocks, sizes, strict=True)
+        )
+
+    def split(self, keep):
+        """The units that a compaction drops, and the blocks that it keeps."""
+        keep, units = keep if isinstance(keep, dict) else {"tokens": keep}, self.by_unit()
+        room = max(
+            self.tokens(keep.get("tokens", 0)),
+            int(keep.get("share", 0) * self.stored(self.history)),
+        )
+        cut = len(units)
+        while cut and (
+            self.stored(flat(units[cut - 1 :])) <= room
+            or self.messages(units[cut:]) < keep.get("messages", 0)
+            or self.turn - units[cut - 1][0].turn < keep.get("turns", 0)
+        ):
+            cut -= 1
+        return units[:cut], flat(units[cut:])
+
+    def summariser_reads(self, summariser, units):
+        cap = summariser.get("max_result", inf)
+        sizes = [self.stored([b for b in unit if b.kind != "thinking"], cap) for unit in units]
+        starts = [n for n, unit in enumerate(units) if unit[0].kind in ("user", "summary")]
+        tails = (sum(sizes[start:]) for start in [0, *starts])
+        return next((size for size in tails if size <= summariser.get("last", inf)), 0)
+
     def compact(self, edit):
         """Return whether the server did it."""
-        summary, reattach, room = (
-            edit.get("summary", 3000),
-            edit.get("reattach", 0),
-            edit.get("keep", 0),
-        )
-        bypass = "model" in edit or not edit.get("reads_cache", True)
-        self.call(
-            "compaction",
-            summary,
-            summary,
-            "compaction",
-            extra=100,
-            bypass=bypass,
-            model=edit.get("model"),
-        )
-        tail = []
-        for _, blocks in groupby(reversed(self.history), lambda block: block.unit):
-            blocks = list(blocks)[::-1]
-            if (room := room - sum(block.size for block in blocks)) < 0:
-                break
-            tail = blocks + tail
-        for block in self.history[: len(self.history) - len(tail)]:
-            self.lose(block, block.size, 400_000)
+        summary, reattach = edit.get("summary", 3000), edit.get("reattach", 0)
+        (dropped, tail), own = self.split(edit.get("keep", 0)), edit.get("summariser")
+        if not dropped and (own or edit.get("dropped_only")):
+            return False
+        bypass = bool(own) or "model" in edit or not edit.get("reads_cache", True)
+        request = {"bypass": bypass, "model": edit.get("model")}
+        if own:
+            read = self.summariser_reads(own, dropped)
+            for drafts in range(own.get("calls", 1) if read else 0):
+                prompt = own["prompt"] + read + drafts * summary
+                self.call("compaction", summary, summary, "compaction", prompt=prompt, **request)
+        else:
+            unsent = tail if edit.get("dropped_only") else []
+            self.call(
+                "compaction", summary, summary, "compaction", extra=100, unsent=unsent, **request
+            )
+        is_written = bool(not own or read)
+        self.compactions += is_written
+        for block in flat(dropped):
+            self.lose(block, block.size, 400_000 if is_written else 1_400_000)
+        for result in (b for b in tail if b.cleared and self.stateless):
+            result.cleared = False
+            for part in (result, result.call):
+                part.size, part.original = part.full, part.full if result.tool else 0
         self.history = []
-        self.add("summary", summary + reattach, next(self.units), 0).turn = (
-            tail[0].turn if tail else self.turn
-        )
+        block = self.add("summary", (summary if is_written else 10) + reattach, next(self.units), 0)
+        block.turn = tail[0].turn if tail else self.turn
         self.history += tail
-        in_client = (
-            edit.get("client")
-            or edit.get("keep")
-            or reattach
-            or bypass
-            or edit.get("when", "always") != "always"
-        )
-        return (
-            self.model["server_compaction"]
-            and edit.get("trigger", 150_000) >= 50_000
-            and not in_client
-        )
+        trigger = edit.get("trigger", 150_000)
+        in_client = edit.keys() & {"client", "keep", "reattach", "when"} or bypass
+        is_plain = isinstance(trigger, int | str) and self.tokens(trigger) >= 50_000
+        return self.model["server_compaction"] and is_plain and not in_client
+
+    def change_prefix(self):
+        self.entries, self.prefix_expires = [], -inf
 
     def find(self, sent):
         """The longest living entry within reach."""
@@ -231,14 +323,13 @@ class Session:
         )
         prefix_end = self.prefix if self.cache["prefix"] != "off" and self.prefix >= least else 0
         history_end = whole if self.cache["history"] != "off" and whole >= least else 0
-        entry = self.find(sent) if history_end else None
-        read = (
-            entry["tokens"]
-            if entry
-            else prefix_end
-            if warm or self.clock <= self.prefix_expires + 1e-6
-            else 0
-        )
+        entry = self.find(sent) if history_end and not self.loses else None
+        is_warm = warm and self.changes == "never" and self.common >= least
+        read = min(self.common, prefix_end) if is_warm else 0
+        if self.clock <= self.prefix_expires + 1e-6:
+            read = prefix_end
+        if entry:
+            read = entry["tokens"]
         read -= read % self.rules.get("step", 1)
         written = {"5m": 0, "1h": 0, "off": 0}
         if self.rules.get("charges_writes", True):
@@ -295,9 +386,22 @@ class Session:
         self.last_start, self.calls = self.clock, self.calls + 1
 
     def call(
-        self, kind, wanted, max_tokens, stop, extra=0, bypass=False, model=None, leaves_entry=True
+        self,
+        kind,
+        wanted,
+        max_tokens,
+        stop,
+        extra=0,
+        bypass=False,
+        model=None,
+        leaves_entry=True,
+        prompt=None,
+        unsent=(),
     ):
-        model, prompt = model or self.model, self.prompt() + extra
+        left_out = sum(block.size for block in unsent) + (self.passages if unsent else 0)
+        model, prompt = model or self.model, prompt or self.prompt() + extra - left_out
+        if self.changes == "call" and not self.is_idle:
+            self.change_prefix()
         if images := sum(block.images for block in self.history):
             image_tokens = sum(self.media_of[b] for b in self.history if b.images)
             encoded = round(self.workload["image_bytes"] * 4 / 3)
@@ -316,9 +420,10 @@ class Session:
             stop = "model_context_window_exceeded"
         elif output < wanted:
             stop = "max_tokens"
-        self.last_request = [(block, block.size) for block in self.history]
+        self.last_request = [(block, block.size) for block in self.history if block not in unsent]
         cache = (0, 0, 0) if bypass else self.use_cache(self.last_request, self.warm, leaves_entry)
-        self.bill(kind, model, prompt, cache, output, stop, self.step)
+        self.loses = False
+        self.bill(kind, model, prompt, cache, output, stop, self.step - self.is_idle)
         self.clock += self.rows[-1]["duration_s"]
         if kind == "message":
             self.retained.append(sum(block.original for block in self.history) / self.unedited)
@@ -329,7 +434,7 @@ class Session:
             raise Refused(stop)
         return output
 
-    def wait(self, seconds):
+    def wait(self, seconds, for_user):
         pings, ended = self.strategy.get("keep_alive"), self.clock
         while pings and self.calls and self.has_cache:
             self.clock = max(self.last_start + pings["every"], ended)
@@ -338,6 +443,14 @@ class Session:
             prompt = self.prefix + sum(size for _, size in self.last_request)
             cache = self.use_cache(self.last_request, False, True)
             self.bill("keep_alive", self.model, prompt, cache, 0, "max_tokens", self.step - 1)
+        self.clock = max(self.last_start + 0.9 * (self.lifetime("history") + 1e-6), ended)
+        if for_user and self.calls and self.lifetime("history") and self.clock < ended + seconds:
+            idle = [e for e in as_list(self.strategy.get("compact")) if e.get("when") == "idle"]
+            for edit in list(filter(self.is_due, idle))[:1]:
+                self.is_idle, self.warm, calls = True, False, self.calls
+                self.compact(edit)
+                self.is_idle = False
+                seconds = max(seconds, self.clock - ended) if self.calls > calls else seconds
         self.clock = ended + seconds
 
     def load_tools(self, calls):
@@ -408,22 +521,24 @@ class Session:
             if size
         ]
         self.spent, self.unedited = self.spent + output, self.unedited + output
-        cap = self.strategy.get("cap_results", {"max": inf})["max"]
+        caps = self.strategy.get("cap_results", {})
         for call, block in made:
+            cap = caps.get("tools", {}).get(call["tool"], caps.get("max", inf))
+            cap = inf if cap == "off" else cap
             images, media = self.media(call)
-            size = min(call["result"], cap) + media
+            left = call["result"] if call["result"] <= cap else min(cap, caps.get("preview", inf))
+            size = left + media
             result = self.add("result", size, unit, tool=call["tool"], call=block, images=images)
             self.media_of[result] = media
             if call["result"] > cap:
-                lost = call["result"] - cap
+                lost = call["result"] - left
                 self.lose(result, lost, 400_000, ceil(lost / cap))
             self.spent += size
             self.unedited += call["result"] + media
             self.rows[-1]["cost_usd"] += call.get("fee", 0)
 
     def extra_step(self, leaves_entry):
-        kinds = [row["kind"] for row in self.rows]
-        if kinds.count("rework") + kinds.count("compaction") >= max(
+        if sum(row["kind"] == "rework" for row in self.rows) + self.compactions >= max(
             len(self.workload["script"]), 20
         ):
             raise Refused("thrashing")
@@ -443,18 +558,19 @@ class Session:
         default = [{"keep": "all" if self.model["keeps_thinking"] else 1}]
         for edit in as_list(self.strategy.get("clear_thinking")) or default:
             self.clear_thinking(edit["keep"])
-        for kind in ("clear_tool_uses", "fifo"):
-            for edit in as_list(self.strategy.get(kind)):
-                if self.gate(edit, new_turn):
-                    getattr(self, kind)(edit)
+        order = ["fifo", "compact"]
+        order.insert(2 if self.stateless else 0, "clear_tool_uses")
         on_server = False
-        for edit in as_list(self.strategy.get("compact")):
-            if self.gate(edit, new_turn) and self.prompt() >= edit.get("trigger", 150_000):
-                on_server |= bool(self.compact(edit))
+        for kind in order:
+            for edit in as_list(self.strategy.get(kind)):
+                if self.gate(edit, new_turn) and (kind != "compact" or self.is_due(edit)):
+                    on_server |= bool(getattr(self, kind)(edit))
         return on_server
 
     def begin_turn(self, step):
         self.turn += 1
+        if self.changes == "turn":
+            self.change_prefix()
         images, media = self.media(step)
         retrieved = self.workload.get("retrieved", {"tokens": 0, "keep": False})
         self.passages = 0 if retrieved["keep"] else retrieved["tokens"]
@@ -467,7 +583,11 @@ class Session:
         script, self.media_of = self.workload["script"], {}
         try:
             for self.step, step in enumerate(script):
-                self.wait(step.get("wait", 0))
+                self.wait(step.get("wait", 0), step.get("user"))
+                self.loss_due += self.strategy.get("cache_loss", {}).get(
+                    "turn" if step.get("user") else "step", 0
+                )
+                self.loses, self.loss_due = self.loss_due >= 1, self.loss_due % 1
                 self.warm = step.get("prefix_warm", False)
                 if step.get("user"):
                     self.begin_turn(step)

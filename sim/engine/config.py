@@ -32,6 +32,9 @@ class SessionConfig:
     end_is_unknown: bool = False  # the client cannot tell a last answer from a pause
     main: int = 0  # the place in `models` of the one that its conversation mostly runs on
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "strategy", self.strategy.sized_for(self.model))
+
     @property
     def model(self) -> Profile:
         return self.models[self.main]
@@ -85,9 +88,14 @@ class SessionConfig:
         return max(self.definition_tokens - kept, 0)
 
     @property
+    def tenant_prefix(self) -> int:
+        return self.scaled(self.workload.tenants.prefix) if self.workload.tenants else 0
+
+    @property
     def prefix(self) -> int:
         whole = self.system_tokens + self.definition_tokens
         search = self.strategy.tool_search
+        whole += self.tenant_prefix + self.strategy.adds_prefix
         return whole - self.deferred_tokens + (search.search_tool if search else 0)
 
 
@@ -130,5 +138,5 @@ def session_config(
     at_billing = ("billing",) if billing == scenario.billing else (*at_strategy, "billing")
     compatibility.check_workload(workload, model, at_workload)
     compatibility.check_billing(billing, model, at_billing)
-    compatibility.check_strategy(strategy, workload, model, config.prefix, at_strategy)
+    compatibility.check_strategy(config.strategy, workload, model, config.prefix, at_strategy)
     return config

@@ -79,6 +79,11 @@ class Synthetic(Population):
         self._scenario = scenario
         self._sessions = sessions = SyntheticSessions(scenario.workload, scenario.seed)
         self.mean_steps, self.is_fixed = sessions.mean_steps, sessions.is_fixed
+        workloads = [
+            scenario.workload,
+            *(each.workload for each in scenario.workload.agents.values()),
+        ]
+        self.prefix_changes = any(each.prefix_changes != "never" for each in workloads)
 
     def scripts(self, ids: Array, shapes: set[Shape]) -> dict[Shape, Script]:
         return self._sessions.scripts(ids, shapes)
@@ -94,6 +99,8 @@ class Synthetic(Population):
             runs_on = (keys and keys.model) or agent.model or model
             billing = list(filter(runs_on.offers, strategy.billing_options()))
             own = filled(agent.strategy.changed_by(keys), cache=scenario.cache, billing=billing)
+            if strategy.steady_prefix and not own.was_set("steady_prefix"):
+                own = own.model_copy(update={"steady_prefix": True})
             at_strategy = (*path, "agents") if keys else (*place, "strategy")
             work = agent.workload.with_rework_of(workload)
             kinds.append((work, runs_on, own, (*place, "workload"), at_strategy))  # type: ignore[arg-type]
@@ -111,6 +118,7 @@ class Mix(Population):
         self._scenario, groups = scenario, scenario.workload.groups()
         self._members = [SyntheticSessions(group.workload, scenario.seed) for group in groups]
         self._shares = [group.share for group in groups]
+        self.prefix_changes = any(group.workload.prefix_changes != "never" for group in groups)
         lengths = [each.mean_steps for each in self._members]
         self.mean_steps = float(np.average(lengths, weights=self._shares))
 

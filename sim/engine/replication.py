@@ -208,6 +208,7 @@ def play_replication(
         [_scaled(limits, load.scale) for limits in variant.limits],
         settings.measured_s if load.per_hour else np.inf,
         settings.max_retries if settings.on_limit == "retry" else None,
+        scale=load.scale,
     )
     fleet = Interleaved(variant.rules, script, rows or new_rows(), sharing)
     if wanted is not None:

@@ -58,8 +58,11 @@ SUMMARISER = _code(CAUSES, "summariser")
 UNEXPLAINED = _code(CAUSES, "unexplained")
 PREFIX_CHANGED = _code(CAUSES, "prefix_changed")
 
-GATES = ("always", "new_turn", "cache_cold")
-ALWAYS, NEW_TURN, CACHE_COLD = _codes(len(GATES))
+GATES = ("always", "new_turn", "cache_cold", "idle")
+ALWAYS, NEW_TURN, CACHE_COLD, IDLE = _codes(len(GATES))
+
+PREFIX_CHANGES = ("never", "session", "turn", "call")
+NEVER, EACH_SESSION, EACH_TURN, EACH_CALL = _codes(len(PREFIX_CHANGES))
 
 LIFETIMES = ("off", "5m", "1h")
 OFF, SHORT, LONG, AS_LOGGED = _codes(len(LIFETIMES) + 1)

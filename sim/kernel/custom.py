@@ -1,6 +1,7 @@
 """Carrying out what a Python strategy asked for, by the same rules as the built-in edits."""
 
 from sim.kernel import codes
+from sim.kernel.history.compaction import order_summary, start_of_tail
 from sim.kernel.history.edits import requeue_clearable
 from sim.kernel.history.units import (
     count_unit,
@@ -8,7 +9,6 @@ from sim.kernel.history.units import (
     drop_unit,
     find_oldest,
     invalidate,
-    order_summary,
     shrink_call,
     shrink_result,
     unbind_thinking,
@@ -38,7 +38,7 @@ def act(memory: Memory, state: Record, setup: Record, action: Record) -> int:
     """Apply one action. Return the unit after which signed thinking is invalid, or UNLIMITED."""
     kind, index = action["kind"], action["index"]
     if kind == codes.SUMMARISE:
-        order_summary(state, action["tokens"], action["tokens"], action["keep"])
+        order_summary(state, action["tokens"], action["tokens"])
         return codes.UNLIMITED
     if kind == codes.DROP_THINKING:  # the API lets the oldest thinking go, but none in the middle
         drop_thinking(memory, state, index, codes.CUSTOM)
@@ -72,4 +72,7 @@ def apply_actions(inputs: Inputs, memory: Memory, state: Record, actions: Array)
         while memory.units[state["first"]]["kind"] == codes.GONE:
             state["first"] += 1
         find_oldest(memory.units, state)
+    for position in range(len(actions)):
+        if actions[position]["kind"] == codes.SUMMARISE:  # it keeps what the other actions left
+            state["order"]["tail"] = start_of_tail(memory, state, setup, actions[position]["keep"])
     state["phase"] = codes.COMPACTING

@@ -81,32 +81,42 @@ MODEL = layout(
     price=PRICE,
     long_price=PRICE,
 )
+TRIGGER = layout("tokens history messages uses")  # it fires once all of these are reached
+KEEP = layout("tokens messages turns results uses", "share")  # whichever keeps the most applies
+SUMMARISER = layout("prompt last result_cap calls")  # with no calls, the session's prompt is sent
 EDIT = layout(
-    "kind when trigger target keep keep_turns at_least summary reattach model",
+    "kind when target target_messages keep_turns at_least stop_after summary reattach model"
+    " alternatives",  # this many of the next records are other triggers of the same edit
     "model_scale",
-    "counts_uses sliding keep_first client reads_cache",
+    "sliding keep_first client reads_cache keeps_by_measure whole_turns dropped_only",
+    trigger=TRIGGER,
+    keep=KEEP,
+    summariser=SUMMARISER,
 )
-TOOL = layout(flags="clearable clears_input deferred")
+TOOL = layout("result_cap", flags="clearable clears_input deferred")
 SETUP = layout(
-    "model prefix max_tokens thinking_turns prefix_lifetime history_lifetime result_cap"
-    " first_edit first_compact end_edit flat_redo rework_factor first_tool tool_count"
+    "model prefix max_tokens thinking_turns prefix_lifetime history_lifetime least_cap preview"
+    " first_edit first_compact end_compact end_edit placeholder flat_redo"
+    " prefix_changes common_prefix tenants messages_for_calls messages_for_text messages_per_call"
+    " rework_factor first_tool tool_count"
     " image_tokens page_tokens image_bytes task_budget wrap_up_below"
     " deferred_tokens search_query search_result",
-    "unlogged_share ping_every_s ping_share ping_limit_s",
+    "unlogged_share ping_every_s ping_share ping_limit_s loss_at_turn loss_in_turn",
     "thinks interleaves keeps_retrieved clears pings_after_end custom logged replaces_compactions"
-    " replaces_pings steady_prefix",
+    " replaces_pings steady_prefix keeps_originals compacts_idle end_is_unknown",
     exposure=(np.int64, MAX_EXPOSURES),
 )
 
 # A session's memory. A unit is a user message, a summary, or a response with its tool results.
 
 UNIT = layout(
-    "kind step turn text extra media images thinking verbatim positions"
+    "kind step turn text extra media images thinking verbatim positions messages"
     " first_use end_use previous_thought sendings_before",
     flags="first_message",
 )
 USE = layout(
-    "unit tool call result media images verbatim_call verbatim_result hidden", flags="cleared"
+    "unit tool call result media images verbatim_call verbatim_result hidden hidden_call",
+    flags="cleared",
 )
 CLEARABLE = layout("use freeable_before")
 ENTRY = layout("end tokens thinking positions call", "expires_s")
@@ -143,9 +153,15 @@ PENDING = layout(
     "model",
 )
 SUMMARY_ORDER = layout(
-    "output size keep model", "model_scale", "open server reads_cache estimated free"
+    "output size tail model"  # the units from `tail` on are kept
+    " unsent_tokens unsent_positions unsent_thinking"  # of those units, if the request omits them
+    " prompt calls_left",  # for a summariser with its own prompt; `prompt` is 0 otherwise
+    "model_scale",
+    "open server reads_cache estimated free",
 )
-PLACE = layout("first_unit first_use first_entry first_loaded prefix_entry", flags="shares_prefix")
+PLACE = layout(
+    "first_unit first_use first_entry first_loaded prefix_entry common_entry", flags="shares_prefix"
+)
 ACTION = layout("kind index tokens keep")
 
 # The table of requests. Columns of the same type share one array.

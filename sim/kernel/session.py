@@ -10,10 +10,11 @@ from sim.kernel.history.append import (
     append_user,
     claim_missing_tools,
 )
-from sim.kernel.history.edits import clear_thinking, gate_is_open, trim
+from sim.kernel.history.compaction import order_compaction, summarise
+from sim.kernel.history.edits import clear_thinking, gate_is_open, is_triggered, trim
 from sim.kernel.history.logged import begin_logged_step, order_logged_compaction, skip_refetching
 from sim.kernel.history.rework import is_thrashing, owes_a_step, repay_step
-from sim.kernel.history.units import order_summary, prompt_tokens, summarise
+from sim.kernel.history.units import prompt_tokens
 from sim.kernel.jit import entry, helper
 from sim.kernel.records import Array, Inputs, Memory, Record, Rows
 from sim.kernel.requests.billing import add_fees, bill, note_what_was_seen, write_row
@@ -28,6 +29,8 @@ from sim.kernel.requests.drafting import (
     finish,
     submit,
 )
+
+_GOLDEN_RATIO = 0.6180339887498949
 
 
 @helper
@@ -52,7 +55,10 @@ def start(
     state["uses_end"] = place["first_use"]
     state["clearable_base"] = state["clearable_head"] = state["clearable_end"] = place["first_use"]
     state["first_loaded"], state["prefix_entry"] = place["first_loaded"], place["prefix_entry"]
-    state["shares_prefix"] = place["shares_prefix"]
+    state["common_entry"], state["shares_prefix"] = place["common_entry"], place["shares_prefix"]
+    state["loss_due"] = (
+        0.5 + span["id"] * _GOLDEN_RATIO
+    ) % 1  # spreads losses evenly over sessions
     state["arrival_s"] = state["clock_s"] = state["ended_s"] = now
     state["due_s"] = now + inputs.steps[span["first_step"]]["wait_s"]
     state["ping_until_s"] = -np.inf
@@ -96,6 +102,26 @@ def ping_is_due(state: Record, setup: Record, model: Record) -> bool:
 
 
 @helper
+def compacts_while_idle(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> bool:
+    """Order a compaction just before the cache expires, if the user is still away then."""
+    state["may_idle"] = False
+    lifetime = lifetime_s(inputs.models[state["model"]], state["history_lifetime"])
+    at_s = max(state["last_start_s"] + setup["ping_share"] * lifetime, state["ended_s"])
+    if state["step"] == state["end_step"]:
+        is_away = setup["end_is_unknown"]
+    else:
+        is_away = inputs.steps[state["step"]]["starts_turn"] and at_s < state["due_s"]
+    if is_away and state["history_lifetime"] != codes.OFF:
+        for position in range(setup["first_compact"], setup["end_compact"]):
+            rule = inputs.edits[position]
+            if rule["when"] == codes.IDLE and is_triggered(state, rule):
+                order_compaction(memory, state, setup, rule)
+                state["clock_s"], state["ping_until_s"] = at_s, -np.inf
+                break
+    return state["order"]["open"]
+
+
+@helper
 def begin(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
     skip_refetching(inputs, state)
     step = inputs.steps[state["step"]]
@@ -105,8 +131,12 @@ def begin(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
     state["requests_before_step"] = state["requests"]
     state["turn"] += step["starts_turn"]
     state["opens_turn"] = step["starts_turn"]
-    if step["changes_prefix"] and not setup["steady_prefix"]:
+    changes_now = step["starts_turn"] and setup["prefix_changes"] == codes.EACH_TURN
+    if changes_now or (step["changes_prefix"] and not setup["steady_prefix"]):
         change_prefix(state)
+    state["loss_due"] += setup["loss_at_turn"] if step["starts_turn"] else setup["loss_in_turn"]
+    state["loses_cache"] = step["cache_lost"] or state["loss_due"] >= 1
+    state["loss_due"] -= state["loss_due"] >= 1
     if step["user"] > 0:
         append_user(memory, state, setup, step)
     if setup["logged"]:
@@ -115,29 +145,39 @@ def begin(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
 
 
 @helper
-def edit(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
-    if state["opens_turn"] and setup["thinking_turns"] != codes.UNLIMITED:
-        clear_thinking(memory, state, setup["thinking_turns"])
-    for position in range(setup["first_edit"], setup["first_compact"]):
+def trim_all(
+    inputs: Inputs, memory: Memory, state: Record, setup: Record, first: int, end: int
+) -> None:
+    for position in range(first, end):
         if gate_is_open(state, inputs.edits[position]):
             model = inputs.models[state["model"]]
             trim(memory, state, setup, inputs.edits[position], model, inputs.tools)
+
+
+@helper
+def edit(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
+    if state["opens_turn"] and setup["thinking_turns"] != codes.UNLIMITED:
+        clear_thinking(memory, state, setup["thinking_turns"])
+    trim_all(inputs, memory, state, setup, setup["first_edit"], setup["first_compact"])
     state["next_edit"] = setup["first_compact"]
     state["phase"] = codes.ASKING if setup["custom"] else codes.COMPACTING
 
 
 @helper
-def next_compaction(inputs: Inputs, state: Record, setup: Record) -> None:
-    while state["next_edit"] < setup["end_edit"]:
+def next_compaction(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
+    """Order the next compaction that is due. After the last, apply any stateless clearing."""
+    while state["next_edit"] < setup["end_compact"]:
         rule = inputs.edits[state["next_edit"]]
         state["next_edit"] += 1
-        if prompt_tokens(state) >= rule["trigger"] and gate_is_open(state, rule):
-            order_summary(state, rule["summary"], rule["summary"] + rule["reattach"], rule["keep"])
-            order = state["order"]
-            order["server"] = not rule["client"]
-            order["model"], order["model_scale"] = rule["model"], rule["model_scale"]
-            order["reads_cache"] = rule["reads_cache"]
-            return
+        if is_triggered(state, rule) and gate_is_open(state, rule):
+            state["next_edit"] += rule["alternatives"]
+            order_compaction(memory, state, setup, rule)
+            if state["order"]["open"] and state["order"]["calls_left"] == 0:
+                summarise(memory, state, setup, inputs.tools)
+            if state["order"]["open"]:
+                return
+    if setup["keeps_originals"]:
+        trim_all(inputs, memory, state, setup, setup["end_compact"], setup["end_edit"])
     if state["postponed"] != codes.NONE and prompt_tokens(state) >= state["postponed_at"]:
         order_logged_compaction(state, inputs.logged[state["postponed"]])
     state["phase"] = codes.CALLING
@@ -164,6 +204,10 @@ def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> boo
             state["next_side_call"] += 1
             state["has_request"] = True
             return True
+        if state["may_idle"] and compacts_while_idle(inputs, memory, state, setup):
+            draft_summary(state)
+            submit(state, setup, inputs.models[state["pending"]["model"]])
+            return state["has_request"]
         if state["step"] == state["end_step"]:
             finish(state, codes.COMPLETED)
             return False
@@ -177,7 +221,7 @@ def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> boo
     if state["phase"] == codes.ASKING:
         return False
     if state["phase"] == codes.COMPACTING and not state["order"]["open"]:
-        next_compaction(inputs, state, setup)
+        next_compaction(inputs, memory, state, setup)
     if state["order"]["open"]:
         draft_summary(state)
     elif owes_a_step(state):
@@ -191,6 +235,8 @@ def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> boo
             missing = claim_missing_tools(inputs, memory, state, setup, step)
             if missing > 0:
                 draft_search(state, setup, missing)
+    if setup["prefix_changes"] == codes.EACH_CALL:
+        change_prefix(state)
     submit(state, setup, inputs.models[state["pending"]["model"]])
     return state["has_request"]
 
@@ -205,6 +251,7 @@ def end_step(inputs: Inputs, state: Record, setup: Record, start_s: float) -> No
     if state["step"] < state["end_step"]:
         state["due_s"] += inputs.steps[state["step"]]["wait_s"]
     state["ping_until_s"] = state["ended_s"] + setup["ping_limit_s"]
+    state["may_idle"] = setup["compacts_idle"]
 
 
 @helper
@@ -239,9 +286,12 @@ def commit(
         add_fees(rows, state, row)
     if request["kind"] in (codes.PING, codes.SIDE):
         return
-    # A compaction that a log omits takes no time, since the logged gap already includes it.
-    state["clock_s"] = state["ended_s"] = now if request["estimated"] else now + duration_s
-    state["total"]["duration_s"] = state["ended_s"] - state["arrival_s"]
+    if state["phase"] == codes.WAITING:  # an idle compaction delays only a user who is back
+        state["due_s"] = max(state["due_s"], now + duration_s)
+    else:
+        # A compaction that a log omits takes no time, since the logged gap already includes it.
+        state["clock_s"] = state["ended_s"] = now if request["estimated"] else now + duration_s
+        state["total"]["duration_s"] = state["ended_s"] - state["arrival_s"]
 
     if request["kind"] == codes.MESSAGE:
         note_what_was_seen(state, setup)
@@ -251,9 +301,11 @@ def commit(
     fetched = repay_step(state) if request["kind"] == codes.REWORK else 0
     if request["stop"] == codes.WINDOW_FULL:
         finish(state, codes.WINDOW_EXCEEDED)
+    elif request["kind"] == codes.COMPACTION and state["order"]["calls_left"] > 1:
+        state["order"]["calls_left"] -= 1
+        state["order"]["prompt"] += request["output"]  # the next call checks this draft
     elif request["kind"] == codes.COMPACTION:
-        state["order"]["open"] = False
-        summarise(memory, state, setup)
+        summarise(memory, state, setup, inputs.tools)
     elif request["kind"] == codes.SEARCH:
         append_definitions(memory, state, setup)
     elif request["kind"] == codes.REWORK:

@@ -28,6 +28,7 @@ _FIELDS: dict[str, Any] = {
     "history": int,
     "passages": int,  # retrieved for this turn only; they follow the last breakpoint
     "positions": int,  # blocks in the history, as the cache's lookback counts them
+    "messages": int,  # messages in the history, as the client counts them
     "images": int,  # the number of images and pages in the history
     "verbatim": int,  # of the history, what is still there word for word
     "unedited": int,  # what the history would be with no edits
@@ -59,7 +60,10 @@ _FIELDS: dict[str, Any] = {
     "prefix_lifetime": int,
     "history_lifetime": int,
     "prefix_entry": np.uint32,  # its place in `Memory.prefixes`
-    "shares_prefix": bool,  # other sessions use that entry too
+    "common_entry": np.uint32,  # the same, for the part of the prefix that all tenants share
+    "shares_prefix": bool,  # other sessions use those entries too
+    "loss_due": float,  # its client's chances of losing the cache, added up since the last loss
+    "loses_cache": bool,  # that loss falls on the current step
     "entries_base": int,  # its history's entries are `entries[base:end]`, shortest first
     "entries_end": int,
     "left": int,  # what the last request left in the cache
@@ -74,6 +78,7 @@ _FIELDS: dict[str, Any] = {
     "clock_s": float,  # when its pending request is due
     "last_start_s": float,  # when its last request started
     "ended_s": float,  # when its last response ended
+    "may_idle": bool,  # a `when: idle` compaction may still happen in this pause
     "ping_until_s": float,  # no ping is sent after this
     # Requests.
     "requests": int,  # made so far

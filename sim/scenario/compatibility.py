@@ -76,6 +76,8 @@ def _tools_named(strategy: Strategy) -> Iterator[tuple[str, KeyPath]]:
         inputs = edit.clear_tool_inputs if isinstance(edit.clear_tool_inputs, list) else []
         for key, names in (("exclude_tools", edit.exclude_tools), ("clear_tool_inputs", inputs)):
             yield from ((name, (*place, key)) for name in names)
+    for name in strategy.cap_results.tools if strategy.cap_results else []:
+        yield name, ("cap_results", "tools")
     for name in strategy.tool_search.always_loaded if strategy.tool_search else []:
         yield name, ("tool_search", "always_loaded")
 
@@ -103,7 +105,7 @@ def check_strategy(
                 "leaves no room for a history. Set `trigger`, or `workload.max_tokens`.",
                 *(*path, "fifo", position),
             )
-        if fifo.trigger is None and (fifo.target or 0) > room:
+        if fifo.trigger is None and isinstance(fifo.target, int) and fifo.target > room:
             message = f"above the default trigger on {model.name} ({room:,}). Lower it."
             raise Problem(message, *path, "fifo", position, "target")
     if strategy.keep_alive:

@@ -5,7 +5,8 @@ from typing import Any
 
 from sim.base.errors import Problem, suggestion
 from sim.models.data import facts
-from sim.scenario.edits import ClearThinking, ClearToolUses, Compact, ToolUses
+from sim.scenario.edits import ClearThinking, ClearToolUses, Compact
+from sim.scenario.measures import ToolUses
 
 CLEAR_THINKING = "clear_thinking_20251015"
 CLEAR_TOOL_USES = "clear_tool_uses_20250919"

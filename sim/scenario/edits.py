@@ -2,14 +2,23 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import Field, PlainValidator, model_validator
 
 from sim.base import units
 from sim.base.errors import Problem
-from sim.base.units import Count, Keyword, Names, Seconds, Settings, Tokens
+from sim.base.units import Count, Keyword, Name, Names, Seconds, Settings, Share, Tokens
 from sim.models.catalog import Model
 from sim.models.data import facts
 from sim.models.profile import Profile
+from sim.scenario.measures import (
+    KeptMessages,
+    KeptResults,
+    Messages,
+    ToolUses,
+    Trigger,
+    in_tokens,
+    size_or,
+)
 
 When = Annotated[Literal["always", "new_turn", "cache_cold"], Keyword]
 
@@ -25,29 +34,21 @@ class ClearThinking(Settings):
     """How many turns keep their thinking, the current one included; or `all`."""
 
 
-class ToolUses(Settings):
-    """A trigger that counts tool uses."""
-
-    tool_uses: Tokens
-    """Clear when more than this many tool uses are uncleared."""
-
-
-def _tokens_or_uses(value: Any) -> int | ToolUses:
-    is_group = isinstance(value, dict | ToolUses)
-    return ToolUses.model_validate(value) if is_group else units.tokens(value)
-
-
 class ClearToolUses(Settings):
     """Shrink old tool results to a placeholder."""
 
-    trigger: Annotated[int | ToolUses, BeforeValidator(_tokens_or_uses, int | str | ToolUses)] = (
-        100_000
-    )
-    """Clear when the prompt is larger than this. `{tool_uses: N}` counts uncleared uses instead."""
-    keep: Tokens = 3
-    """How many of the newest tool uses are kept."""
+    trigger: Annotated[Any, size_or(Trigger, ToolUses)] = 100_000
+    """Clear when the prompt is larger than this size or share of the window. `{tool_uses: N}`
+    counts uncleared uses instead, and `{messages: N}` and `{history: N}` are other measures."""
+    keep: Annotated[Any, size_or(KeptResults, plain=units.tokens)] = 3
+    """How many of the newest tool uses are kept; or `{tokens: N}`, `{results: N}`, `{turns: N}`."""
     clear_at_least: Tokens = 0
     """Nothing is cleared unless this much can be freed."""
+    stop_after: Count | None = None
+    """Stop clearing, oldest first, once this much is freed. With `sliding` or `stateless`, what is
+    already cleared counts, so the prompt then grows again."""
+    placeholder: Count = 10
+    """What is left of a cleared result."""
     exclude_tools: Names = Field(default_factory=list)
     """Tools whose uses are never cleared."""
     clear_tool_inputs: bool | list[str] = False
@@ -55,24 +56,40 @@ class ClearToolUses(Settings):
     sliding: bool = False
     """Test the trigger as if nothing had been cleared. Once past it, the edit fires whenever a new
     batch frees `clear_at_least`."""
+    stateless: bool = False
+    """The client keeps the whole history, and clears a copy for each request. This is `sliding`,
+    except that it runs after compaction, which sees the originals and restores those it keeps."""
     when: When = "always"
     """Edit at any step, only at the start of a turn, or only once the cache has expired."""
     client: bool = False
     """Run in the client even where the API could do it."""
 
+    def keeps_fewer_than(self, results: int) -> bool:
+        if isinstance(self.keep, int):
+            return self.keep < results
+        return self.keep.results < results and not (self.keep.tokens or self.keep.turns)
+
     def on_server(self, model: Profile) -> bool:
-        return model.server_editing and not self.client and self.when == "always"
+        is_plain = isinstance(self.trigger, int | str | ToolUses) and isinstance(self.keep, int)
+        needs_client = (
+            self.client or self.stateless or self.stop_after or self.was_set("placeholder")
+        )
+        return model.server_editing and is_plain and not needs_client and self.when == "always"
 
 
 class Fifo(Settings):
     """Drop the oldest messages. Always runs in the client."""
 
-    trigger: Tokens | None = None
-    """Drop messages when the prompt is larger than this. Default: the window less `max_tokens`."""
-    target: Tokens | None = None
-    """Drop until the prompt is no larger than this. Default: the trigger."""
+    trigger: Annotated[Any, size_or(Messages)] | None = None
+    """Drop messages when the prompt is larger than this size or share of the window, or has more
+    than `{messages: N}`. Default: the window less `max_tokens`."""
+    target: Annotated[Any, size_or(Messages)] | None = None
+    """Drop until the prompt is no larger than this, by any such measure. Default: the trigger."""
     keep_turns: Count | None = None
     """Also drop all but the last N turns, the current one included."""
+    whole_turns: bool = False
+    """Having cut into a turn, drop the rest of it too, unless it is the newest that has a response
+    (with `when: new_turn`) or the current one."""
     keep_first: bool = True
     """Never drop the session's first user message."""
     when: When = "always"
@@ -86,7 +103,11 @@ class Fifo(Settings):
             raise Problem(
                 "the API cannot drop messages, so this always runs in the client.", "client"
             )
-        if self.trigger is not None and self.target is not None and self.target > self.trigger:
+        if (
+            isinstance(self.trigger, int)
+            and isinstance(self.target, int)
+            and self.target > self.trigger
+        ):
             raise Problem(
                 f"{self.target:,} is above the trigger ({self.trigger:,}). Lower it, or swap them.",
                 "target",
@@ -94,24 +115,46 @@ class Fifo(Settings):
         return self
 
 
+class Summariser(Settings):
+    """A summariser with a prompt of its own. It reads only the messages that are dropped, with no
+    prefix and no cache. If none would be dropped, nothing happens."""
+
+    prompt: Count = 500
+    """The size of its instructions."""
+    max_result: Count | None = None
+    """It reads no more than this of each tool result."""
+    last: Count | None = None
+    """It reads only the last turns that fit in this. If none does, it is not called, and the
+    messages are dropped with no summary."""
+    calls: Annotated[Count, Field(le=4)] = 1
+    """The requests that it makes. Each after the first also reads the drafts before it."""
+
+
 class Compact(Settings):
     """Replace the history with a summary. Writing the summary is a request of its own."""
 
-    trigger: Tokens = 150_000
-    """Compact when the prompt is at least this large."""
+    trigger: Annotated[Any, size_or(Trigger, several=True)] = 150_000
+    """Compact when the prompt reaches this size or share of the window. `{messages: N}` and
+    `{history: N}` are other measures. Of a list of triggers, any one is enough."""
     summary: Count = 3000
     """The size of the summary, which is billed as output."""
     reattach: Tokens = 0
     """What the client adds back after the summary, such as recent files."""
-    keep: Tokens = 0
-    """Tokens of the newest messages that stay as they are."""
+    keep: Annotated[Any, size_or(KeptMessages)] = 0
+    """The newest messages that stay as they are: a size, a share of the window, or
+    `{messages: N}`, `{turns: N}` or `{share: 30%}` of the history."""
+    dropped_only: bool = False
+    """Leave the messages that are kept out of the summarising request. If none would be dropped,
+    nothing happens."""
+    summariser: Summariser | None = None
     model: Model | None = None
     """Another model to write the summary. It cannot read the session's cache."""
     reads_cache: bool = True
     """Set this to false if the client's summarising request has another prefix, and so misses the
     cache."""
-    when: When = "always"
-    """Edit at any step, only at the start of a turn, or only once the cache has expired."""
+    when: Annotated[Literal["always", "new_turn", "cache_cold", "idle"], Keyword] = "always"
+    """Edit at any step, only at the start of a turn, only once the cache has expired, or while the
+    user is away, when 90% of the cache's lifetime has passed."""
     client: bool = False
     """Run in the client even where the API could do it."""
 
@@ -119,23 +162,52 @@ class Compact(Settings):
     def _is_possible(self) -> Self:
         if self.model and self.was_set("reads_cache") and self.reads_cache:
             raise Problem("another model cannot read the session's cache.", "reads_cache")
+        if self.summariser and self.was_set("reads_cache") and self.reads_cache:
+            raise Problem("a prompt of its own cannot read the session's cache.", "reads_cache")
+        if self.when == "idle" and (self.summariser or self.model or not self.reads_cache):
+            raise Problem("compacting while idle is for a request that reads the cache.", "when")
         return self
+
+    @property
+    def triggers(self) -> list[Trigger]:
+        if isinstance(self.trigger, list | Trigger):
+            return units.listed(self.trigger)
+        return [Trigger.model_construct(tokens=self.trigger)]
 
     def on_server(self, model: Profile) -> bool:
         return (
             model.server_compaction
             and self.when == "always"
-            and self.trigger >= facts("platform")["least_server_compaction"]
+            and isinstance(trigger := in_tokens(self.trigger, model.window), int)
+            and trigger >= facts("platform")["least_server_compaction"]
             and self.reads_cache
-            and not (self.client or self.keep or self.reattach or self.model)
+            and not (self.client or self.keep or self.reattach or self.model or self.summariser)
         )
+
+
+def _cap_or_off(value: Any) -> int | str:
+    return "off" if units.word(value) == "off" else units.at_least_one(value)
 
 
 class CapResults(Settings):
     """Cut the text of each tool result as it arrives."""
 
-    max: Count
+    max: Count | None = None
     """The most tokens of a result that are kept."""
+    tools: dict[Name, Annotated[Any, PlainValidator(_cap_or_off, int | str)]] = Field(default={})
+    """A cap for each of these tools, in place of `max`; or `off`."""
+    preview: Count | None = None
+    """A result over its cap is swapped for a preview of this size, instead of being cut to fit."""
+
+    @model_validator(mode="after")
+    def _has_a_cap(self) -> Self:
+        if not self.caps:
+            raise Problem("this key is required, unless `tools` gives a cap.", "max")
+        return self
+
+    @property
+    def caps(self) -> list[int]:
+        return [cap for cap in (self.max, *self.tools.values()) if isinstance(cap, int)]
 
 
 class ToolSearch(Settings):
@@ -168,3 +240,12 @@ class KeepAlive(Settings):
     @classmethod
     def expand(cls, value: Any) -> Any:
         return value if isinstance(value, dict | cls) else {"limit": value}
+
+
+class CacheLoss(Settings):
+    """The chance that a request misses the cache for no reason that the cache's rules explain."""
+
+    turn: Share = 0
+    """The chance for the first request of a turn."""
+    step: Share = 0
+    """The chance for any other request."""

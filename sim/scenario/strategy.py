@@ -8,11 +8,12 @@ from pydantic.json_schema import SkipJsonSchema
 
 from sim.base import units
 from sim.base.errors import Problem
-from sim.base.units import Name, Settings, Tokens
+from sim.base.units import Keyword, Name, Settings, Tokens
 from sim.models.catalog import Model
 from sim.models.profile import BillingOption, Profile
 from sim.scenario import context_management as api_edits
 from sim.scenario.edits import (
+    CacheLoss,
     CapResults,
     ClearThinking,
     ClearToolUses,
@@ -21,6 +22,7 @@ from sim.scenario.edits import (
     KeepAlive,
     ToolSearch,
 )
+from sim.scenario.measures import in_tokens
 
 LEAST_SAFE_KEEP = 3
 LEAST_SAFE_CAP = 8000
@@ -128,7 +130,15 @@ class Strategy(Settings):
     delegate: bool = True
     """If false, the agent does its sub-agents' work itself, in its own context."""
     steady_prefix: bool = False
-    """Run as if the prefix never changed, wherever the logs show that it does."""
+    """Run as if the prefix never changed, whatever the workload or the logs say."""
+    messages_are: Annotated[Literal["results", "api", "items"], Keyword] = "results"
+    """How messages are counted where a response calls tools. `results`: the response and each
+    result. `api`: the response, and all results as one. `items`: its text, each call and
+    each result."""
+    adds_prefix: Tokens = 0
+    """The instructions and tools that the client adds to the workload's prefix."""
+    cache_loss: CacheLoss | None = None
+    """Misses that the client causes, spread evenly. The workload's own take their place."""
     standard_speed: bool = False
     """Turn fast or priority mode off, and keep every other billing option."""
     agents: "AgentStrategy | None" = None
@@ -189,9 +199,10 @@ class Strategy(Settings):
         first, *others = self.clear_tool_uses or [ClearToolUses.model_construct()]
         for position, edit in enumerate(others, 1):
             same_tools = set(edit.exclude_tools) == set(first.exclude_tools)
-            if not same_tools or edit.clear_tool_inputs != first.clear_tool_inputs:
+            shared = ("clear_tool_inputs", "placeholder", "stateless")
+            if not same_tools or any(getattr(edit, key) != getattr(first, key) for key in shared):
                 raise Problem(
-                    "these edits must share exclude_tools and clear_tool_inputs.",
+                    f"these edits must share exclude_tools and {', '.join(shared)}.",
                     *("clear_tool_uses", position),
                 )
         return self
@@ -205,6 +216,14 @@ class Strategy(Settings):
         """Return this strategy, with each key that `part` gives in place of its own."""
         keys = part.model_fields_set - {"model"} if part else ()
         return self.model_copy(update={key: getattr(part, key) for key in keys}) if keys else self
+
+    def sized_for(self, model: Profile) -> "Strategy":
+        """Return this strategy with each share of the window as a number of tokens."""
+        edits = {key: getattr(self, key) for key in ("clear_tool_uses", "fifo", "compact")}
+        sized = {
+            key: new for key, old in edits.items() if (new := in_tokens(old, model.window)) != old
+        }
+        return self.model_copy(update=sized) if sized else self
 
     def billing_options(self, otherwise: Sequence[str] = ()) -> list[str]:
         """Return how it pays. `otherwise` applies if it does not say."""
@@ -247,8 +266,9 @@ class Strategy(Settings):
         return bool(
             self.fifo
             or self.custom
-            or any(edit.keep < LEAST_SAFE_KEEP for edit in self.clear_tool_uses)
-            or (self.cap_results and self.cap_results.max < LEAST_SAFE_CAP)
+            or any(edit.keeps_fewer_than(LEAST_SAFE_KEEP) for edit in self.clear_tool_uses)
+            or any(edit.summariser and edit.summariser.last for edit in self.compact)
+            or (self.cap_results and min(self.cap_results.caps) < LEAST_SAFE_CAP)
             or any(part.lossy for part in self.parts)
         )
 
@@ -260,7 +280,8 @@ class Strategy(Settings):
 
     def context_management(self, model: Profile) -> dict[str, Any] | None:
         """The API object that makes these edits, or None if any needs the client."""
-        gated: list[ClearToolUses | Compact] = [*self.clear_tool_uses, *self.compact]
+        sized = self.sized_for(model)
+        gated: list[ClearToolUses | Compact] = [*sized.clear_tool_uses, *sized.compact]
         if self.fifo or self.custom or self.cap_results or not model.server_editing:
             return None
         if not all(edit.on_server(model) for edit in gated):

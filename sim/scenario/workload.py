@@ -2,7 +2,7 @@
 
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
@@ -12,6 +12,7 @@ from sim.base.units import (
     Bytes,
     Count,
     Dollars,
+    Keyword,
     Name,
     Pixels,
     Positive,
@@ -26,6 +27,7 @@ from sim.models.data import facts
 from sim.models.profile import ThinkingMode
 from sim.scenario.distributions import Counts, Messages, Sizes, Times
 from sim.scenario.files import settings as files
+from sim.scenario.edits import CacheLoss
 from sim.scenario.strategy import Billing, CacheSetting, Strategy
 
 BYTES_PER_PIXEL = 0.25  # assumed: between a JPEG and a PNG of a screen
@@ -114,13 +116,13 @@ class Retrieved(Settings):
     """Keep them in the history. Otherwise they are sent uncached, and only for that turn."""
 
 
-class CacheLoss(Settings):
-    """The chance that a request misses the cache for no reason that the cache's rules explain."""
+class Tenants(Settings):
+    """Customers whose prefixes differ. Each session belongs to one, all being equally likely."""
 
-    turn: Share = 0
-    """The chance for the first request of a turn."""
-    step: Share = 0
-    """The chance for any other request."""
+    count: Count
+    """The number of tenants. It matters in a fleet, where a tenant's sessions share a cache."""
+    prefix: Count
+    """What each tenant adds after the shared prefix. Both parts end in a cache breakpoint."""
 
 
 class ToolDefinitions(Settings):
@@ -224,6 +226,10 @@ class Workload(Settings):
         BeforeValidator(_definitions, int | str | ToolDefinitions | files.ToolFiles),
     ] = 0
     """The size of all tool definitions together, `{count, each}`, or `{file: tools.json}`."""
+    tenants: Tenants | None = None
+    prefix_changes: Annotated[Literal["never", "session", "turn", "call"], Keyword] = "never"
+    """How often the prefix changes, as it does with a clock or a user's name in it. After a change,
+    nothing is read from the cache."""
     session_prompt: Sizes | None = None
     """Fixed text that follows the prefix and differs by session, such as project notes. No edit
     removes it, but it is cached with the history."""
@@ -289,6 +295,8 @@ class Workload(Settings):
     """Scales the rework, to test how much it matters."""
     tokenizer: Tokenizer | None = None
     """The model that the sizes were counted with. Default: the scenario's first."""
+    chars_per_token: Annotated[Positive, Field(ge=1, le=10)] = 4
+    """Characters in a token (assumed). Some clients measure text by its length."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

@@ -79,11 +79,16 @@ def joined(scripts: Sequence[Script]) -> Script:
     )
 
 
-def drawn_among(ids: Array, shares: Sequence[float], seed: int) -> Array:
-    """Draw a kind for each session, with these shares. A session's kind depends only on its id."""
+def chances(ids: Array, seed: int) -> Array:
+    """Draw a number from 0 to 1 for each session. It depends only on the session's id."""
     from pandas.util import hash_array
 
-    chance = hash_array(hash_array(ids) ^ np.uint64(seed)) / 2.0**64
+    return hash_array(hash_array(ids) ^ np.uint64(seed)) / 2.0**64
+
+
+def drawn_among(ids: Array, shares: Sequence[float], seed: int) -> Array:
+    """Draw a kind for each session, with these shares."""
+    chance = chances(ids, seed)
     return np.searchsorted(np.cumsum(shares)[:-1] / sum(shares), chance, side="right")
 
 

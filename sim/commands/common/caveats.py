@@ -39,24 +39,26 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
         yield f"gets a 400 on {model.name}, which lacks these edits. They run in the client here."
     for compact in strategy.compact:
         left = prefix + compact.summary + compact.reattach
-        if left + compact.keep >= compact.trigger:
-            verb = "can never" if left >= compact.trigger else "may never"
+        kept = compact.keep if isinstance(compact.keep, int) else compact.keep.tokens
+        sizes = [each.tokens for each in compact.triggers if each.tokens is not None]
+        trigger = min(sizes, default=None)
+        if trigger is not None and left + kept >= trigger:
+            verb = "can never" if left >= trigger else "may never"
             yield (
-                f"{verb} get under its trigger of {count(compact.trigger)}: the prefix and what a "
-                f"compaction leaves come to {count(left + compact.keep)}, so it compacts at every "
+                f"{verb} get under its trigger of {count(trigger)}: the prefix and what a "
+                f"compaction leaves come to {count(left + kept)}, so it compacts at every "
                 "step."
             )
         if compact.summary > (most := (compact.model or model).max_output):
             yield f"gets a 400: its summary is over the model's limit of {count(most)} tokens."
-        if compact.trigger > (
-            window := min(model.largest_prompt, (compact.model or model).largest_prompt)
-        ):
+        window = min(model.largest_prompt, (compact.model or model).largest_prompt)
+        if isinstance(compact.trigger, int) and compact.trigger > window and compact.when != "idle":
             yield (
                 f"compacts at {count(compact.trigger)}, past the window of {count(window)}, so it "
                 "overflows first."
             )
     floors = [edit.trigger for edit in strategy.clear_tool_uses if isinstance(edit.trigger, int)]
-    floors += [edit.trigger for edit in strategy.fifo if edit.trigger is not None]
+    floors += [edit.trigger for edit in strategy.fifo if isinstance(edit.trigger, int)]
     for floor in floors:
         if floor <= prefix:
             reason = f"the prefix alone is {count(prefix)}"

@@ -163,7 +163,8 @@ class Space:
         sample = Strategy.model_validate({"compact": self._fixed["compact"]}).compact[0]
         if sample.summary > (most := min(each.max_output for each in models)):
             self._fixed["compact"]["summary"] = most
-        left = prefix + sample.summary + sample.reattach + sample.keep
+        kept = sample.keep if isinstance(sample.keep, int) else 0
+        left = prefix + sample.summary + sample.reattach + kept
         highest = min(largest, 0.95 * max(each.largest_prompt for each in models))
         least = max(left + 1, experiment.population.least_trigger)
         sizes = [size for size in _SIZES if least <= size <= highest]

@@ -29,7 +29,9 @@ class Interleaved:
     ) -> None:
         self.rules, self.script, self.rows = rules, script, rows
         self.inputs = inputs(rules, script)
-        self.memory, self.places = allocate(rules, script, share_prefix=sharing is not None)
+        self.memory, self.places = allocate(
+            rules, script, share_prefix=sharing is not None, scale=sharing.scale if sharing else 1
+        )
         self.states = np.zeros(len(script.spans), STATE)
         self.traffic = new_traffic(
             sharing or Sharing([Limits.model_construct()] * len(rules.pools), 0), len(script.spans)

@@ -21,6 +21,7 @@ class Sharing:
     limits: Sequence[Limits]  # for each pool of models
     measured_s: float
     max_retries: int | None = None  # with None, requests queue instead of getting a 429
+    scale: float = 1.0  # the share of the whole fleet that is simulated
 
 
 def _bucket(per_minute: float | None, burst_s: float) -> Array:

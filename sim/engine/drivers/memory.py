@@ -4,8 +4,11 @@ import numpy as np
 
 from sim.engine.drivers.rules import Rules
 from sim.kernel import records
+from sim.kernel.codes import NEVER
 from sim.kernel.records import Array, Inputs, Memory, Rows
-from sim.workload.script import Script
+from sim.workload.script import Script, chances
+
+_TENANT_STREAM = 0x7E4A47
 
 
 def inputs(rules: Rules, script: Script) -> Inputs:
@@ -13,10 +16,38 @@ def inputs(rules: Rules, script: Script) -> Inputs:
     return Inputs(*of_script, rules.setups, rules.models, rules.edits, rules.tools)
 
 
+def _share_prefixes(rules: Rules, script: Script, places: Array, scale: float) -> None:
+    """Give the sessions of each setup one entry for its prefix, and one for each tenant's."""
+    setups, spans = (
+        rules.setups[["logged", "prefix_changes", "tenants"]][script.spans["setup"]],
+        script.spans,
+    )
+    # Logs do not say which sessions had the same prefix.
+    shared = places["shares_prefix"] = ~setups["logged"] & (setups["prefix_changes"] == NEVER)
+    owned = shared & (setups["tenants"] > 0)
+    if owned.any():
+        ids = np.where(spans["parent"] > 0, spans["parent"] - 1, spans["id"])[owned]
+        counts = np.maximum(np.round(setups["tenants"][owned] * scale), 1)
+        tenants = np.column_stack(
+            [spans["setup"][owned], np.floor(chances(ids, _TENANT_STREAM) * counts)]
+        )
+        _, first, same = np.unique(tenants, axis=0, return_index=True, return_inverse=True)
+        places["prefix_entry"][owned] = places["prefix_entry"][owned][first][same.ravel()]
+    places["common_entry"][shared] = spans["setup"][shared]
+    places["prefix_entry"][shared & ~owned] = spans["setup"][shared & ~owned]
+
+
 def allocate(
-    rules: Rules, script: Script, one_at_a_time: bool = False, share_prefix: bool = False
+    rules: Rules,
+    script: Script,
+    one_at_a_time: bool = False,
+    share_prefix: bool = False,
+    scale: float = 1.0,
 ) -> tuple[Memory, Array]:
-    """Allocate memory for the script's sessions. Return it, and each session's place in it."""
+    """Allocate memory for the script's sessions. Return it, and each session's place in it.
+
+    `scale` is the share of a fleet, and so of its tenants, that these sessions stand for.
+    """
     searches = bool(rules.setups["deferred_tokens"].any())
     unscripted = script.spans["inherited_steps"] + script.most_extra_steps * rules.makes_extra_steps
     steps, calls = script.lengths + unscripted, script.spans["call_count"] + unscripted
@@ -33,9 +64,9 @@ def allocate(
     places["first_use"] = np.cumsum(calls) - calls
     places["first_loaded"] = np.arange(len(steps)) * tools
     places["prefix_entry"] = len(rules.setups) + np.arange(len(steps))  # the shared ones come first
-    if share_prefix:  # except in logs, which do not say which sessions had the same prefix
-        shared = places["shares_prefix"] = ~rules.setups["logged"][script.spans["setup"]]
-        places["prefix_entry"][shared] = script.spans["setup"][shared]
+    places["common_entry"] = places["prefix_entry"]
+    if share_prefix:
+        _share_prefixes(rules, script, places, scale)
     prefixes = np.zeros(len(rules.setups) + len(steps), records.PREFIX_ENTRY)
     prefixes["expires_s"] = -np.inf
     memory = Memory(

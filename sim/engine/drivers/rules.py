@@ -3,28 +3,26 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from sim.engine.config import PING_SHARE_OF_LIFETIME, SessionConfig
+from sim.engine.drivers import edit_records
+from sim.engine.drivers.edit_records import or_unlimited
 from sim.kernel import codes
-from sim.kernel.codes import NONE, UNLIMITED
+from sim.kernel.codes import UNLIMITED
 from sim.kernel.history import rework
 from sim.kernel.records import EDIT, MODEL, PRICE, SETUP, TOOL, Array, record, stack
 from sim.models.images import image_tokens, most_images
 from sim.models.profile import TOKEN_KINDS, Price, Profile
 from sim.models.tiers import pool_name
 from sim.scenario.compatibility import size_ratio, thinking_mode
-from sim.scenario.edits import ClearToolUses, Compact, Fifo, ToolUses
+from sim.scenario.edits import Compact
 
 _CLOCK_SLACK_S = 1e-6  # so that rounding never expires an entry at the very end of its lifetime
+# The messages that a response with tool calls counts as: itself, its text, and each call.
+_MESSAGES = {"results": (1, 0, 1), "api": (2, 0, 0), "items": (0, 1, 2)}
 
 
 def _price(price: Price) -> Array:
     return record(PRICE, **{kind: getattr(price, kind) / 1e6 for kind in TOKEN_KINDS})
-
-
-def _or_unlimited(limit: int | None) -> int:
-    return UNLIMITED if limit is None else limit
 
 
 def _thinking_turns(config: SessionConfig) -> int:
@@ -37,51 +35,27 @@ def _thinking_turns(config: SessionConfig) -> int:
     )
 
 
-def _clearing(edit: ClearToolUses, config: SessionConfig) -> Array:
-    return record(
-        EDIT,
-        kind=codes.CLEAR_TOOL_USES,
-        when=codes.GATES.index(edit.when),
-        counts_uses=isinstance(edit.trigger, ToolUses),
-        trigger=edit.trigger.tool_uses if isinstance(edit.trigger, ToolUses) else edit.trigger,
-        keep=edit.keep,
-        at_least=edit.clear_at_least,
-        sliding=edit.sliding,
-        client=not edit.on_server(config.model),
-    )
-
-
-def _fifo(edit: Fifo, config: SessionConfig) -> Array:
-    room = min(config.model.window - config.max_tokens, config.model.largest_prompt)
-    trigger = room if edit.trigger is None else edit.trigger
-    return record(
-        EDIT,
-        kind=codes.FIFO,
-        when=codes.GATES.index(edit.when),
-        trigger=trigger,
-        target=trigger if edit.target is None else edit.target,
-        keep_turns=_or_unlimited(edit.keep_turns),
-        keep_first=edit.keep_first,
-        client=True,
-    )
-
-
-def _tool_flags(config: SessionConfig) -> Array:
-    """Return the flags of each tool. The last is the unnamed tool that extra steps call."""
-    strategy, names = config.strategy, [*config.tools, None]
-    flags = np.zeros(len(names), TOOL)
-    for edit in strategy.clear_tool_uses[:1]:
-        inputs = edit.clear_tool_inputs
-        flags["clearable"] = [name not in edit.exclude_tools for name in names]
-        flags["clears_input"] = [n in inputs for n in names] if isinstance(inputs, list) else inputs
-    if strategy.tool_search:
-        flags["deferred"] = [name not in strategy.tool_search.always_loaded for name in names]
-    return flags
-
-
 def _optional_features(config: SessionConfig) -> dict[str, Any]:
     workload, strategy = config.workload, config.strategy
-    fields: dict[str, Any] = {"ping_limit_s": -1.0}
+    fields: dict[str, Any] = {
+        "ping_limit_s": -1.0,
+        "least_cap": UNLIMITED,
+        "common_prefix": UNLIMITED,
+    }
+    if capping := strategy.cap_results:
+        fields.update(least_cap=min(capping.caps), preview=or_unlimited(capping.preview))
+    for clearing in strategy.clear_tool_uses[:1]:
+        fields.update(
+            clears=True, placeholder=clearing.placeholder, keeps_originals=clearing.stateless
+        )
+    if workload.tenants:
+        fields.update(
+            tenants=workload.tenants.count, common_prefix=config.prefix - config.tenant_prefix
+        )
+    if not strategy.steady_prefix:
+        fields.update(prefix_changes=codes.PREFIX_CHANGES.index(workload.prefix_changes))
+    if (loss := strategy.cache_loss) and not workload.was_set("cache_loss"):
+        fields.update(loss_at_turn=loss.turn, loss_in_turn=loss.step)
     if config.has_media:
         image = image_tokens(workload.image_size, config.model)
         fields.update(
@@ -99,7 +73,6 @@ def _optional_features(config: SessionConfig) -> dict[str, Any]:
         fields.update(
             ping_limit_s=pings.limit,
             ping_every_s=pings.every or 0,
-            ping_share=PING_SHARE_OF_LIFETIME,
             pings_after_end=config.pings_after_end,
         )
     return fields
@@ -128,7 +101,7 @@ class Rules:
         )
         # A summary that keeps the newest messages may need a free unit in front of the history.
         self.summaries_per_step = max(
-            sum(edit.keep > 0 for edit in config.strategy.compact) + bool(config.strategy.custom)
+            sum(bool(edit.keep) for edit in config.strategy.compact) + bool(config.strategy.custom)
             for config in configs
         )
 
@@ -148,8 +121,8 @@ class Rules:
                 min_cacheable=model.min_cacheable,
                 cache_id=self.model_names.index(model.name),
                 cache_step=cache.step,
-                lookback_blocks=_or_unlimited(cache.lookback_blocks),
-                lookback_calls=_or_unlimited(cache.lookback_calls),
+                lookback_blocks=or_unlimited(cache.lookback_blocks),
+                lookback_calls=or_unlimited(cache.lookback_calls),
                 automatic_cache=cache.automatic,
                 charges_writes=cache.charges_writes,
                 short_s=cache.short + _CLOCK_SLACK_S,
@@ -168,32 +141,29 @@ class Rules:
         )
         return len(self._models) - 1
 
-    def _compaction(self, edit: Compact, config: SessionConfig) -> Array:
-        writer = edit.model if edit.model and edit.model.name != config.model.name else None
+    def _compaction(self, edit: Compact, config: SessionConfig) -> list[Array]:
+        if not edit.model or edit.model.name == config.model.name:
+            return edit_records.compaction(edit, config)
         billing = [option for option in config.strategy.billing or () if option != "fast"]
-        return record(
-            EDIT,
-            kind=codes.COMPACT,
-            when=codes.GATES.index(edit.when),
-            trigger=edit.trigger,
-            summary=edit.summary,
-            reattach=edit.reattach,
-            keep=edit.keep,
-            client=not edit.on_server(config.model),
-            reads_cache=edit.reads_cache and not writer,
-            model=self._add_model(writer.billed(billing), config) if writer else NONE,
-            model_scale=size_ratio(config.model, writer) if writer else 1.0,
-        )
+        writer = self._add_model(edit.model.billed(billing), config)
+        return edit_records.compaction(edit, config, writer, size_ratio(config.model, edit.model))
 
     def _setup(self, config: SessionConfig, exposure: list[int]) -> Array:
         workload, strategy, cache = config.workload, config.strategy, config.strategy.cache
         models = [self._add_model(model, config) for model in config.models]
         first_edit, first_tool = len(self._edits), sum(map(len, self._tools))
-        self._edits += [_clearing(edit, config) for edit in strategy.clear_tool_uses]
-        self._edits += [_fifo(edit, config) for edit in strategy.fifo]
+        clearings = [edit_records.clearing(edit, config) for edit in strategy.clear_tool_uses]
+        clears_last = any(edit.stateless for edit in strategy.clear_tool_uses)
+        self._edits += [] if clears_last else clearings
+        self._edits += [edit_records.fifo(edit, config) for edit in strategy.fifo]
         first_compact = len(self._edits)
-        self._edits += [self._compaction(edit, config) for edit in strategy.compact]
-        self._tools.append(_tool_flags(config))
+        self._edits += [
+            each for edit in strategy.compact for each in self._compaction(edit, config)
+        ]
+        end_compact = len(self._edits)
+        self._edits += clearings if clears_last else []
+        self._tools.append(edit_records.tools(config))
+        for_calls, for_text, per_call = _MESSAGES[strategy.messages_are]
         wrap_up_below = strategy.wrap_up_below
         return record(
             SETUP,
@@ -209,9 +179,14 @@ class Rules:
             first_edit=first_edit,
             first_compact=first_compact,
             end_edit=len(self._edits),
-            clears=bool(strategy.clear_tool_uses),
+            end_compact=end_compact,
+            compacts_idle=any(edit.when == "idle" for edit in strategy.compact),
+            end_is_unknown=config.end_is_unknown,
+            ping_share=PING_SHARE_OF_LIFETIME,
+            messages_for_calls=for_calls,
+            messages_for_text=for_text,
+            messages_per_call=per_call,
             custom=strategy.custom is not None,
-            result_cap=strategy.cap_results.max if strategy.cap_results else UNLIMITED,
             flat_redo=rework.BY_AGE
             if isinstance(workload.rework, str)
             else round(workload.rework * rework.ONE),

@@ -73,14 +73,35 @@ def append_definitions(memory: Memory, state: Record, setup: Record) -> None:
 @helper
 def hold_use(inputs: Inputs, memory: Memory, state: Record, setup: Record, use: Record) -> None:
     """Add a tool use to the newest unit. The caller has filled in its tool and sizes."""
-    use["unit"], use["hidden"], use["cleared"] = state["end"], 0, False
+    use["unit"], use["hidden"], use["hidden_call"], use["cleared"] = state["end"], 0, 0, False
     count_use(state, use, 1)
     state["spent"] += use["result"] + use["media"]
     if setup["clears"]:
         offer_for_clearing(
-            memory, state, inputs.tools[setup["first_tool"] + use["tool"]], state["uses_end"]
+            memory, state, setup, inputs.tools[setup["first_tool"] + use["tool"]], state["uses_end"]
         )
     state["uses_end"] += 1
+
+
+@helper
+def capped(state: Record, setup: Record, tool: Record, result: int) -> int:
+    """Return what is left of a result under its tool's cap, and owe rework for the rest."""
+    cap = tool["result_cap"]
+    if result <= cap:
+        return result
+    left = min(cap, setup["preview"])
+    owe(state, setup, WITH_TRACE, ZERO, result - left, (result - left + cap - 1) // cap)
+    return left
+
+
+@helper
+def count_messages(state: Record, setup: Record, unit: Record) -> None:
+    """Count a response that calls tools, and its results, as the client does."""
+    calls = unit["end_use"] - unit["first_use"]
+    messages = setup["messages_for_calls"] + setup["messages_per_call"] * calls
+    messages += setup["messages_for_text"] * (unit["text"] > 0)
+    state["messages"] += messages - unit["messages"]
+    unit["messages"] = messages
 
 
 @helper
@@ -93,10 +114,9 @@ def append_uses(
         use = memory.uses[state["uses_end"]]
         use["tool"] = call["tool"]
         use["call"] = use["verbatim_call"] = min(call["input"], room)
-        text, media = min(call["result"], setup["result_cap"]), media_tokens(setup, call)
-        if text < call["result"]:
-            lost = call["result"] - text
-            owe(state, setup, WITH_TRACE, ZERO, lost, (lost + text - 1) // text)
+        text, media = call["result"], media_tokens(setup, call)
+        if text > setup["least_cap"]:
+            text = capped(state, setup, inputs.tools[setup["first_tool"] + call["tool"]], text)
         use["result"], use["media"], use["verbatim_result"] = text, media, text + media
         use["images"] = call["images"] + call["pages"]
         hold_use(inputs, memory, state, setup, use)
@@ -134,6 +154,7 @@ def append_unnamed_use(
     hold_use(inputs, memory, state, setup, use)
     state["spent"] += call
     unit["end_use"] = state["uses_end"]
+    count_messages(state, setup, unit)
     state["end"] += 1
 
 
@@ -159,4 +180,5 @@ def append_response(
     if has_calls:
         append_uses(inputs, memory, state, setup, step, pending["inputs"])
         unit["end_use"] = state["uses_end"]
+        count_messages(state, setup, unit)
     state["end"] += 1

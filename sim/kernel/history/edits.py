@@ -21,7 +21,19 @@ def gate_is_open(state: Record, edit: Record) -> bool:
         return True
     if edit["when"] == codes.NEW_TURN:
         return state["opens_turn"]
-    return state["requests"] > 0 and state["clock_s"] > state["cold_s"]
+    is_cold = state["requests"] > 0 and state["clock_s"] > state["cold_s"]
+    return is_cold and edit["when"] == codes.CACHE_COLD
+
+
+@helper
+def is_triggered(state: Record, edit: Record) -> bool:
+    trigger, sliding = edit["trigger"], edit["sliding"]
+    return (
+        prompt_tokens(state) + state["hidden"] * sliding >= trigger["tokens"]
+        and state["history"] + state["hidden"] >= trigger["history"]
+        and state["messages"] >= trigger["messages"]
+        and state["uses_held"] - (0 if sliding else state["uses_cleared"]) >= trigger["uses"]
+    )
 
 
 @helper
@@ -47,12 +59,14 @@ def clear_thinking(memory: Memory, state: Record, keep: int) -> None:
 
 
 @helper
-def offer_for_clearing(memory: Memory, state: Record, tool: Record, position: int) -> None:
+def offer_for_clearing(
+    memory: Memory, state: Record, setup: Record, tool: Record, position: int
+) -> None:
     """Queue a tool use if clearing it would free something."""
     use = memory.uses[position]
-    freeable = max(use["result"] + use["media"] - codes.PLACEHOLDER_TOKENS, 0)
+    freeable = max(use["result"] + use["media"] - setup["placeholder"], 0)
     if tool["clears_input"]:
-        freeable += max(use["call"] - codes.PLACEHOLDER_TOKENS, 0)
+        freeable += max(use["call"] - setup["placeholder"], 0)
     if tool["clearable"] and freeable > 0:
         queued = memory.clearable[state["clearable_end"]]
         queued["use"] = position
@@ -68,7 +82,37 @@ def requeue_clearable(memory: Memory, state: Record, setup: Record, tools: Array
     for index in range(state["first"], state["end"]):
         for position in range(memory.units[index]["first_use"], memory.units[index]["end_use"]):
             tool = tools[setup["first_tool"] + memory.uses[position]["tool"]]
-            offer_for_clearing(memory, state, tool, position)
+            offer_for_clearing(memory, state, setup, tool, position)
+
+
+@helper
+def freeable_before(memory: Memory, state: Record, position: int) -> int:
+    if position == state["clearable_end"]:
+        return state["freeable"]
+    return memory.clearable[position]["freeable_before"]
+
+
+@helper
+def is_spared(memory: Memory, state: Record, keep: Record, position: int) -> bool:
+    use = memory.clearable[position]["use"]
+    return (
+        state["freeable"] - freeable_before(memory, state, position) <= keep["tokens"]
+        or state["uses_end"] - use <= keep["results"]
+        or state["turn"] - memory.units[memory.uses[use]["unit"]]["turn"] < keep["turns"]
+    )
+
+
+@helper
+def first_spared(memory: Memory, state: Record, edit: Record) -> int:
+    """Return the place in the queue from which tool uses are kept."""
+    low, high = state["clearable_head"], state["clearable_end"] - edit["keep"]["uses"]
+    while edit["keeps_by_measure"] and low < high:
+        middle = (low + high) // 2
+        if is_spared(memory, state, edit["keep"], middle):
+            high = middle
+        else:
+            low = middle + 1
+    return high
 
 
 @helper
@@ -76,43 +120,49 @@ def clear_tool_uses(
     memory: Memory, state: Record, setup: Record, edit: Record, tools: Array
 ) -> int:
     """Clear old tool uses if the trigger is passed. Return the first unit changed, or NONE."""
-    if edit["counts_uses"]:
-        measure = state["uses_held"] - (0 if edit["sliding"] else state["uses_cleared"])
-    else:
-        measure = prompt_tokens(state) + (state["hidden"] if edit["sliding"] else 0)
-    head, stop = state["clearable_head"], state["clearable_end"] - edit["keep"]
-    if measure <= edit["trigger"] or stop <= head:
+    enough = edit["stop_after"] - state["hidden"] * edit["sliding"]
+    if enough <= 0 or not is_triggered(state, edit):
         return codes.NONE
-    freeable = memory.clearable[stop]["freeable_before"] if edit["keep"] > 0 else state["freeable"]
-    if freeable - memory.clearable[head]["freeable_before"] < edit["at_least"]:
+    head, stop = state["clearable_head"], first_spared(memory, state, edit)
+    if stop <= head:
+        return codes.NONE
+    already = freeable_before(memory, state, head)
+    if freeable_before(memory, state, stop) - already < edit["at_least"]:
         return codes.NONE
 
     changed = memory.uses[memory.clearable[head]["use"]]["unit"]
     invalidate(memory.entries, state, changed, codes.CLEAR_TOOL_USES)
     for position in range(head, stop):
         use = memory.uses[memory.clearable[position]["use"]]
-        shrink_result(memory, state, setup, use, codes.PLACEHOLDER_TOKENS)
+        shrink_result(memory, state, setup, use, setup["placeholder"])
         if tools[setup["first_tool"] + use["tool"]]["clears_input"]:
-            shrink_call(state, use, codes.PLACEHOLDER_TOKENS)
+            shrink_call(state, use, setup["placeholder"])
         use["cleared"] = True
-    state["uses_cleared"] += stop - head
-    state["clearable_head"] = stop
+        state["uses_cleared"] += 1
+        state["clearable_head"] += 1
+        if freeable_before(memory, state, position + 1) - already >= enough:
+            break
     return changed
 
 
 @helper
 def fifo(memory: Memory, state: Record, setup: Record, edit: Record) -> int:
     """Drop the oldest messages as the edit requires. Return the last unit dropped, or NONE."""
-    triggered = prompt_tokens(state) > edit["trigger"]
+    triggered = is_triggered(state, edit)
+    newest_turn = state["turn"] - (edit["when"] == codes.NEW_TURN)
     changed = codes.NONE
     while True:
         pinned = edit["keep_first"] and memory.units[state["first"]]["first_message"]
         index = state["first"] + 1 if pinned else state["first"]
         if index >= state["end"] - 1:
             break
-        too_large = triggered and prompt_tokens(state) > edit["target"]
+        too_large = triggered and (
+            prompt_tokens(state) > edit["target"] or state["messages"] > edit["target_messages"]
+        )
         too_old = state["turn"] - memory.units[index]["turn"] >= edit["keep_turns"]
-        if not (too_large or too_old):
+        is_cut = changed != codes.NONE and memory.units[index]["kind"] != codes.USER
+        is_stump = is_cut and edit["whole_turns"] and memory.units[index]["turn"] < newest_turn
+        if not (too_large or too_old or is_stump):
             break
         if memory.units[index]["kind"] != codes.GONE:
             drop_unit(memory, state, setup, index, codes.FIFO)

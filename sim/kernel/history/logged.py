@@ -3,8 +3,9 @@
 import numpy as np
 
 from sim.kernel.codes import AS_LOGGED, COMPACT, MODEL_SWITCH, NONE, SHRINK, ZERO
+from sim.kernel.history.compaction import order_summary
 from sim.kernel.history.edits import requeue_clearable
-from sim.kernel.history.units import count_unit, count_use, order_summary, prompt_tokens
+from sim.kernel.history.units import count_unit, count_use, prompt_tokens
 from sim.kernel.jit import helper
 from sim.kernel.records import Inputs, Memory, Record
 
@@ -57,7 +58,7 @@ def skip_refetching(inputs: Inputs, state: Record) -> None:
 
 @helper
 def order_logged_compaction(state: Record, logged: Record) -> None:
-    order_summary(state, logged["summary"], logged["compacted_to"], ZERO)
+    order_summary(state, logged["summary"], logged["compacted_to"])
     state["order"]["reads_cache"] = logged["summary_reads_cache"]
     state["order"]["server"] = state["off_the_log"] and logged["writes_twice"]
     state["postponed"] = NONE

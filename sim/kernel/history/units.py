@@ -24,6 +24,7 @@ def reset_unit(unit: Record, state: Record, kind: Record) -> None:
     unit["sendings_before"] = state["sendings"]
     unit["text"] = unit["extra"] = unit["media"] = unit["images"] = 0
     unit["thinking"] = unit["verbatim"] = unit["positions"] = 0
+    unit["messages"] = 1
     unit["first_use"] = unit["end_use"] = state["uses_end"]
     unit["previous_thought"] = NONE
     unit["first_message"] = False
@@ -49,6 +50,7 @@ def count_unit(state: Record, unit: Record, sign: int) -> None:
     state["history"] += text + extra + sign * (unit["media"] + unit["thinking"])
     state["verbatim"] += sign * (unit["verbatim"] + unit["thinking"])
     state["positions"] += sign * unit["positions"]
+    state["messages"] += sign * unit["messages"]
 
 
 @helper
@@ -101,6 +103,7 @@ def shrink_call(state: Record, use: Record, size: int) -> None:
         use["call"] = size
         use["verbatim_call"] = 0
         use["hidden"] += lost
+        use["hidden_call"] += lost
         count_use(state, use, 1)
 
 
@@ -141,7 +144,7 @@ def drop_unit(memory: Memory, state: Record, setup: Record, index: int, cause: R
     count_unit(state, unit, -1)
     unit["kind"] = GONE
     unit["text"] = unit["extra"] = unit["media"] = unit["images"] = 0
-    unit["thinking"] = unit["verbatim"] = unit["positions"] = 0
+    unit["thinking"] = unit["verbatim"] = unit["positions"] = unit["messages"] = 0
     unit["end_use"] = unit["first_use"]
 
 
@@ -154,53 +157,3 @@ def find_oldest(units: Array, state: Record) -> None:
         if kind != GONE and kind != SUMMARY:
             state["oldest_step"] = units[index]["step"]
             break
-
-
-@helper
-def start_of_tail(memory: Memory, state: Record, room: int) -> int:
-    """Return the first of the newest units that together fit in `room` tokens."""
-    start = state["end"]
-    while room > 0 and start > state["first"]:
-        unit = memory.units[start - 1]
-        room -= unit["text"] + unit["extra"] + unit["media"] + unit["thinking"]
-        for position in range(unit["first_use"], unit["end_use"]):
-            use = memory.uses[position]
-            room -= use["call"] + use["result"] + use["media"]
-        if room >= 0:
-            start -= 1
-    return start
-
-
-@helper
-def order_summary(state: Record, output: int, size: int, keep: int) -> None:
-    """Order a compaction by the client. The caller can then change the order's other fields."""
-    order = state["order"]
-    order["output"], order["size"], order["keep"], order["model"] = output, size, keep, NONE
-    order["server"] = order["estimated"] = order["free"] = False
-    order["open"] = order["reads_cache"] = True
-
-
-@helper
-def summarise(memory: Memory, state: Record, setup: Record) -> None:
-    """Carry out `state["order"]`: replace the history with a summary and any newest messages."""
-    order = state["order"]
-    tail = start_of_tail(memory, state, order["keep"])
-    invalidate(memory.entries, state, state["first"], COMPACT)
-    owed_before = state["owed_tokens"], state["owed_steps"]
-    for index in range(state["first"], tail):
-        drop_unit(memory, state, setup, index, COMPACT)
-
-    state["first"] = tail - 1
-    summary = memory.units[tail - 1]
-    reset_unit(summary, state, SUMMARY)
-    summary["text"] = order["size"]
-    summary["positions"] = 1
-    if tail < state["end"]:
-        summary["turn"] = memory.units[tail]["turn"]
-    count_unit(state, summary, 1)
-    find_oldest(memory.units, state)
-
-    if order["free"]:  # the log already holds what the agent fetched again
-        state["owed_tokens"], state["owed_steps"] = owed_before
-    state["leaves_no_entry"] |= order["server"]
-    state["total"]["compactions"] += 1

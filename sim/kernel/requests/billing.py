@@ -96,7 +96,9 @@ def write_blocks(small: Array, row: int, state: Record) -> None:
             small[column, row] = small[column, state["last_row"]]
         small[first + 4, row] -= state["passages"]
         return
-    if state["pending"]["kind"] == codes.SIDE:
+    order, kind = state["order"], state["pending"]["kind"]
+    sends_a_part = kind == codes.COMPACTION and order["prompt"] + order["unsent_positions"] > 0
+    if kind == codes.SIDE or sends_a_part:
         small[first + 3, row] = state["pending"]["context"]
         return
     state["last_row"] = row
@@ -130,7 +132,7 @@ def write_row(rows: Rows, state: Record, start_s: float, duration_s: float, cost
     rows.counts[6, row] = request["output"] - request["unlogged"]
     rows.counts[7, row] = request["thinking"]
     put(rows.counts, _PARENT, row, state["parent"])
-    step = state["step"] - int(request["kind"] == codes.PING and state["phase"] == codes.WAITING)
+    step = state["step"] - int(state["phase"] == codes.WAITING and request["kind"] != codes.SIDE)
     rows.small[0, row] = step - state["first_step"]
     rows.small[1, row] = max(state["turn"], 0)
     rows.small[2, row] = step - state["oldest_step"]

@@ -16,6 +16,8 @@ def find_entry(entries: Array, state: Record, model: Record, now: float) -> int:
     """Return the longest unexpired entry within the cache's lookback, or NONE."""
     for index in range(state["entries_end"] - 1, state["entries_base"] - 1, -1):
         entry = entries[index]
+        if entry["end"] > state["pending"]["end"]:
+            continue
         if state["pending"]["positions"] - entry["positions"] > model["lookback_blocks"]:
             break
         if state["requests"] - entry["call"] > model["lookback_calls"]:
@@ -35,13 +37,30 @@ def change_prefix(state: Record) -> None:
 
 
 @helper
-def prefix_is_alive(prefix: Record, state: Record, step: Record, now: float) -> bool:
+def is_alive(prefix: Record, state: Record, now: float) -> bool:
+    return now <= prefix["expires_s"] and (
+        prefix["readable_s"] <= now or not state["shares_prefix"]
+    )
+
+
+@helper
+def warm_prefix(
+    memory: Memory, state: Record, setup: Record, step: Record, model: Record, now: float
+) -> int:
+    """Return how much of the prefix is cached: all, the part that tenants share, or none."""
     if state["prefix_is_new"]:
-        return False
+        return 0
+    if is_alive(memory.prefixes[state["prefix_entry"]], state, now):
+        return codes.UNLIMITED
     if state["shares_prefix"]:
-        return prefix["readable_s"] <= now <= prefix["expires_s"]
-    return now <= prefix["expires_s"] or (
-        step["prefix_warm"] and state["pending"]["kind"] != codes.PING
+        is_warm = is_alive(memory.prefixes[state["common_entry"]], state, now)
+    else:
+        in_pause = state["phase"] == codes.WAITING or state["pending"]["kind"] == codes.PING
+        is_warm = step["prefix_warm"] and not in_pause and setup["prefix_changes"] == codes.NEVER
+    return (
+        setup["common_prefix"]
+        if is_warm and setup["common_prefix"] >= model["min_cacheable"]
+        else 0
     )
 
 
@@ -74,8 +93,7 @@ def quote(inputs: Inputs, memory: Memory, state: Record, setup: Record, now: flo
         history_end = 0
     end = max(prefix_end, history_end)
 
-    is_warm = prefix_is_alive(memory.prefixes[state["prefix_entry"]], state, step, now)
-    warm = prefix_end if is_warm else 0
+    warm = min(prefix_end, warm_prefix(memory, state, setup, step, model, now))
     read, departure = warm, codes.NONE
     request["found"] = (
         find_entry(memory.entries, state, model, now) if history_end > 0 else codes.NONE
@@ -83,7 +101,7 @@ def quote(inputs: Inputs, memory: Memory, state: Record, setup: Record, now: flo
     request["read_thinking"] = 0
     # A step's chance loss of the cache applies only to its first request.
     opens_step = state["requests"] == state["requests_before_step"]
-    if step["cache_lost"] and opens_step:
+    if state["loses_cache"] and opens_step:
         request["found"], departure = codes.NONE, codes.UNEXPLAINED
     if request["found"] != codes.NONE:
         read = min(memory.entries[request["found"]]["tokens"], end)
@@ -139,6 +157,13 @@ def leave_history_entry(entries: Array, state: Record, model: Record, expires_s:
 
 
 @helper
+def renew_prefix(prefix: Record, now: float, first_token_s: float, expires_s: float) -> None:
+    if now > prefix["expires_s"] or first_token_s < prefix["readable_s"]:
+        prefix["readable_s"] = first_token_s
+    prefix["expires_s"] = max(prefix["expires_s"], expires_s)
+
+
+@helper
 def leave_entries(
     memory: Memory, state: Record, model: Record, now: float, first_token_s: float
 ) -> None:
@@ -147,11 +172,10 @@ def leave_entries(
     state["broken_by"], state["prefix_is_new"] = codes.NONE, False
     state["left"] = max(request["prefix_end"], request["history_end"])
     if request["prefix_end"] > 0:
-        prefix = memory.prefixes[state["prefix_entry"]]
-        if now > prefix["expires_s"] or first_token_s < prefix["readable_s"]:
-            prefix["readable_s"] = first_token_s
-        state["left_expires_s"] = now + lifetime_s(model, request["prefix_lifetime"])
-        prefix["expires_s"] = max(prefix["expires_s"], state["left_expires_s"])
+        state["left_expires_s"] = expires_s = now + lifetime_s(model, request["prefix_lifetime"])
+        renew_prefix(memory.prefixes[state["prefix_entry"]], now, first_token_s, expires_s)
+        if state["common_entry"] != state["prefix_entry"]:
+            renew_prefix(memory.prefixes[state["common_entry"]], now, first_token_s, expires_s)
     if request["history_end"] > 0:
         state["left_expires_s"] = now + lifetime_s(model, request["history_lifetime"])
         leave_history_entry(memory.entries, state, model, state["left_expires_s"])

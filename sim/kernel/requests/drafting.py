@@ -59,14 +59,22 @@ def draft_summary(state: Record) -> None:
     order, request = state["order"], state["pending"]
     draft(state, codes.COMPACTION, order["output"], order["output"], codes.SUMMARISED)
     request["estimated"] = order["estimated"]
+    if order["unsent_positions"] > 0:
+        request["context"] = request["cached"] = request["context"] - order["unsent_tokens"]
+        request["end"] = order["tail"]
+        request["positions"] -= order["unsent_positions"]
+        request["thinking_sent"] -= order["unsent_thinking"]
+    if order["prompt"] > 0:
+        request["context"], request["thinking_sent"] = order["prompt"], 0
     if order["model"] != codes.NONE:
         request["model"] = order["model"]
         request["context"] = int(request["context"] * order["model_scale"] + 0.5)
     if not order["reads_cache"]:
         request["prefix_lifetime"] = request["history_lifetime"] = codes.OFF
         request["bypasses_cache"] = True
-    request["instruction"] = codes.SUMMARY_INSTRUCTION_TOKENS
-    request["context"] += codes.SUMMARY_INSTRUCTION_TOKENS
+    if order["prompt"] == 0:
+        request["instruction"] = codes.SUMMARY_INSTRUCTION_TOKENS
+        request["context"] += codes.SUMMARY_INSTRUCTION_TOKENS
 
 
 @helper
