@@ -108,10 +108,19 @@ def _strategy(rng, model):
         options = _some(
             rng, 0.2, summary=[500], reattach=[2000], keep=[3000, 60_000], client=[True]
         )
-        kept = [{"messages": 5}, {"turns": 2}, {"share": 0.3, "messages": 1}, "5%"]
+        kept = [
+            {"messages": 5},
+            {"turns": 2},
+            {"share": 0.3, "messages": 1},
+            "5%",
+            {"message_share": 0.75},
+        ]
         options |= _some(rng, 0.3, keep=kept, dropped_only=[True])
         options["trigger"] = rng.choice([*triggers, *triggers, *measures, measures[:2]])
-        summarisers = [{"prompt": 700, "max_result": 500, "calls": 2}, {"prompt": 50, "last": 9000}]
+        summarisers = [
+            {"prompt": 700, "max_result": 500, "calls": 2},
+            {"prompt": 50, "last": 9000, "writes_cache": True},
+        ]
         if rng.random() < 0.15:
             return options | {"when": "idle"}
         return (

@@ -232,14 +232,21 @@ class Session:
 
     def split(self, keep):
         """The units that a compaction drops, and the blocks that it keeps."""
-        keep, units = keep if isinstance(keep, dict) else {"tokens": keep}, self.by_unit()
+
+        def least_of(unit):
+            return unit[-1:] if by_message and unit[-1].kind == "result" else unit
+
+        by_message = isinstance(keep, dict)
+        keep, units = keep if by_message else {"tokens": keep}, self.by_unit()
         room = max(
             self.tokens(keep.get("tokens", 0)),
             int(keep.get("share", 0) * self.stored(self.history)),
         )
         cut = len(units)
         while cut and (
-            self.stored(flat(units[cut - 1 :])) <= room
+            self.stored(least_of(units[cut - 1]) + flat(units[cut:])) <= room
+            or self.messages(units[cut - 1 :])
+            <= ceil(keep.get("message_share", 0) * self.messages(units))
             or self.messages(units[cut:]) < keep.get("messages", 0)
             or self.turn - units[cut - 1][0].turn < keep.get("turns", 0)
         ):
@@ -265,7 +272,15 @@ class Session:
             read = self.summariser_reads(own, dropped)
             for drafts in range(own.get("calls", 1) if read else 0):
                 prompt = own["prompt"] + read + drafts * summary
-                self.call("compaction", summary, summary, "compaction", prompt=prompt, **request)
+                self.call(
+                    "compaction",
+                    summary,
+                    summary,
+                    "compaction",
+                    prompt=prompt,
+                    writes=own.get("writes_cache"),
+                    **request,
+                )
         else:
             unsent = tail if edit.get("dropped_only") else []
             self.call(
@@ -397,6 +412,7 @@ class Session:
         leaves_entry=True,
         prompt=None,
         unsent=(),
+        writes=False,
     ):
         left_out = sum(block.size for block in unsent) + (self.passages if unsent else 0)
         model, prompt = model or self.model, prompt or self.prompt() + extra - left_out
@@ -422,6 +438,12 @@ class Session:
             stop = "max_tokens"
         self.last_request = [(block, block.size) for block in self.history if block not in unsent]
         cache = (0, 0, 0) if bypass else self.use_cache(self.last_request, self.warm, leaves_entry)
+        if (
+            writes
+            and prompt >= model["min_cacheable"]
+            and (model is not self.model or self.rules.get("charges_writes", True))
+        ):
+            cache = (0, *(prompt * (self.cache["history"] == each) for each in ("5m", "1h")))
         self.loses = False
         self.bill(kind, model, prompt, cache, output, stop, self.step - self.is_idle)
         self.clock += self.rows[-1]["duration_s"]

@@ -82,8 +82,11 @@ MODEL = layout(
     long_price=PRICE,
 )
 TRIGGER = layout("tokens history messages uses")  # it fires once all of these are reached
-KEEP = layout("tokens messages turns results uses", "share")  # whichever keeps the most applies
-SUMMARISER = layout("prompt last result_cap calls")  # with no calls, the session's prompt is sent
+KEEP = layout(
+    "tokens messages turns results uses", "share message_share"
+)  # whichever keeps the most applies
+# With no `calls`, there is no such summariser, and the session's own prompt is sent.
+SUMMARISER = layout("prompt last result_cap calls", flags="writes_cache")
 EDIT = layout(
     "kind when target target_messages keep_turns at_least stop_after summary reattach model"
     " alternatives",  # this many of the next records are other triggers of the same edit
@@ -157,7 +160,7 @@ SUMMARY_ORDER = layout(
     " unsent_tokens unsent_positions unsent_thinking"  # of those units, if the request omits them
     " prompt calls_left",  # for a summariser with its own prompt; `prompt` is 0 otherwise
     "model_scale",
-    "open server reads_cache estimated free",
+    "open server reads_cache writes_cache estimated free",
 )
 PLACE = layout(
     "first_unit first_use first_entry first_loaded prefix_entry common_entry", flags="shares_prefix"

@@ -117,7 +117,7 @@ class Fifo(Settings):
 
 class Summariser(Settings):
     """A summariser with a prompt of its own. It reads only the messages that are dropped, with no
-    prefix and no cache. If none would be dropped, nothing happens."""
+    prefix, and reads no cache. If none would be dropped, nothing happens."""
 
     prompt: Count = 500
     """The size of its instructions."""
@@ -128,6 +128,8 @@ class Summariser(Settings):
     messages are dropped with no summary."""
     calls: Annotated[Count, Field(le=4)] = 1
     """The requests that it makes. Each after the first also reads the drafts before it."""
+    writes_cache: bool = False
+    """Its request has a cache breakpoint, so it pays to write an entry that nothing will read."""
 
 
 class Compact(Settings):
@@ -169,9 +171,15 @@ class Compact(Settings):
         return self
 
     @property
+    def most_left(self) -> int:
+        """The tokens that it leaves, as far as its settings give them as sizes."""
+        kept = self.keep.tokens if isinstance(self.keep, KeptMessages) else self.keep
+        return self.summary + self.reattach + (kept if isinstance(kept, int) else 0)
+
+    @property
     def triggers(self) -> list[Trigger]:
         if isinstance(self.trigger, list | Trigger):
-            return units.listed(self.trigger)
+            return self.trigger if isinstance(self.trigger, list) else [self.trigger]
         return [Trigger.model_construct(tokens=self.trigger)]
 
     def on_server(self, model: Profile) -> bool:

@@ -69,14 +69,19 @@ class Messages(Settings):
 
 
 class KeptMessages(_Measures):
-    """What a compaction keeps. Of the measures given, the one that keeps the most applies."""
+    """What a compaction keeps. Of the measures given, the one that keeps the most applies.
+
+    A result that is kept brings its response with it, and that response's other results.
+    """
 
     tokens: Size = 0
     """The newest messages that fit in this many tokens."""
     share: Share = 0
     """The newest messages that fit in this share of the history's tokens."""
+    message_share: Share = 0
+    """The newest responses, with their results, that fit in this share of the messages."""
     messages: Tokens = 0
-    """This many of the newest messages. A result is never kept without its call."""
+    """This many of the newest messages."""
     turns: Tokens = 0
     """This many of the newest turns, the current one included."""
 

@@ -70,7 +70,9 @@ def compaction(
     summariser = record(SUMMARISER)
     if own := edit.summariser:
         limits = {"last": or_unlimited(own.last), "result_cap": or_unlimited(own.max_result)}
-        summariser = record(SUMMARISER, prompt=own.prompt, calls=own.calls, **limits)
+        summariser = record(
+            SUMMARISER, prompt=own.prompt, calls=own.calls, writes_cache=own.writes_cache, **limits
+        )
     return [
         record(
             EDIT,
@@ -81,6 +83,7 @@ def compaction(
             summary=edit.summary,
             reattach=edit.reattach,
             keep=record(KEEP, **_measures(edit.keep, "tokens")),
+            keeps_by_measure=not isinstance(edit.keep, int),
             summariser=summariser,
             dropped_only=edit.dropped_only and not own,
             client=not edit.on_server(config.model),

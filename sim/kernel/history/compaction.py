@@ -1,5 +1,7 @@
 """Compaction: which messages stay, what the summariser reads, and the summary that is left."""
 
+import numpy as np
+
 from sim.kernel import codes
 from sim.kernel.history.edits import requeue_clearable
 from sim.kernel.history.units import (
@@ -42,17 +44,33 @@ def start_of_tail(memory: Memory, state: Record, setup: Record, room: int) -> in
 
 
 @helper
+def last_message_tokens(memory: Memory, setup: Record, unit: Record, whole: int) -> int:
+    if unit["end_use"] == unit["first_use"]:
+        return whole
+    use = memory.uses[unit["end_use"] - 1]
+    hidden = (use["hidden"] - use["hidden_call"]) * setup["keeps_originals"]
+    return use["result"] + use["media"] + hidden
+
+
+@helper
 def start_of_kept(memory: Memory, state: Record, setup: Record, keep: Record) -> int:
-    """Return the first unit that `keep` spares. A result is never kept without its call."""
+    """Return the first unit that `keep` spares. A result that is kept brings its whole unit."""
     stored = state["history"] + state["hidden"] * setup["keeps_originals"]
-    by_size = start_of_tail(memory, state, setup, max(keep["tokens"], int(keep["share"] * stored)))
-    start, messages = state["end"] + codes.ZERO, keep["messages"]
+    room = max(keep["tokens"], int(keep["share"] * stored))
+    most_messages = np.ceil(keep["message_share"] * state["messages"] - 1e-9)
+    start, messages = state["end"] + codes.ZERO, codes.ZERO
     while start > state["first"]:
         unit = memory.units[start - 1]
-        if messages <= 0 and state["turn"] - unit["turn"] >= keep["turns"]:
+        size = (
+            unit_tokens(memory, unit, setup["keeps_originals"], codes.UNLIMITED) + unit["thinking"]
+        )
+        is_recent = messages < keep["messages"] or state["turn"] - unit["turn"] < keep["turns"]
+        fits = last_message_tokens(memory, setup, unit, size) <= room
+        messages += unit["messages"]
+        if not (is_recent or fits or messages <= most_messages):
             break
-        start, messages = start - 1, messages - unit["messages"]
-    return min(by_size, start)
+        start, room = start - 1, room - size
+    return start
 
 
 @helper
@@ -78,7 +96,7 @@ def order_summary(state: Record, output: int, size: int) -> None:
     order["output"], order["size"], order["tail"] = output, size, state["end"]
     order["model"], order["prompt"], order["calls_left"] = codes.NONE, 0, 1
     order["unsent_tokens"] = order["unsent_positions"] = order["unsent_thinking"] = 0
-    order["server"] = order["estimated"] = order["free"] = False
+    order["server"] = order["estimated"] = order["free"] = order["writes_cache"] = False
     order["open"] = order["reads_cache"] = True
 
 
@@ -100,7 +118,10 @@ def order_compaction(memory: Memory, state: Record, setup: Record, edit: Record)
     """Order the compaction that an edit calls for. With no `calls_left`, it needs no request."""
     order, summariser = state["order"], edit["summariser"]
     order_summary(state, edit["summary"], edit["summary"] + edit["reattach"])
-    order["tail"] = start_of_kept(memory, state, setup, edit["keep"])
+    if edit["keeps_by_measure"]:
+        order["tail"] = start_of_kept(memory, state, setup, edit["keep"])
+    else:
+        order["tail"] = start_of_tail(memory, state, setup, edit["keep"]["tokens"])
     order["server"], order["reads_cache"] = not edit["client"], edit["reads_cache"]
     order["model"], order["model_scale"] = edit["model"], edit["model_scale"]
     if edit["dropped_only"] or summariser["calls"] > 0:
@@ -110,6 +131,7 @@ def order_compaction(memory: Memory, state: Record, setup: Record, edit: Record)
     if summariser["calls"] > 0:
         read = tokens_to_summarise(memory, state, setup, summariser, order["tail"])
         order["prompt"], order["calls_left"] = summariser["prompt"] + read, summariser["calls"]
+        order["writes_cache"] = summariser["writes_cache"]
         if read == 0:
             order["calls_left"], order["size"] = 0, codes.PLACEHOLDER_TOKENS + edit["reattach"]
 

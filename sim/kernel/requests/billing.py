@@ -99,7 +99,8 @@ def write_blocks(small: Array, row: int, state: Record) -> None:
     order, kind = state["order"], state["pending"]["kind"]
     sends_a_part = kind == codes.COMPACTION and order["prompt"] + order["unsent_positions"] > 0
     if kind == codes.SIDE or sends_a_part:
-        small[first + 3, row] = state["pending"]["context"]
+        small[first, row] = state["prefix"] if sends_a_part and order["prompt"] == 0 else 0
+        small[first + 3, row] = state["pending"]["context"] - small[first, row]
         return
     state["last_row"] = row
     instruction = state["pending"]["instruction"]

@@ -95,9 +95,8 @@ def quote(inputs: Inputs, memory: Memory, state: Record, setup: Record, now: flo
 
     warm = min(prefix_end, warm_prefix(memory, state, setup, step, model, now))
     read, departure = warm, codes.NONE
-    request["found"] = (
-        find_entry(memory.entries, state, model, now) if history_end > 0 else codes.NONE
-    )
+    may_read = history_end > 0 and not request["bypasses_cache"]
+    request["found"] = find_entry(memory.entries, state, model, now) if may_read else codes.NONE
     request["read_thinking"] = 0
     # A step's chance loss of the cache applies only to its first request.
     opens_step = state["requests"] == state["requests_before_step"]

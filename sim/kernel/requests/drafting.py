@@ -72,6 +72,11 @@ def draft_summary(state: Record) -> None:
     if not order["reads_cache"]:
         request["prefix_lifetime"] = request["history_lifetime"] = codes.OFF
         request["bypasses_cache"] = True
+    if order["writes_cache"]:
+        request["history_lifetime"], request["cached"] = (
+            state["history_lifetime"],
+            request["context"],
+        )
     if order["prompt"] == 0:
         request["instruction"] = codes.SUMMARY_INSTRUCTION_TOKENS
         request["context"] += codes.SUMMARY_INSTRUCTION_TOKENS
