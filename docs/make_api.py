@@ -15,7 +15,7 @@ Generated from the docstrings by `python docs/make_api.py`. [Results](results.md
 columns of each table, and the [scenario reference](reference.md) every key.
 """
 GROUPS = {
-    "Commands": "run sweep optimize plan replay fit validate init read_logs load",
+    "Commands": "run sweep optimize plan replay fit validate init read_logs clients load",
     "Results": "Result OptimizeResult Plots InputError",
     "Scenarios in code": "load_scenario Scenario Workload Strategy",
     "Strategies in Python": "History Block Shrink Drop Summarise",

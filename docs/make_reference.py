@@ -23,9 +23,9 @@ An unknown key is an error.
 """
 ORDER = """Workload Distribution Thinking Tool ToolDefinitions Agent Step Call Group Retrieved
 File CountedPrompt CountedTools
-CacheLoss Strategy AgentStrategy ClearThinking ClearToolUses ToolUses Fifo Compact CapResults
-ToolSearch KeepAlive Cache Optimize Fleet Arrivals Limits Mixed Profile Price LongPrice
-Speed CacheRules ImageLimit"""
+Tenants CacheLoss Strategy AgentStrategy ClearThinking ClearToolUses Trigger ToolUses KeptResults
+Fifo Messages Compact KeptMessages Summariser CapResults ToolSearch KeepAlive Cache Optimize
+Fleet Arrivals Limits Mixed Profile Price LongPrice Speed CacheRules ImageLimit"""
 
 
 def _forms(field):

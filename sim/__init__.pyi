@@ -1,3 +1,4 @@
+from .api import clients as clients
 from .api import init as init
 from .api import load as load
 from .api import read_logs as read_logs

@@ -10,12 +10,15 @@ from typing import Any
 import pandas as pd
 
 from sim import commands
+from sim.base.documents import Origin
 from sim.base.errors import warn_of
 from sim.base.paths import LogsLike
 from sim.base.workers import Progress, Workers
+from sim.report.client_list import described
 from sim.results import loading
 from sim.results.result import Result
 from sim.results.study import Study
+from sim.scenario.clients.definition import chosen_clients
 from sim.scenario.loading import load_scenario
 
 
@@ -98,3 +101,13 @@ def load(folder: str | PathLike[str]) -> Result:
     """
     command, study = loading.load(Path(folder), lambda c: _result_type(c).findings_type, _run_again)
     return _result_type(command)(study)
+
+
+def clients(id: str | None = None) -> pd.DataFrame:
+    """Return the clients that a scenario can name, a row each, with their defaults and settings.
+
+    Args:
+        id: One client's id. Default: all of them.
+    """
+    with Origin().located():
+        return pd.DataFrame(map(described, chosen_clients(id)))

@@ -84,6 +84,17 @@ def models(
 
 
 @app.command()
+def clients(
+    id: Annotated[str | None, Argument(help="A client's id, to see its settings.")] = None,
+    json: Json = False,
+) -> None:
+    """Show what each framework or coding agent does by default, and what you can change."""
+    from sim.cli.files import list_clients
+
+    list_clients(id, json)
+
+
+@app.command()
 def schema(json: Annotated[bool, Option("--json", hidden=True)] = True) -> None:
     """Print the JSON Schema of a scenario."""
     from sim.scenario.json_schema import schema_text

@@ -50,3 +50,15 @@ def list_models(name: str | None, as_json: bool) -> None:
         print(dump_yaml(figures, width=80), end="")
     else:
         print_sections(page(models))
+
+
+def list_clients(id: str | None, as_json: bool) -> None:
+    from sim.report.client_list import client_page, described, list_page
+    from sim.scenario.clients.definition import chosen_clients
+
+    with Origin().located():
+        clients = chosen_clients(id)
+    if as_json:
+        print_json({"clients": list(map(described, clients))})
+    else:
+        print_sections(client_page(clients[0]) if id else list_page(clients))

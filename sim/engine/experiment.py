@@ -74,7 +74,8 @@ class Experiment:
     @property
     def is_exact(self) -> bool:
         """Every session is the same, so there is no sampling error."""
-        return self.population.is_fixed and not self.fleet
+        loses_cache = any(c.strategy.cache_loss for each in self.variants for c in each.configs)
+        return self.population.is_fixed and not (self.fleet or loses_cache)
 
     @property
     def traffic(self) -> Fleet:
@@ -105,8 +106,9 @@ class Experiment:
     def strategies(self) -> dict[str, Strategy]:
         scenario = self.scenario
         changes_all = scenario.model or scenario.cache or scenario.billing is not None
+        name = "default" if scenario.client else "none"
         needs_none = changes_all or not self.population.has_baseline
-        return scenario.strategies or ({"none": NO_EDITS} if needs_none else {})
+        return scenario.strategies or ({name: NO_EDITS} if needs_none else {})
 
     @cached_property
     def variants(self) -> list[Variant]:
@@ -122,7 +124,10 @@ class Experiment:
         return first + [variant for variant in rest if (variant.model, variant.name) not in taken]
 
     def variant(self, model: Profile | None, name: str, strategy: Strategy) -> Variant:
-        strategy = filled(strategy, cache=self.scenario.cache, billing=self.scenario.billing)
+        scenario = self.scenario
+        strategy = filled(
+            strategy, cache=scenario.cache, billing=scenario.billing, client=scenario.client
+        )
         return self._variant(model, name, strategy, self.workload)
 
     def changed(self, variant: Variant, strategy: Strategy | None = None, **keys: Any) -> Variant:

@@ -13,6 +13,7 @@ from sim.engine.config import SessionConfig, filled, session_config
 from sim.kernel.records import copied
 from sim.models.profile import Profile
 from sim.scenario.compatibility import check_tools
+from sim.scenario.in_client import in_client
 from sim.scenario.schema import Scenario
 from sim.scenario.strategy import Strategy
 from sim.scenario.workload import Workload
@@ -93,15 +94,17 @@ class Synthetic(Population):
     ) -> Configured:
         assert model
         scenario, tools = self._scenario, self._sessions.tools
+        strategy = in_client(strategy, workload, model, tools, path)
         kinds = [(workload, model, strategy, ("workload",), path)]
         for tool, agent in workload.agents.items() if strategy.delegate else ():
             place, keys = ("workload", "tools", tool, "agent"), strategy.agents
             runs_on = (keys and keys.model) or agent.model or model
             billing = list(filter(runs_on.offers, strategy.billing_options()))
             own = filled(agent.strategy.changed_by(keys), cache=scenario.cache, billing=billing)
+            at_strategy = (*path, "agents") if keys else (*place, "strategy")
+            own = in_client(own, agent.workload, runs_on, tools, at_strategy, parent=strategy)
             if strategy.steady_prefix and not own.was_set("steady_prefix"):
                 own = own.model_copy(update={"steady_prefix": True})
-            at_strategy = (*path, "agents") if keys else (*place, "strategy")
             work = agent.workload.with_rework_of(workload)
             kinds.append((work, runs_on, own, (*place, "workload"), at_strategy))  # type: ignore[arg-type]
         for work, _, each, _, key_path in kinds:
@@ -142,12 +145,13 @@ class Mix(Population):
         configs = []
         for position, group in enumerate(workload.groups()):
             own = filled(strategy, cache=group.cache, billing=group.billing)
-            if group.compact_at:
+            if group.compact_at and not own.client:
                 own = own.with_compaction_defaults(trigger=group.compact_at)
             tokenizer = group.model or group.workload.tokenizer
             work = group.workload.model_copy(update={"tokenizer": tokenizer})
             runs_on, place = model or group.model, ("workload", "mix", position, "workload")
             assert runs_on
+            own = in_client(own, work, runs_on, work.tool_names, path)
             config = session_config(
                 self._scenario, work.tool_names, work, runs_on, own, place, path
             )
@@ -155,4 +159,5 @@ class Mix(Population):
         names = [name for each in configs for name in (*each.tools, *each.workload.defined_tools)]
         check_tools(strategy, names, path)
         shape = Shape(tuple(config.ratio for config in configs))
+        strategy = configs[0].strategy if configs[0].strategy.in_client else strategy
         return Configured(configs, shape, strategy, [config.model for config in configs])

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-from sim.models.data import facts
+from sim.scenario.clients.definition import all_clients
 
 OTHER = "other"  # the user's own code, or a client that the log does not name
 
@@ -18,8 +18,12 @@ class Place(NamedTuple):
     paths: list[Path]
 
 
+@cache
 def clients() -> dict[str, dict[str, Any]]:
-    return facts("clients", "sim.logs")
+    """Return what each client that writes logs says of them, with its title."""
+    return {
+        id: {"title": each.title, **each.logs} for id, each in all_clients().items() if each.logs
+    }
 
 
 @cache

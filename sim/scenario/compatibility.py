@@ -90,7 +90,7 @@ def check_tools(strategy: Strategy, tools: Collection[str], path: KeyPath) -> No
     for name, place in _tools_named(strategy):
         if name not in tools:
             message = f"the workload has no tool {name!r}. {suggestion(name, tools)}"
-            raise Problem(message, *path, *place)
+            raise Problem(message, *path, *(["settings"] if strategy.in_client else place))
 
 
 def check_strategy(

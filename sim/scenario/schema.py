@@ -12,7 +12,8 @@ from sim.kernel.codes import MAX_EXPOSURES
 from sim.models.catalog import Model, folder_of, resolve
 from sim.models.profile import Profile
 from sim.scenario.fleet import Fleet
-from sim.scenario.strategy import Billing, CacheSetting, Strategy
+from sim.scenario.in_client import check_as_written
+from sim.scenario.strategy import Billing, CacheSetting, ClientId, Strategy
 from sim.scenario.workload import Workload
 
 FORMAT_VERSION = 1
@@ -79,6 +80,9 @@ class Scenario(Settings):
     ] = Field(default=[])
     """A model's id, a profile, a profile's file, or a list of those. With logs or a mix, the
     default is each session's own model."""
+    client: ClientId | None = None
+    """What the agent runs in. An empty strategy then means what that client does by default.
+    `ctxsim clients` lists them."""
     sessions: Count | None = None
     """How many to simulate. Default: 1,000 sampled sessions, one of a script, or all in the
     logs."""
@@ -112,6 +116,8 @@ class Scenario(Settings):
         have_own = self.workload.logs or (mix and all(group.model for group in mix))
         if not self.model and not have_own:
             raise Problem("this key is required. `ctxsim models` lists the ids.", "model")
+        for name, strategy in self.strategies.items():
+            check_as_written(strategy, self.client, ("strategies", name))
         names = [model.name for model in self.model]
         for position, name in enumerate(names):
             if name in names[:position]:

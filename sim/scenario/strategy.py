@@ -3,7 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    field_serializer,
+    model_validator,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from sim.base import units
@@ -12,6 +19,7 @@ from sim.base.units import Keyword, Name, Settings, Tokens
 from sim.models.catalog import Model
 from sim.models.profile import BillingOption, Profile
 from sim.scenario import context_management as api_edits
+from sim.scenario.clients.definition import client_id
 from sim.scenario.edits import (
     CacheLoss,
     CapResults,
@@ -28,8 +36,8 @@ LEAST_SAFE_KEEP = 3
 LEAST_SAFE_CAP = 8000
 MAX_EDITS_OF_A_KIND = 8
 
-_EDIT_LISTS = ("clear_thinking", "clear_tool_uses", "fifo", "compact")
-_SINGLE_EDITS = ("cap_results", "tool_search", "keep_alive")
+EDIT_LISTS = ("clear_thinking", "clear_tool_uses", "fifo", "compact")
+SINGLE_EDITS = ("cap_results", "tool_search", "keep_alive")
 _NOT_FOR_AGENTS = ("agents", "by_client", "delegate")
 _LIFETIMES = {0: "off", 300: "5m", 3600: "1h"}
 
@@ -88,6 +96,7 @@ def _possible_billing(options: list[BillingOption]) -> list[BillingOption]:
     return options
 
 
+ClientId = Annotated[str, BeforeValidator(client_id)]
 CacheSetting = Annotated[Cache, BeforeValidator(lambda value: value, Lifetime | Cache)]
 Billing = Annotated[
     list[BillingOption],
@@ -113,6 +122,13 @@ class Strategy(Settings):
     gives the size of the server's summaries.
     """
 
+    client: ClientId | None = None
+    """What the agent runs in, in place of the scenario's; or `none`. The strategy is then what that
+    client does, changed by any other keys here."""
+    settings: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = Field(
+        default={}
+    )
+    """The client's settings, with its own names and meanings. `ctxsim clients ID` lists them."""
     clear_thinking: Annotated[list[ClearThinking], _several(ClearThinking)] = Field(default=[])
     clear_tool_uses: Annotated[list[ClearToolUses], _several(ClearToolUses)] = Field(default=[])
     fifo: Annotated[list[Fifo], _several(Fifo)] = Field(default=[])
@@ -149,6 +165,14 @@ class Strategy(Settings):
     edits: list[dict[str, Any]] | None = Field(None, exclude=True)
     """The API's `context_management.edits`."""
 
+    # Where the client's edits have been put in: what they came from.
+    _in_client: Any = PrivateAttr(None)
+    _has_stock_caps: bool = PrivateAttr(False)
+
+    @property
+    def in_client(self) -> Any:
+        return self._in_client
+
     @classmethod
     def expand(cls, value: Any) -> Any:
         if callable(value):
@@ -158,13 +182,13 @@ class Strategy(Settings):
         keys = dict(value)
         if isinstance(keys.get("context_management"), dict):
             keys.update(keys.pop("context_management"))
-        for key in (*_EDIT_LISTS, *_SINGLE_EDITS):
+        for key in (*EDIT_LISTS, *SINGLE_EDITS):
             if key in keys and (
                 keys[key] is None or keys[key] is True or keys[key] in ("on", "yes")
             ):
                 keys[key] = {}
             elif units.word(keys.get(key)) == "off":
-                keys[key] = [] if key in _EDIT_LISTS else None
+                keys[key] = [] if key in EDIT_LISTS else None
         if keys.get("edits") is not None:
             for key in ("clear_thinking", "clear_tool_uses", "compact"):
                 if keys.get(key, []) != []:
@@ -177,7 +201,7 @@ class Strategy(Settings):
                 keys.setdefault(key, []).append(settings | (summary if key == "compact" else {}))
         return keys
 
-    @field_serializer(*_SINGLE_EDITS, mode="wrap")
+    @field_serializer(*SINGLE_EDITS, mode="wrap")
     def _off_if_none(self, edit: Any, write: Callable[[Any], Any]) -> Any:
         """A key with no value turns an edit on, so one that is off must say so."""
         return "off" if edit is None else write(edit)
@@ -193,7 +217,7 @@ class Strategy(Settings):
 
     @model_validator(mode="after")
     def _edits_agree(self) -> Self:
-        for key in _EDIT_LISTS:
+        for key in EDIT_LISTS:
             if len(getattr(self, key)) > MAX_EDITS_OF_A_KIND:
                 raise Problem(f"the limit is {MAX_EDITS_OF_A_KIND} edits of a kind.", key)
         first, *others = self.clear_tool_uses or [ClearToolUses.model_construct()]
@@ -232,8 +256,8 @@ class Strategy(Settings):
 
     @property
     def edit_count(self) -> int:
-        singles = sum(getattr(self, key) is not None for key in (*_SINGLE_EDITS, "custom"))
-        return singles + sum(len(getattr(self, key)) for key in _EDIT_LISTS)
+        singles = sum(getattr(self, key) is not None for key in (*SINGLE_EDITS, "custom"))
+        return singles + sum(len(getattr(self, key)) for key in EDIT_LISTS)
 
     def with_compaction_defaults(self, **settings: int) -> "Strategy":
         """This strategy, with these settings in each compaction that gives none of them."""
@@ -245,11 +269,11 @@ class Strategy(Settings):
 
     def without_each_edit(self) -> Iterator[tuple[str, "Strategy"]]:
         """Each edit's key, and this strategy with that one edit left out."""
-        for key in _EDIT_LISTS:
+        for key in EDIT_LISTS:
             edits = getattr(self, key)
             for position in range(len(edits)):
                 yield key, self.model_copy(update={key: edits[:position] + edits[position + 1 :]})
-        for key in (*_SINGLE_EDITS, "custom"):
+        for key in (*SINGLE_EDITS, "custom"):
             if getattr(self, key) is not None:
                 yield key, self.model_copy(update={key: None})
 
@@ -263,12 +287,13 @@ class Strategy(Settings):
     @property
     def lossy(self) -> bool:
         """Whether it loses things that we cannot price, such as the user's instructions."""
+        caps = None if self._has_stock_caps else self.cap_results  # its client lets the agent page
         return bool(
             self.fifo
             or self.custom
             or any(edit.keeps_fewer_than(LEAST_SAFE_KEEP) for edit in self.clear_tool_uses)
             or any(edit.summariser and edit.summariser.last for edit in self.compact)
-            or (self.cap_results and min(self.cap_results.caps) < LEAST_SAFE_CAP)
+            or (caps and min(caps.caps) < LEAST_SAFE_CAP)
             or any(part.lossy for part in self.parts)
         )
 

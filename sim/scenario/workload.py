@@ -26,8 +26,8 @@ from sim.models.catalog import Model, Tokenizer, folder_of
 from sim.models.data import facts
 from sim.models.profile import ThinkingMode
 from sim.scenario.distributions import Counts, Messages, Sizes, Times
-from sim.scenario.files import settings as files
 from sim.scenario.edits import CacheLoss
+from sim.scenario.files import settings as files
 from sim.scenario.strategy import Billing, CacheSetting, Strategy
 
 BYTES_PER_PIXEL = 0.25  # assumed: between a JPEG and a PNG of a screen

@@ -13,6 +13,7 @@ from sim.models.tiers import BATCH_POOL, FAST_POOL
 from sim.scenario.compatibility import thinks
 from sim.scenario.workload import Workload
 
+_MOST_CLIENTS_IN_FULL = 2
 _ALWAYS_ASSUMED = (
     "Every strategy does the same work equally well. We do not price worse answers.",
     "Intervals cover the sampling of sessions, not errors in the workload's description.",
@@ -39,15 +40,14 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
         yield f"gets a 400 on {model.name}, which lacks these edits. They run in the client here."
     for compact in strategy.compact:
         left = prefix + compact.summary + compact.reattach
-        kept = compact.keep if isinstance(compact.keep, int) else compact.keep.tokens
-        sizes = [each.tokens for each in compact.triggers if each.tokens is not None]
+        sizes = [each.tokens for each in compact.triggers if each.tokens and not each.messages]
         trigger = min(sizes, default=None)
-        if trigger is not None and left + kept >= trigger:
+        if trigger is not None and prefix + compact.most_left >= trigger:
             verb = "can never" if left >= trigger else "may never"
             yield (
                 f"{verb} get under its trigger of {count(trigger)}: the prefix and what a "
-                f"compaction leaves come to {count(left + kept)}, so it compacts at every "
-                "step."
+                f"compaction leaves come to {count(prefix + compact.most_left)}, so it compacts at "
+                "every step."
             )
         if compact.summary > (most := (compact.model or model).max_output):
             yield f"gets a 400: its summary is over the model's limit of {count(most)} tokens."
@@ -110,8 +110,22 @@ def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list
     for model in _models(variants):
         if used := [f"{key} ({why})" for key, why in model.assumed.items() if not unused.get(key)]:
             found.append(f"{model.name} has assumed figures: {'; '.join(used)}.")
-    others = [*_fleet_figures(experiment, variants), *_tokenizers(variants), *file_notes(variants)]
+    others = [
+        *_clients(configs),
+        *_fleet_figures(experiment, variants),
+        *_tokenizers(variants),
+        *file_notes(variants),
+    ]
     return found + list(dict.fromkeys(others))
+
+
+def _clients(configs: Sequence[SessionConfig]) -> Iterator[str]:
+    used = [config.strategy.in_client.client for config in configs if config.strategy.in_client]
+    if len({client.id for client in used}) > _MOST_CLIENTS_IN_FULL:
+        yield "Each client is approximated in places. `ctxsim clients ID` says where."
+    else:
+        for client in used:
+            yield f"{client.title} is as of {client.version}. {' '.join(client.approximated)}"
 
 
 def _fleet_figures(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
@@ -150,11 +164,13 @@ def _feature_assumptions(config: SessionConfig) -> Iterator[str]:
             f"Sizes are taken as counted on {config.model.name}. If they were counted on another "
             "model, name it in workload.tokenizer."
         )
-    if strategy.clear_tool_uses:
+    if any(not edit.was_set("placeholder") for edit in strategy.clear_tool_uses):
         yield "Cleared results stay cleared, as 10-token placeholders (the docs do not say)."
-    if strategy.compact and not workload.logs:
+    if strategy.compact and not (workload.logs or strategy.in_client):
         sizes = series(sorted({count(edit.summary) for edit in strategy.compact}))
         yield f"A summary is {sizes} tokens, whatever it summarises."
+    if workload.tenants:
+        yield "Tenants are equally busy, and the shared prefix has a cache breakpoint of its own."
     if config.has_media:
         width, height = workload.image_size
         yield (

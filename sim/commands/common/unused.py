@@ -71,6 +71,11 @@ def _in_variant(experiment: Experiment, variant: Variant) -> Unused:
         yield f"{place}agents", "no sub-agent runs"
     if strategy.steady_prefix and not experiment.population.prefix_changes:
         yield f"{place}steady_prefix", "the prefix does not change"
+    in_clients = [config.strategy.in_client for config in variant.configs]
+    for name in set.intersection(
+        *[set(each.idle_settings()) for each in in_clients if each and each.given] or [set()]
+    ):
+        yield f"{place}settings.{name}", "the edits and the cache are the same without it here"
     for config in variant.configs:
         yield from _in_workload(config)
         yield from _in_strategy(config, place)

@@ -65,7 +65,9 @@ class _Probe:
         return summary.saving(both, 1, 0).value if after >= before else np.nan
 
     def idle_edits(self, variant: Variant) -> list[str]:
-        """The edits that could each be left out at no cost."""
+        """The edits that could each be left out at no cost. A client's come all together."""
+        if variant.strategy.in_client:
+            return []
         return [
             key
             for key, rest in variant.strategy.without_each_edit()

@@ -8,6 +8,7 @@ import numpy as np
 from sim.base.formats import exact
 from sim.logs.reconstruct.by_client import ClientSessions
 from sim.logs.reconstruct.sessions import LoggedSessions
+from sim.scenario.edits import Compact
 
 _TRIGGERS = (70_000, 100_000, 150_000, 200_000, 300_000, 500_000)
 _MOST_TRIGGERS = 4
@@ -86,13 +87,12 @@ class Levers:
     def _compactions(self) -> Iterator[Setting]:
         client, sizes = self.client, self.logged.summary_sizes
         facts = client.compaction_facts(has_sizes=bool(sizes))
-        left = sum(sizes or (facts["summary"], facts["reattach"]))
-        kept_share = 0 if sizes else client.facts.get("keeps_share", 0)
+        usual = Compact(**facts)
+        left, kept_share = sum(sizes) if sizes else usual.most_left, getattr(usual.keep, "share", 0)
         least = (np.quantile(self.requests.prefixes, 0.9) + left + _ROOM_TO_WORK) / (1 - kept_share)
         most = min(self.requests.prompt.max(), 0.85 * max(model.window for model in client.models))
         for trigger in [each for each in _TRIGGERS if least <= each < most][:_MOST_TRIGGERS]:
-            keep = {"keep": round(kept_share * trigger)} if kept_share else {}
-            keys = {"compact": {"trigger": trigger, **facts, **keep}}
+            keys = {"compact": {"trigger": trigger, **facts}}
             yield Setting("compact", f"compact_{exact(trigger)}", keys, client.offers("compact"))
 
     def settings(self) -> list[Setting]:

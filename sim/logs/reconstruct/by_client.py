@@ -15,6 +15,7 @@ from sim.logs.reconstruct.growth import Requests
 from sim.models.profile import Profile
 from sim.models.vendors import vendor_of
 from sim.scenario.edits import Compact
+from sim.scenario.in_client import usual_compaction
 from sim.scenario.strategy import Strategy
 
 _NO_CLIENT_HAS = (
@@ -60,11 +61,11 @@ class ClientSessions:
 
     def how(self, lever: str, **values: object) -> str:
         """Say how to pull a lever in this client, or return "" if it has no such setting."""
-        text = self.facts["settings"].get(lever, "")
+        text = self.facts["levers"].get(lever, "")
         return (text.get(self.vendor, "") if isinstance(text, dict) else text).format(**values)
 
     def offers(self, lever: str) -> bool:
-        text = self.facts["settings"].get(lever, "")
+        text = self.facts["levers"].get(lever, "")
         return self.vendor in text if isinstance(text, dict) else bool(text)
 
     def _lifetime_s(self, lifetime: str) -> float:
@@ -119,7 +120,8 @@ class ClientSessions:
             if getattr(main, key)
         ]
         for edit in main.compact:
-            found.append(("compact", self._compaction(edit.trigger) * (edit.when == "always")))
+            is_plain = isinstance(edit.trigger, int) and edit.when == "always"
+            found.append(("compact", self._compaction(edit.trigger) if is_plain else ""))
         if self.has_agents and main.agents and main.agents.model:
             found.append(("agents.model", self.how("agents_model", model=main.agents.model.name)))
         return found + [(key, "") for key in _NO_CLIENT_HAS if getattr(main, key)]
@@ -135,8 +137,10 @@ class ClientSessions:
 
     def compaction_facts(self, has_sizes: bool) -> dict[str, Any]:
         """The settings of this client's compaction, with its sizes unless the logs show those."""
-        leaves = {} if has_sizes else self.facts["leaves"]
-        return {**leaves, **({} if self.facts.get("reads_cache", True) else {"reads_cache": False})}
+        usual = usual_compaction(self.client, self.models[0]) or self.facts["leaves"]
+        if has_sizes:
+            return {"reads_cache": False} if "summariser" in usual else {}
+        return dict(usual)
 
 
 def by_client(requests: Requests, models: Sequence[Profile]) -> list[ClientSessions]:

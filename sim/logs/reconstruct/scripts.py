@@ -9,7 +9,6 @@ import pandas as pd
 from sim.base.arrays import Array
 from sim.engine.columns import Columns, play_requests
 from sim.engine.config import SessionConfig
-from sim.logs.clients import clients
 from sim.logs.readers.request import PING
 from sim.logs.reconstruct import cache_residuals, compactions
 from sim.logs.reconstruct.growth import (
@@ -20,6 +19,7 @@ from sim.logs.reconstruct.growth import (
     steps_and_calls,
 )
 from sim.models.profile import TOKEN_KINDS, Profile
+from sim.scenario.clients.definition import all_clients
 from sim.scenario.strategy import NO_EDITS
 from sim.scenario.workload import Workload
 from sim.workload.logged import LONG, OFF, SHORT, UNLIMITED, blank, copied
@@ -54,7 +54,7 @@ class ScriptBuilder:
         latest = written.groupby(requests.session).ffill()
         lifetime = latest.groupby(requests.session).bfill().fillna(SHORT)
         caches = reports_writes & (requests.cached > 0)
-        misses = [name for name, client in clients().items() if not client.get("reads_cache", True)]
+        misses = [id for id, client in all_clients().items() if client.has_own_summariser]
 
         logged = blank("logged", len(prompt))
         logged["model"], logged["output"] = tariff, requests["output_tokens"]

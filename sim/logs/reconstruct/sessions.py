@@ -23,6 +23,7 @@ from sim.logs.reconstruct.growth import Requests, before, tool_names
 from sim.logs.reconstruct.scripts import ScriptBuilder
 from sim.models.profile import TOKEN_KINDS, Profile
 from sim.scenario import compatibility
+from sim.scenario.in_client import in_client
 from sim.scenario.strategy import Strategy
 from sim.scenario.workload import Workload
 from sim.workload.script import Script, Shape
@@ -233,6 +234,8 @@ class LoggedSessions(Population):
         self, workload: Workload, model: Profile | None, strategy: Strategy, path: KeyPath
     ) -> Configured:
         self._check_clients(strategy, path)
+        usual_model = model or self.clients[0].models[0]
+        strategy = in_client(strategy, workload, usual_model, self.tools, path)
         kinds: list[tuple[Strategy, Profile | None]] = []
         for client in self.clients:
             main = client.own_part(strategy)

@@ -1,0 +1,42 @@
+title: Codex CLI
+version: 0.177.4
+read_on: "2027-01-02"
+sources:
+  - the model table and key names in its binary
+  - codex-rs/core/src/compact.rs and compact_remote_v2.rs, at older commits (6a8572e, 0100b10)
+by_default: Relies on the vendor's cache. Compacts at 90% of its own 272k window. Cuts results to 10k.
+approximated:
+  - Its own window is taken as 272k. For gpt-6.1-sol, 6.1-terra and 6.2-sol, set model_context_window to 500000.
+  - A compaction leaves a 4k summary. The user messages that it keeps too are not counted.
+settings:
+  model_auto_compact_token_limit: {type: count, help: at most 90% of the window}
+  model_context_window: {type: count, default: 272000}
+  tool_output_token_limit: {type: count, default: 10000}
+  service_tier: {one_of: [default, fast, priority, flex], default: default}
+refused:
+  "it is text; give the size of what it yields as `compact: {summary}`": [compact_prompt]
+  its logic is not in the source that we read: [model_auto_compact_token_limit_scope, model_post_turn_compact_threshold_percent]
+  "give the scenario's `model`, or the strategy's `agents: {model}`": [model, agents.default_subagent_model]
+  it changes what the model writes, so change the workload: [model_reasoning_effort, model_verbosity]
+strategy:
+  cache: ="5m" if run.caches_itself else "off"
+  billing: =none if service_tier == "default" else service_tier
+  cap_results: {max: =tool_output_token_limit}
+  compact:
+    - trigger: >-
+        =[model_auto_compact_token_limit or run.window, 0.9 * model_context_window, 0.9 * run.window] | min
+      summary: 4000
+      client: true
+search:
+  model_auto_compact_token_limit: {sizes: {}}
+  tool_output_token_limit: [8000, 10000, 15000, 25000]
+paste: {language: toml, into: config.toml}
+logs:
+  places:
+    - [$CODEX_HOME/sessions, ~/.codex/sessions]
+    - [$CODEX_HOME/archived_sessions, ~/.codex/archived_sessions]
+  levers:
+    standard_speed: set service_tier = "default" in config.toml
+    compact: set model_auto_compact_token_limit = {trigger} in config.toml
+    model: set model = "{model}" in config.toml
+    agents_model: set agents.default_subagent_model = "{model}" in config.toml

@@ -1,0 +1,49 @@
+title: Gemini CLI
+version: 0.61.0
+read_on: "2027-01-02"
+sources:
+  - chatCompressionService.js and toolOutputMaskingService.js in its core package
+  - docs/reference/configuration.md at 5411f113ca, for the keys' names
+by_default: Masks old results beyond the newest 50k. Compacts at half the window with two calls, keeping 30%.
+approximated:
+  - A snapshot is 2k, and a masked result leaves 150 tokens.
+  - The summariser reads whole results. It really cuts those beyond a budget of 50k.
+  - What is kept need not start at a user's message, as it really does.
+settings:
+  model.compressionThreshold: {type: share, default: 0.5}
+  tools.truncateToolOutputThreshold: {type: amount, default: 40000, help: in characters; 0 is no limit}
+  contextManagement.tools.outputMasking.protectionThresholdTokens: {type: amount, default: 50000}
+  contextManagement.tools.outputMasking.minPrunableThresholdTokens: {type: amount, default: 30000}
+  contextManagement.tools.outputMasking.protectLatestTurn: {type: flag, default: true}
+refused:
+  it replaces the logic that we read: [experimental.contextManagement]
+  give the scenario's `model`: [model.name]
+strategy:
+  cache: ="5m" if run.caches_itself else "off"
+  cap_results:
+    if: =tools.truncateToolOutputThreshold
+    max: =tools.truncateToolOutputThreshold / run.chars
+  clear_tool_uses:
+    - trigger: {history: 0}
+      keep:
+        tokens: =contextManagement.tools.outputMasking.protectionThresholdTokens * 4 / run.chars
+        results: =1 if contextManagement.tools.outputMasking.protectLatestTurn else 0
+      clear_at_least: =contextManagement.tools.outputMasking.minPrunableThresholdTokens * 4 / run.chars
+      placeholder: 150
+  compact:
+    - trigger: =run.window * model.compressionThreshold
+      keep: {share: 30%, messages: 1}
+      summary: 2000
+      summariser: {prompt: 1000, calls: 2}
+search:
+  model.compressionThreshold: {sizes: {of_window: true}}
+  contextManagement.tools.outputMasking.protectionThresholdTokens: [20000, 30000, 50000, 75000, 100000, 200000]
+  contextManagement.tools.outputMasking.minPrunableThresholdTokens: [10000, 20000, 30000, 50000, 75000, 100000]
+paste: {language: json, into: settings.json}
+logs:
+  places:
+    - [$GEMINI_CLI_HOME/.gemini/tmp/*/chats, ~/.gemini/tmp/*/chats]
+    - [$GEMINI_CLI_HOME/.cache/.gemini/tmp/*/chats, ~/.cache/.gemini/tmp/*/chats]
+  levers:
+    compact: set model.compressionThreshold to {share} in settings.json
+    model: set model.name to {model} in settings.json
