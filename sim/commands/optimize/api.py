@@ -13,7 +13,7 @@ class OptimizeResult(Result):
     """A `Result` that also has the best strategy. With several models, that is for the first."""
 
     command, findings_type = "optimize", OptimizeFindings
-    in_json = ("best", "context_management", "betas", "summary", "frontier")
+    in_json = ("best", "settings", "snippet", "context_management", "betas", "summary", "frontier")
 
     def _best(self, key: str) -> Any:
         answer = self.facts["answers"][0]
@@ -27,6 +27,16 @@ class OptimizeResult(Result):
         It is None if no strategy completes a session, or meets the constraints.
         """
         return self._best("strategy")
+
+    @property
+    def settings(self) -> dict[str, Any] | None:
+        """With a client, the best strategy in that client's own names; otherwise None."""
+        return self._best("client_settings")
+
+    @property
+    def snippet(self) -> str | None:
+        """With a client, those settings as it takes them: Python, JSON or TOML."""
+        return next((each["text"] for each in self._best("snippets") or []), None)
 
     @property
     def context_management(self) -> dict[str, Any] | None:

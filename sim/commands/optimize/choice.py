@@ -12,12 +12,12 @@ from sim.commands.common import summary
 from sim.commands.common.recommendation import FEW_EXTRA_STEPS, NEAR, Outcome, Recommender
 from sim.commands.optimize import frontier
 from sim.commands.optimize.checks import checks
+from sim.commands.optimize.client_space import ClientSpace
 from sim.commands.optimize.findings import Answer, Check, FoundStrategy
 from sim.commands.optimize.search import Search
 from sim.commands.optimize.space import (
     BASELINE,
     LAST_RESORTS,
-    SETTING_NAMES,
     Candidate,
     Space,
     default_edits,
@@ -66,6 +66,7 @@ class Choice:
         self.experiment, self.model, self.workers = experiment, model, workers
         of_logs = experiment.population.has_baseline
         self.baseline = next(v for v in experiment.variants if v.profile is model or of_logs)
+        self.in_client = self.baseline.strategy.in_client
         self._ids, self._held_out = _split(experiment)
         self._checked: dict[Candidate, list[Check]] = {}  # a candidate may be offered twice
         self._largest = _largest_prompt(experiment, model, self._ids)
@@ -79,29 +80,35 @@ class Choice:
             self.robust = None if self._survives(self.best) else self._stand_in()
             if self.robust and self._cost(self.robust) <= NEAR * self._cost(self.cheapest):
                 self.best, self.robust = self.robust, None  # as cheap, and safer
-            has_api = search.space.model.server_editing and experiment.population.offers(
-                "api_edits"
-            )
-            if has_api and not search.scores[self.best].on_server:
-                on_server = self._space(search.space.edits, server_only=True)
-                self.server = self._alternative(replace(search, space=on_server))
+        has_api = search.space.model.server_editing and experiment.population.offers("api_edits")
+        needs_client = self.outcome == "switch" and not search.scores[self.best].on_server
+        if has_api and not self.unmet and (needs_client or self.in_client):
+            on_server = self._space(search.space.edits, server_only=True)
+            self.server = self._alternative(replace(search, space=on_server))
         if not self.unmet and search.scores[self.best].extra_steps_share > FEW_EXTRA_STEPS:
             self.cautious = self._cautious()
 
     def _space(self, edits: Sequence[str], server_only: bool) -> Space:
-        return Space(self.experiment, self.model, self.baseline, edits, self._largest, server_only)
+        kind = ClientSpace if self.in_client else Space
+        return kind(self.experiment, self.model, self.baseline, edits, self._largest, server_only)
 
     def _searched(self) -> Search:
         scenario = self.experiment.scenario
         goals, usual = scenario.optimize, default_edits(self.experiment)
+        for key in filter(goals.was_set, ("edits", "server_only")) if self.in_client else ():
+            message = (
+                "with a client, the search is over its settings. Remove this key, or the client."
+            )
+            raise scenario.origin.describe([(("optimize", key), message)])
         space = self._space(usual if goals.edits is None else goals.edits, goals.server_only)
         search = Search(space, Recommender.of(scenario), self._ids, self.workers)
         search.explore()
-        if goals.edits is None and search.scores[search.cheapest].completed_share < 1:
+        some_fail = search.scores[search.cheapest].completed_share < 1
+        if goals.edits is None and some_fail and not self.in_client:
             search = replace(search, space=self._space([*usual, *LAST_RESORTS], goals.server_only))
             search.explore()
         leader = search.recommend().best
-        search.evaluate(each for name in SETTING_NAMES for each in search.space.along(leader, name))
+        search.evaluate(search.space.lines(leader))
         return search
 
     def _confirmed(self) -> tuple[Outcome, Candidate]:
@@ -179,6 +186,7 @@ class Choice:
             context_management=api if api and api["edits"] else None,
             betas=beta_headers(api) if api else [],
             settings=population.advice(strategy) if not api else [],
+            **space.in_client(candidate),
             checks=self._checks(candidate),
             **asdict(self.search.scores[candidate]),
         )
@@ -189,6 +197,7 @@ class Choice:
         has_settings = self.outcome == "switch" and not self.unmet
         return Answer(
             model=search.space.plain.model,
+            client=self.in_client.client.title if self.in_client else "",
             baseline=self.baseline.name,
             outcome=self.outcome,
             baseline_set_aside=search.recommender.reason(

@@ -23,6 +23,14 @@ class Check(Finding):
     survives: bool
 
 
+class Snippet(Finding):
+    """Settings as a client takes them."""
+
+    where: str
+    language: str
+    text: str
+
+
 class FoundStrategy(Finding):
     """A strategy that the search offers, with its figures on the sessions searched."""
 
@@ -31,6 +39,8 @@ class FoundStrategy(Finding):
     context_management: dict[str, Any] | None
     betas: list[str]
     settings: list[str] = []  # on logs: how to adopt it in their client
+    client_settings: dict[str, Any] | None = None  # with a client: the same in its own names
+    snippets: list[Snippet] = []
     checks: list[Check]  # the first is on fresh sessions, with nothing else changed
     cost_usd: float
     completed_share: float
@@ -60,6 +70,7 @@ class Answer(Finding):
     """The result of the search on one model."""
 
     model: str
+    client: str = ""  # its title
     baseline: str
     outcome: Outcome
     baseline_set_aside: str = ""  # why the baseline cannot be recommended, if it cannot

@@ -9,7 +9,7 @@ from sim.commands.common.findings import Cheaper
 from sim.commands.common.recommendation import NEAR
 from sim.commands.optimize.findings import Range, UnmetConstraint
 from sim.commands.optimize.search import Search, shortfalls
-from sim.commands.optimize.space import SETTING_NAMES, Candidate
+from sim.commands.optimize.space import Candidate
 
 
 def ranges(search: Search, best: Candidate) -> Iterator[Range]:
@@ -21,10 +21,9 @@ def ranges(search: Search, best: Candidate) -> Iterator[Range]:
             return False
         return score.cost_usd <= NEAR * search.scores[best].cost_usd
 
-    for name, title in SETTING_NAMES.items():
-        if getattr(best, name) is None or (name in ("keep", "at_least") and not best.clear):
-            continue
-        line = [each for each in search.space.along(best, name) if getattr(each, name) is not None]
+    space = search.space
+    for name, title in space.tuned(best).items():
+        line = [each for each in space.along(best, name) if space.value(each, name) is not None]
         search.evaluate(line)
         low = high = line.index(best)
         while low > 0 and is_as_good(line[low - 1]):
@@ -32,7 +31,7 @@ def ranges(search: Search, best: Candidate) -> Iterator[Range]:
         while high + 1 < len(line) and is_as_good(line[high + 1]):
             high += 1
         ends = {"best": best, "low": line[low], "high": line[high]}
-        yield Range(setting=title, **{key: getattr(each, name) for key, each in ends.items()})
+        yield Range(setting=title, **{key: space.value(each, name) for key, each in ends.items()})
 
 
 def unmet(search: Search, nearest: Candidate) -> list[UnmetConstraint]:
@@ -55,7 +54,7 @@ def unmet(search: Search, nearest: Candidate) -> list[UnmetConstraint]:
 def cheaper(search: Search, best: Candidate) -> list[Cheaper]:
     """Find the cheapest strategies that `allow_lossy` or `max_extra_steps` would let in."""
     recommender, top, found = search.recommender, search.scores[best], {}
-    for candidate, score in sorted(search.scores.items(), key=lambda each: each[1].cost_usd):
+    for candidate, score in sorted(search.held.items(), key=lambda each: each[1].cost_usd):
         if (allow := recommender.allowance_for(score, top)) and tuple(allow) not in found:
             found[tuple(allow)] = Cheaper(
                 strategy=inline_yaml(search.space.written(candidate)),
@@ -70,7 +69,7 @@ def candidates_table(search: Search, best: Candidate) -> pd.DataFrame:
     """Every strategy tried, cheapest first. The frontier ignores the constraints."""
     rows, most_retained, top = [], -1.0, search.standing(best)
     for candidate, score in sorted(
-        search.scores.items(), key=lambda each: (each[1].cost_usd, each[1].edits)
+        search.held.items(), key=lambda each: (each[1].cost_usd, each[1].edits)
     ):
         standing = search.standing(candidate)
         is_sound = standing._replace(shortfall=top.shortfall) <= top

@@ -11,7 +11,7 @@ from sim.base.documents import inline_yaml
 from sim.base.formats import count, exact, interval_name, percent, plural, series, span, usd
 from sim.commands.common.pages import basics
 from sim.commands.common.pages.verdict import how_to_allow, many_steps, saving_phrase
-from sim.commands.common.recommendation import FEW_EXTRA_STEPS
+from sim.commands.common.recommendation import FEW_EXTRA_STEPS, NEAR
 from sim.commands.optimize.findings import Answer, Check, FoundStrategy, OptimizeFindings
 from sim.report.document import (
     Chart,
@@ -35,7 +35,9 @@ _FORMATS = {"min_retained": percent, "max_context": count}
 def as_yaml(name: str, strategy: dict[str, Any]) -> str:
     lines = ["strategies:", f"  {name}:" + (" {}" if not strategy else "")]
     for key, value in strategy.items():
-        if isinstance(value, list):
+        if key == "settings" and value:
+            lines += [f"    {key}:", *(f"      {k}: {inline_yaml(v)}" for k, v in value.items())]
+        elif isinstance(value, list):
             lines += [f"    {key}:", *(f"      - {inline_yaml(edit)}" for edit in value)]
         else:
             lines.append(f"    {key}: {inline_yaml(value)}")
@@ -52,7 +54,17 @@ def _as_json(context_management: dict[str, Any]) -> str:
 
 def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
     strategy = found.strategy
+    for snippet in found.snippets:
+        yield from (Text(f"{snippet.where}:"), Code(snippet.text))
+    if found.snippets:
+        ours = sorted(strategy.keys() - {"client", "settings", "agents"})
+        rest = f" It also has the baseline's {series(ours)}, which you must set yourself." * bool(
+            ours
+        )
+        yield Text(f"In a scenario, this is the strategy below.{rest}", muted=True)
     yield Code(as_yaml(name, strategy))
+    if found.snippets:
+        return
     if found.settings:
         yield from map(Text, found.settings)
     elif found.context_management:
@@ -165,6 +177,15 @@ def _alternative(name: str, found: FoundStrategy) -> list[Part]:
     return [Text(text + caveat), *_to_paste(name, found)]
 
 
+def _beyond(answer: Answer) -> list[Part]:
+    server, best_usd = answer.server, answer.best.checks[0].cost_mean_usd
+    if not server or server.snippets or NEAR * server.checks[0].cost_mean_usd > best_usd:
+        return [Text(f"Nothing: no edit that the API makes beats {answer.client}'s best by 2%.")]
+    more = percent(1 - server.checks[0].cost_mean_usd / best_usd)
+    text = f"The API's edits, in place of {answer.client}'s, would take {more} more off the bill."
+    return [Text(text), *_alternative("server", server)]
+
+
 def _alternatives(answer: Answer) -> Iterator[Section]:
     best, cautious = answer.best, answer.cautious
     if best.extra_steps_share > FEW_EXTRA_STEPS:
@@ -177,7 +198,9 @@ def _alternatives(answer: Answer) -> Iterator[Section]:
         else:
             parts += _alternative("cautious", cautious)
         yield Section(f"The best with under {percent(FEW_EXTRA_STEPS)} extra steps", parts)
-    if server := answer.server:
+    if answer.client:
+        yield Section("What the API's own features would save beyond that", _beyond(answer))
+    elif server := answer.server:
         yield Section(
             "The best strategy that the API can run by itself", _alternative("server", server)
         )

@@ -44,12 +44,14 @@ class Candidate(NamedTuple):
     keep_alive: str | None = None
     tool_search: bool | None = None
     keeps_baseline: bool = False  # for any edit that it leaves out, use the baseline's
+    settings: tuple[tuple[str, int], ...] = ()  # of a client: each name, and its rung of the ladder
 
     @property
     def family(self) -> tuple[object, ...]:
         """Its family: which edits it has, whatever their settings."""
         names = ("compact", "cold_compact", "clear", "fifo", "keeps_baseline")
-        return self.cache, *(bool(getattr(self, name)) for name in names)
+        groups = frozenset(name.partition(".")[0] for name, _ in self.settings)
+        return self.cache, groups, *(bool(getattr(self, name)) for name in names)
 
 
 BASELINE = Candidate(keeps_baseline=True)
@@ -81,7 +83,7 @@ SETTING_NAMES = {
 }
 
 
-def _spread(ladder: Sequence[Any], count: int) -> list[Any]:
+def spread(ladder: Sequence[Any], count: int) -> list[Any]:
     places = np.unique(np.linspace(0, len(ladder) - 1, count).round().astype(int))
     return [ladder[place] for place in places] if ladder else []
 
@@ -116,7 +118,9 @@ def _as_typed(value: Any) -> Any:
     if isinstance(value, dict):
         if value.keys() == {"prefix", "history"} and value["prefix"] == value["history"]:
             return value["prefix"]
-        return {k: item if k == "model" else _as_typed(item) for k, item in value.items()}
+        return {
+            k: item if k in ("model", "settings") else _as_typed(item) for k, item in value.items()
+        }
     if isinstance(value, list):
         items = list(map(_as_typed, value))
         return items[0] if len(items) == 1 and isinstance(items[0], dict) else items
@@ -150,8 +154,7 @@ class Space:
         self.edits, self.server_only = edits, server_only
         own = experiment.strategies.get(baseline.name, Strategy.model_construct())
         self._baseline_keys = _as_typed(own.model_dump(exclude_unset=True))
-        left_out = {*edits, *(_CLIENT_EDITS if server_only else ())} - {"cache"}
-        self._inherited = {k: v for k, v in self._baseline_keys.items() if k not in left_out}
+        self._inherited = self._keys_to_inherit()
         self._fixed = _fixed_settings(experiment, own)
         self.plain = plain = self.variant(Candidate(), "none")
         config = plain.configs[0]
@@ -163,11 +166,10 @@ class Space:
         sample = Strategy.model_validate({"compact": self._fixed["compact"]}).compact[0]
         if sample.summary > (most := min(each.max_output for each in models)):
             self._fixed["compact"]["summary"] = most
-        kept = sample.keep if isinstance(sample.keep, int) else 0
-        left = prefix + sample.summary + sample.reattach + kept
+        left = prefix + sample.most_left
         highest = min(largest, 0.95 * max(each.largest_prompt for each in models))
         least = max(left + 1, experiment.population.least_trigger)
-        sizes = [size for size in _SIZES if least <= size <= highest]
+        self.sizes = sizes = [size for size in _SIZES if least <= size <= highest]
 
         steps = script.steps
         calls = steps["end_call"] - steps["first_call"]
@@ -207,6 +209,31 @@ class Space:
             "keeps_baseline": [False, True][: 1 + (self._inherited != self._baseline_keys)],
         }
 
+    def _keys_to_inherit(self) -> dict[str, Any]:
+        left_out = {*self.edits, *(_CLIENT_EDITS if self.server_only else ())} - {"cache"}
+        return {key: value for key, value in self._baseline_keys.items() if key not in left_out}
+
+    def holds(self, c: Candidate) -> bool:
+        """Say whether a candidate, which another space may have found, belongs to this one."""
+        return True
+
+    def tuned(self, c: Candidate) -> dict[str, str]:
+        """Return the ladders on which a candidate has a value, each with its title."""
+        idle = () if c.clear else ("keep", "at_least")
+        names = [name for name in SETTING_NAMES if self.value(c, name) is not None]
+        return {name: SETTING_NAMES[name] for name in names if name not in idle}
+
+    def value(self, c: Candidate, name: str) -> Any:
+        return getattr(c, name)
+
+    def lines(self, c: Candidate) -> Iterator[Candidate]:
+        """Yield every candidate that differs from this one in a single setting."""
+        return (each for name in SETTING_NAMES for each in self.along(c, name))
+
+    def in_client(self, c: Candidate) -> dict[str, Any]:
+        """Describe a candidate in its client's own terms, if it has a client."""
+        return {}
+
     def tidy(self, c: Candidate) -> Candidate:
         """Reset the settings that have no effect, so that equal strategies are equal candidates."""
         if c == BASELINE:
@@ -225,11 +252,11 @@ class Space:
 
     def coarse(self) -> set[Candidate]:
         def some(name: str, count: int) -> list[Any]:
-            return [None, *_spread(self.ladders[name][1:], count)]
+            return [None, *spread(self.ladders[name][1:], count)]
 
         caches = [cache for cache in self.ladders["cache"] if cache not in (_MIXED_CACHE, "off")]
         clears = product(
-            some("clear", 4)[:-1] or [None], _spread(self.ladders["keep"][:8], 2), (0, 30_000)
+            some("clear", 4)[:-1] or [None], spread(self.ladders["keep"][:8], 2), (0, 30_000)
         )
         thinking, cold = self.ladders["thinking"][:2], self.ladders["cold_compact"][:2]
         crossed = product(caches, thinking, some("compact", 6), cold, list(clears))
@@ -264,7 +291,7 @@ class Space:
         """Return its neighbours: changes to one setting, and small changes to two at once."""
         moves = []
         for name, ladder in self.ladders.items():
-            values = [*self._steps(c, name, (1, 2, 3, 5, 8)), ladder[0], *_spread(ladder[1:], 5)]
+            values = [*self._steps(c, name, (1, 2, 3, 5, 8)), ladder[0], *spread(ladder[1:], 5)]
             moves += [c._replace(**{name: value}) for value in values]
         tunable = ("compact", "cold_compact", "clear", "keep", "at_least", "thinking", "fifo")
         for position, first in enumerate(tunable):

@@ -1,0 +1,227 @@
+"""The strategies that a client's user can choose among: values of that client's own settings."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
+from sim.base.documents import inline_yaml
+from sim.commands.optimize.findings import Snippet
+from sim.commands.optimize.space import BASELINE, Candidate, Space, spread
+from sim.engine.experiment import Experiment, Variant
+from sim.models.profile import Profile
+from sim.scenario.clients.settings import Given, as_typed, client_value, read_value
+from sim.scenario.clients.snippets import snippet
+from sim.scenario.clients.template import Run, filled_in
+from sim.scenario.in_client import InClient
+
+_OF_AGENTS = "sub-agents: "  # before the name of a setting that sub-agents have for themselves
+_OFF = -1  # the rung at which an optional group is switched off
+_COARSE_RUNGS = 5
+_FACTS_OF_A_CLIENT = {"adds_prefix", "cache_loss"}  # they hold whatever edits are used
+
+
+class _Ladder(NamedTuple):
+    setting: str
+    owner: str  # "", or _OF_AGENTS
+    values: list[Any]
+    group: str  # the optional group that it belongs to, if any
+    is_switch: bool  # giving it a value turns that group on
+    beside: Given  # other settings that go with it
+
+
+def _as_setting(size: int, form: dict[str, Any], run: Run) -> Any:
+    """Express a prompt size as the value of a setting. `form` says how the client does that."""
+    if "as" in form:
+        return [form["as"], size]
+    if "within" in form:
+        return filled_in(form["within"], {"size": size})
+    if form.get("of_window"):
+        return round(size / run.window, 3)
+    if form.get("below_window") or form.get("below_input"):
+        return (run.window if form.get("below_window") else run.max_input) - size
+    return size + form.get("above", 0)
+
+
+def _ladders(found: InClient, owner: str, sizes: Sequence[int]) -> Iterator[_Ladder]:
+    client, groups = found.client, set()
+    for name, tried in client.search.items():
+        spec, beside = client.settings[name], {}
+        if isinstance(tried, dict):
+            beside = tried.get("with", {})
+            tried = [_as_setting(size, tried["sizes"], found.run) for size in sizes]
+        if "range" in spec:
+            tried = [value for value in tried if spec["range"][0] <= value <= spec["range"][1]]
+        group = first if (first := name.partition(".")[0]) in client.optional else ""
+        values = [read_value(spec, value) for value in tried]
+        yield _Ladder(name, owner, values, group, group not in groups or not group, beside)
+        groups.add(group)
+
+
+class ClientSpace(Space):
+    """Its candidates are the baseline with some settings changed.
+
+    It can also run the plain space's candidates, which show what the API's own features could do.
+    """
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        profile: Profile | None,
+        baseline: Variant,
+        edits: Sequence[str],
+        largest: int,
+        server_only: bool,
+    ) -> None:
+        main: InClient = baseline.strategy.in_client
+        self.client, self._owners = main.client, {"": main}
+        agents = [config.strategy.in_client for config in baseline.configs[1:]]
+        own = [each for each in agents if each and each.id == main.id and each.run.is_agent]
+        if own and not self.client.agents_share_settings:
+            self._owners[_OF_AGENTS] = own[0]
+        super().__init__(experiment, profile, baseline, edits, largest, server_only)
+        self.ladders["keeps_baseline"] = [False]
+        self._ladders = {
+            owner + ladder.setting: ladder
+            for owner, found in self._owners.items()
+            for ladder in _ladders(found, owner, self.sizes)
+            if ladder.values
+        }
+        # A lifetime that the scenario gives in our terms must come back out in the client's.
+        is_ours = "cache" in self._baseline_keys or experiment.scenario.cache
+        lifetimes = [name for name in self._ladders if name in self.client.reads("cache")]
+        self._needed = (
+            [] if main.given.keys() & self.client.reads("cache") or not is_ours else lifetimes[:1]
+        )
+
+    def _keys_to_inherit(self) -> dict[str, Any]:
+        facts = self.baseline.strategy.model_dump(include=_FACTS_OF_A_CLIENT, exclude_unset=True)
+        own = {
+            k: v for k, v in super()._keys_to_inherit().items() if k not in ("settings", "agents")
+        }
+        return own | facts | {"client": "none"}
+
+    def holds(self, c: Candidate) -> bool:
+        return c.keeps_baseline or self.server_only
+
+    def _changed(self, c: Candidate, **rungs: int | None) -> Candidate:
+        """Return the candidate with these rungs, less any setting that then has no effect."""
+        chosen = {name: at for name, at in (dict(c.settings) | rungs).items() if at is not None}
+        is_on = {
+            (owner, g): bool(found.given.get(g))
+            for owner, found in self._owners.items()
+            for g in self.client.optional
+        }
+        for name, rung in chosen.items():
+            if (ladder := self._ladders[name]).is_switch:
+                is_on[ladder.owner, ladder.group] = rung != _OFF
+        touched = {(self._ladders[name].owner, self._ladders[name].group) for name in chosen}
+        for name, ladder in self._ladders.items():
+            if not ladder.is_switch and not is_on[ladder.owner, ladder.group]:
+                chosen.pop(name, None)
+            elif (
+                ladder.group and len(ladder.values) == 1 and (ladder.owner, ladder.group) in touched
+            ):
+                chosen.setdefault(name, 0)
+        chosen = dict.fromkeys(self._needed * bool(chosen), 0) | chosen
+        return BASELINE._replace(settings=tuple(sorted(chosen.items())))
+
+    def _rungs(self, name: str, count: int) -> list[int | None]:
+        ladder = self._ladders[name]
+        can_switch_off = ladder.is_switch and self._owners[ladder.owner].given.get(ladder.group)
+        return [None, *[_OFF] * bool(can_switch_off), *spread(range(len(ladder.values)), count)]
+
+    def coarse(self) -> set[Candidate]:
+        if self.server_only:
+            return super().coarse()
+        grid = {BASELINE}
+        for owner in self._owners:
+            names = [
+                n for n, each in self._ladders.items() if each.is_switch and each.owner == owner
+            ]
+            for some in combinations(names, min(len(names), 3)):
+                for rungs in product(*(self._rungs(name, _COARSE_RUNGS) for name in some)):
+                    grid.add(self._changed(BASELINE, **dict(zip(some, rungs, strict=True))))
+        return grid
+
+    def around(self, c: Candidate) -> set[Candidate]:
+        if not c.keeps_baseline:
+            return super().around(c)
+        moves = {
+            self._changed(c, **{name: at}) for name in self._ladders for at in self._rungs(name, 6)
+        }
+
+        def steps(name: str, rung: int, reach: Sequence[int]) -> list[int]:
+            near = (rung + sign * step for step in reach for sign in (-1, 1))
+            return [at for at in near if 0 <= at < len(self._ladders[name].values)]
+
+        for name, rung in c.settings:
+            moves |= {self._changed(c, **{name: at}) for at in steps(name, rung, (1, 2, 3, 5, 8))}
+        for (one, low), (other, high) in combinations(c.settings, 2):
+            pairs = product(steps(one, low, (1, 3)), steps(other, high, (1, 3)))
+            moves |= {self._changed(c, **{one: first, other: second}) for first, second in pairs}
+        return moves
+
+    def without_each_edit(self, c: Candidate) -> list[Candidate]:
+        if not c.keeps_baseline:
+            return super().without_each_edit(c)
+        simpler = (self._changed(c, **{name: None}) for name, _ in c.settings)
+        return [each for each in dict.fromkeys(simpler) if each != c]
+
+    def along(self, c: Candidate, name: str) -> list[Candidate]:
+        rungs = range(len(self._ladders[name].values))
+        return list(dict.fromkeys(self._changed(c, **{name: rung}) for rung in rungs))
+
+    def lines(self, c: Candidate) -> Iterator[Candidate]:
+        return (each for name in self._ladders for each in self.along(c, name))
+
+    def tuned(self, c: Candidate) -> dict[str, str]:
+        return {
+            name: name
+            for name, at in c.settings
+            if at != _OFF and len(self._ladders[name].values) > 1
+        }
+
+    def value(self, c: Candidate, name: str) -> Any:
+        ladder, rung = self._ladders[name], dict(c.settings).get(name)
+        if rung is None:
+            return None
+        value = client_value(self.client, ladder.setting, ladder.values[rung], list)
+        return value if type(value) in (int, str) else inline_yaml(value)
+
+    def _given(self, c: Candidate, owner: str) -> Given:
+        given = dict(self._owners[owner].given)
+        for name, rung in c.settings:
+            if (ladder := self._ladders[name]).owner != owner:
+                continue
+            if rung == _OFF:
+                gone = (f"{ladder.group}.", *(f"{key}." for key in ladder.beside))
+                given = {key: on for key, on in given.items() if not f"{key}.".startswith(gone)}
+            else:
+                given |= {ladder.group: True} if ladder.group else {}
+                given |= {ladder.setting: ladder.values[rung], **ladder.beside}
+        order = [*self.client.optional, *self.client.settings]
+        return {name: given[name] for name in order if name in given}
+
+    def written(self, c: Candidate) -> dict[str, Any]:
+        if not c.keeps_baseline:
+            return super().written(c)
+        keys, given = dict(self._baseline_keys), self._given(c, "")
+        if given.keys() & self.client.reads("cache"):
+            keys.pop("cache", None)
+        if c.settings:
+            keys["settings"] = as_typed(self.client, given)
+        if any(name.startswith(_OF_AGENTS) for name, _ in c.settings):
+            own = as_typed(self.client, self._given(c, _OF_AGENTS))
+            keys["agents"] = keys.get("agents", {}) | {"settings": own}
+        return keys
+
+    def in_client(self, c: Candidate) -> dict[str, Any]:
+        if not c.keeps_baseline:
+            return {}
+        client, snippets = self.client, []
+        for owner in self._owners:
+            if given := self._given(c, owner):
+                where = "In each sub-agent's code" if owner else f"In {client.paste['into']}"
+                text = snippet(client, given)
+                snippets.append(Snippet(where=where, language=client.paste["language"], text=text))
+        return {"client_settings": as_typed(client, self._given(c, "")), "snippets": snippets}
