@@ -47,7 +47,7 @@ def init(
     preset: Annotated[
         str | None,
         Argument(
-            help="agent, chat, research, overflow, computer-use, many-tools, subagents or fleet."
+            help="agent, chat, research, overflow, clients, computer-use, many-tools, subagents or fleet."
             " Default: agent."
         ),
     ] = None,

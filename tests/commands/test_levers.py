@@ -246,7 +246,7 @@ def test_with_no_path_each_clients_usual_place_is_read(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "my [codex]"))
-    with pytest.raises(sim.InputError, match="found no logs of Claude Code, Codex CLI"):
+    with pytest.raises(sim.InputError, match="found no logs of Claude Code, Cline, Codex CLI"):
         sim.replay()
     claude_code(tmp_path / ".claude/projects/app", 10)
     lines = [*codex_start(), codex("turn_context", model=SONNET), token_count(9, input_tokens=9)]

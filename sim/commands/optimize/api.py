@@ -18,7 +18,7 @@ class OptimizeResult(Result):
     def _best(self, key: str) -> Any:
         answer = self.facts["answers"][0]
         is_none = answer["unmet"] or answer["outcome"] == "nothing_completes"
-        return None if is_none else answer["best"][key]
+        return None if is_none else answer["best"].get(key)
 
     @property
     def best(self) -> dict[str, Any] | None:
