@@ -47,8 +47,8 @@ def init(
     preset: Annotated[
         str | None,
         Argument(
-            help="agent, chat, research, overflow, clients, computer-use, many-tools, subagents or fleet."
-            " Default: agent."
+            help="agent, chat, research, overflow, clients, computer-use, many-tools, subagents "
+            "or fleet. Default: agent."
         ),
     ] = None,
     request: Annotated[
