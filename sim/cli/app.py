@@ -73,11 +73,12 @@ def init(
 @app.command()
 def models(
     name: Annotated[
-        str | None, Argument(help="A model id or a profile's file, to see in full.")
+        str | None,
+        Argument(help="A word to search for; or an id or a profile's file, to see in full."),
     ] = None,
     json: Json = False,
 ) -> None:
-    """List the built-in models, with their windows and prices."""
+    """List Claude's models with their windows and prices, or search every vendor's."""
     from sim.cli.files import list_models
 
     list_models(name, json)

@@ -38,18 +38,20 @@ def write_preset(name: str, out: Path | None, as_json: bool) -> None:
 
 
 def list_models(name: str | None, as_json: bool) -> None:
-    from sim.models.catalog import built_in, resolve
+    from sim.models.search import look_up, sellers_of
     from sim.report.model_list import page
 
     with Origin().located():
-        models = resolve(name, Path()) if name else list(built_in().values())
-    figures = [model.model_dump(exclude_none=True) for model in models]
+        found = look_up(name or "")
+    figures = [model.model_dump(exclude_none=True) for model in found.models]
     if as_json:
         print_json({"models": figures})
-    elif name:
+    elif found.is_exact:
         print(dump_yaml(figures, width=80), end="")
+        if len(sellers := sellers_of(found.models[0])) > 1:
+            print("# Each provider has its own price:", *sellers, sep="\n#   ")
     else:
-        print_sections(page(models))
+        print_sections(page(found.models, is_search=bool(name)))
 
 
 def list_clients(id: str | None, as_json: bool) -> None:

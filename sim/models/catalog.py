@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,8 +11,11 @@ from pydantic import BeforeValidator, Field, PlainSerializer, TypeAdapter, Valid
 from sim.base import units
 from sim.base.documents import read_yaml
 from sim.base.errors import InputError, Problem, suggestion
+from sim.base.formats import series
 from sim.models.data import facts
+from sim.models.listings import every_listing, find_listing, same_name
 from sim.models.profile import TOKEN_KINDS, CacheRules, Profile
+from sim.models.providers import has_closed_weights, short_id, spellings, split_provider
 from sim.models.vendors import is_vendor_id, vendor_profile
 
 _FILE_ENDINGS = (".yaml", ".yml", ".json")
@@ -28,14 +32,55 @@ def _by_any_name() -> dict[str, Profile]:
     return {name: model for model in built_in().values() for name in (model.name, *model.aliases)}
 
 
+def built_in_model(name: str) -> Profile | None:
+    """Find the Claude model that an id means, whoever sells it and however they spell it."""
+    known = _by_any_name()
+    return known.get(name) or next(filter(None, map(known.get, spellings(short_id(name)))), None)
+
+
+@cache
+def listed_model(name: str) -> Profile | None:
+    """Find a model at the price of the provider that its id names, or else of its maker."""
+    claude = built_in_model(name)
+    if listing := find_listing(name):
+        return vendor_profile(name, listing, claude or built_in_model(listing.full_id))
+    provider, short = split_provider(name)[0], short_id(name)
+    if provider and has_closed_weights(short) and (listing := find_listing(short)):
+        doubt = f"{provider.name} lists none, so this is {listing.seller}'s"
+        return vendor_profile(name, listing._replace(provider=provider), claude, doubt)
+    return None
+
+
+def _by_only_seller(name: str) -> Profile | None:
+    """Find a model whose id says nothing of who sells it. If several do, the user must choose."""
+    offers = same_name(name)
+    exact = [each for each in offers if each.model.id.lower() == name]
+    if len(exact) == 1 and (len(offers) == 1 or "/" in name):
+        doubt = f"{exact[0].seller}'s, the only provider that lists this id"
+        return vendor_profile(name, exact[0], built_in_model(name), doubt)
+    if offers:
+        choices = series([each.full_id for each in exact or offers], 4)
+        raise Problem(
+            f"the price of {name[:80]!r} depends on who serves it. Name the provider, as in "
+            f"{choices}. For a model that you host, give a profile with its price."
+        )
+    return None
+
+
 def find_model(name: str) -> Profile:
     key = name.strip().lower()
-    if key in _by_any_name():
-        return _by_any_name()[key]
-    if is_vendor_id(key):
-        return vendor_profile(key)
-    hint = suggestion(name, _by_any_name(), most=4)
-    raise Problem(f"unknown model {name[:80]!r}. {hint} `ctxsim models` lists them.")
+    bare = key.removeprefix("anthropic/").removeprefix("anthropic:")
+    if found := _by_any_name().get(bare) or (bare.startswith("claude") and built_in_model(bare)):
+        return found
+    has_extra, names = find_spec("genai_prices") is not None, list(_by_any_name())
+    if has_extra or (is_vendor_id(key) and not bare.startswith("claude")):
+        if listed := listed_model(key) or _by_only_seller(key):
+            return listed
+        if not bare.startswith("claude"):
+            named = split_provider(key)[0]
+            names += [e.full_id if named else e.model.id.lower() for e in every_listing()]
+    hint = suggestion(name, names, most=4)
+    raise Problem(f"unknown model {name[:80]!r}. {hint} `ctxsim models WORD` searches for one.")
 
 
 def _dollars(keys: dict[str, Any], group: str) -> dict[str, float]:

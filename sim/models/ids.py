@@ -6,35 +6,65 @@ from contextlib import suppress
 from hashlib import sha256
 
 from sim.base.errors import InputError
-from sim.models.catalog import find_model, profile_from
+from sim.models.catalog import built_in_model, listed_model, profile_from
 from sim.models.profile import Profile
+from sim.models.providers import (
+    has_closed_weights,
+    is_bedrock_id,
+    maker_of,
+    short_id,
+    spellings,
+    split_provider,
+    undecorated,
+)
+from sim.models.vendors import is_vendor_id
 
 UNKNOWN = "unknown"
 
-_CLOUD = re.compile(r"^(?:([a-z-]+)\.)?anthropic\.")
-_DECORATION = re.compile(r"\[\w+\]$|-v\d+(:\d+)?$|:(beta|thinking)$")
-_FAMILY_LAST = re.compile(r"^claude-([4-9](?:-\d)?)-(opus|sonnet|haiku)")
+_CLOUD = re.compile(r"(?:([a-z-]+)\.)?anthropic\.")
+_ID = re.compile(r"[\w.:-]{1,80}", re.ASCII)
+_ID_WITH_PROVIDER = re.compile(r"[\w.:/@~+-]{1,120}", re.ASCII)
+
+
+def _with_seller(name: str) -> str | None:
+    """Return the id with as much as says whose price applies, or None if its maker's does."""
+    provider, rest = split_provider(name)
+    *path, last = rest.split("/")
+    short = short_id(name)
+    is_variant = ":" in short or rest.startswith("~")  # OpenRouter's batches and moving aliases
+    at_list_price = not provider or (provider.claude_at_list_price and not is_variant)
+    if short.startswith("claude") and at_list_price:
+        return None
+    if is_bedrock_id(last):  # perhaps at the end of an ARN, which names an account
+        return last
+    if provider:
+        return None if provider is maker_of(rest) and not path else f"{provider.name}/{rest}"
+    if path and (maker := maker_of(name)) and "/" in maker.makes:
+        return name
+    # Anyone can host open weights, so `ollama/deepseek-r1` must not become DeepSeek's model.
+    may_be_hosted = path and maker_of(last) and not has_closed_weights(last)
+    return "/".join([*path[-2:], last]) if may_be_hosted else None
 
 
 def plain_id(logged: str) -> tuple[str, list[str]]:
-    """Strip an id of its provider, region and version. Also return the billing that it implies.
+    """Strip an id of all that does not decide its price. Also return the billing that it implies.
 
     Text that does not look like an id is withheld, since it could be a path or other private text.
     """
     name = logged.strip().lower()
     if name.startswith(("/", "~", ".")):
         return UNKNOWN, []
-    name = _DECORATION.sub("", _DECORATION.sub("", name.rpartition("/")[2]))
-    cloud = _CLOUD.match(name)
-    name = _CLOUD.sub("", name).replace("@", "-")
+    if sold := _with_seller(name):
+        sold = re.sub(r"\[\w+\]$", "", sold)
+        return sold if _ID_WITH_PROVIDER.fullmatch(sold) else UNKNOWN, []
+    last = split_provider(name)[1].rpartition("/")[2]
+    cloud = _CLOUD.match(last)
     billing = ["regional"] if cloud and cloud[1] != "global" else []
+    # In the ids of open models, `-v3` is part of the name.
+    name = last if maker_of(last) and not has_closed_weights(short_id(last)) else short_id(last)
     if name.startswith(("claude", "gpt-")) and name.endswith("-fast"):
-        name, billing = name.removesuffix("-fast"), [*billing, "fast"]
-    if name.startswith("claude"):
-        name = _FAMILY_LAST.sub(r"claude-\2-\1", name.replace(".", "-"))
-    if not re.fullmatch(r"[\w.:-]{1,80}", name, re.ASCII):
-        return UNKNOWN, []
-    return name, billing
+        name, billing = short_id(name.removesuffix("-fast")), [*billing, "fast"]
+    return (name, billing) if _ID.fullmatch(name) else (UNKNOWN, [])
 
 
 def public_id(name: str) -> str:
@@ -60,8 +90,11 @@ def priced_model(name: str, own: Mapping[str, Profile]) -> Profile | None:
 
     Return None if it has no price.
     """
-    for spelling in dict.fromkeys((name, re.sub(r"-(\d{8}|latest)$", "", name), f"{name}-0")):
-        with suppress(InputError):
-            model = own.get(spelling) or find_model(spelling)
+    for spelling in (*spellings(name), *spellings(undecorated(name.rpartition("/")[2]))):
+        if model := own.get(spelling):
             return model if model.price else None
-    return None
+    model = None if "/" in name else built_in_model(name)
+    for spelling in spellings(name) if is_vendor_id(name) else ():
+        with suppress(InputError):
+            model = model or listed_model(spelling)
+    return model if model and model.price else None

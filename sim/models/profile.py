@@ -143,6 +143,8 @@ class Profile(Settings):
     flex: Positive | None = None
     """The price factor of flex processing, where it is offered."""
     speed: Speed = Speed.model_construct()
+    platform: Name | None = None
+    """Whose quota rules apply, unless `fleet.platform` says. Default: its vendor's."""
     rate_limit_pool: Name | None = None
     """Models of one pool share their limits. Default: a pool of its own."""
     limits_reads: bool = False

@@ -4,12 +4,13 @@ from sim.models.catalog import built_in
 from sim.models.data import facts
 from sim.models.ids import priced_model
 from sim.models.profile import Profile
+from sim.models.providers import short_id
 from sim.models.vendors import vendor_of
 
 
 def _family(name: str) -> list[str]:
     """Return the words of an id without its numbers, as in `claude opus` or `gemini flash`."""
-    return [word for word in name.split("-") if word.isalpha() and word != "preview"]
+    return [word for word in short_id(name).split("-") if word.isalpha() and word != "preview"]
 
 
 def _latest(model: Profile) -> list[Profile]:
@@ -26,7 +27,9 @@ def _latest(model: Profile) -> list[Profile]:
 
 def newer(model: Profile) -> Profile | None:
     same = (each for each in _latest(model) if _family(each.name) == _family(model.name))
-    return next((each for each in same if each.name != model.name and not model.base), None)
+    return next(
+        (each for each in same if each.name != short_id(model.name) and not model.base), None
+    )
 
 
 def cheaper(model: Profile) -> Profile | None:

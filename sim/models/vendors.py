@@ -1,91 +1,112 @@
-"""OpenAI and Gemini models: prices and windows from genai-prices, cache rules from our data."""
+"""Profiles of other vendors' models: prices from genai-prices, cache rules from our data."""
 
 import re
 from datetime import UTC, datetime
-from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from sim.base.errors import Problem, missing_extra
 from sim.models.data import facts
+from sim.models.list_prices import price_keys
+from sim.models.listings import Listing, same_name
 from sim.models.profile import Profile
+from sim.models.providers import has_closed_weights, maker_of, short_id, split_provider
 
-_VENDOR_ID = re.compile(r"(?:(?:openai|google|gemini)[/:])?((?:gpt-|o\d|codex-|gemini-)[\w.-]*)")
 _ASSUMED_WINDOW = 1_000_000
-_SERVICE_TIERS = {"fast_mode": "priority", "flex": "flex"}  # by our key, the vendors' name
 
 
 def is_vendor_id(name: str) -> bool:
-    return _VENDOR_ID.fullmatch(name) is not None
+    """Whether an id names a provider, or begins as one of a maker's does."""
+    return bool(split_provider(name)[0] or maker_of(name))
+
+
+def _closed_maker(name: str) -> str | None:
+    short = short_id(name)
+    return maker.name if has_closed_weights(short) and (maker := maker_of(short)) else None
 
 
 def vendor_of(model: Profile) -> str:
     """Return `anthropic`, `openai` or `google`, or else `other`."""
     name = (model.base or model.name).lower()
-    if "claude" in name:
-        return "anthropic"
-    return "other" if not is_vendor_id(name) else "google" if "gemini" in name else "openai"
+    maker = "anthropic" if "claude" in name else _closed_maker(name)
+    return maker if maker in ("anthropic", "openai", "google") else "other"
 
 
-def _price(listed: Any, rules: dict[str, Any], tier: int | None) -> dict[str, float]:
-    def rate(key: str, otherwise: float) -> float:
-        value: Any = getattr(listed, key, None)
-        if hasattr(value, "tiers"):
-            value = value.base if tier is None else value.tiers[tier].price
-        return otherwise if value is None else float(value)
-
-    plain = rate("input_mtok", 0.0)
-    return {
-        "input": plain,
-        "output": rate("output_mtok", 0.0),
-        "cache_read": rate("cache_read_mtok", plain),
-        "cache_write_5m": rate("cache_write_mtok", plain),
-        "cache_write_1h": plain * rules.get("long_write_factor", 1),
-    }
-
-
-@cache
-def vendor_profile(name: str) -> Profile:
-    try:
-        from genai_prices.data_snapshot import get_snapshot
-    except ImportError:
-        raise Problem(str(missing_extra(f"The model {name!r}", "vendors"))) from None
-
-    name = _VENDOR_ID.sub(r"\1", name)
-    provider = "google" if name.startswith("gemini") else "openai"
-    library = f"genai-prices {version('genai-prices')}"
-    try:
-        _, model = get_snapshot().find_provider_model(name, None, provider, None)
-    except LookupError:
-        raise Problem(f"unknown model {name!r}: {library} does not list it.") from None
-    today = datetime.now(UTC)
-    listed = model.get_prices(today)
+def _rules(listing: Listing) -> dict[str, Any]:
+    """Merge the entries that fit. A closed model follows its maker's rules, whoever sells it."""
+    name = short_id(listing.full_id)
+    owner = "anthropic" if "claude" in name else _closed_maker(name) or listing.provider.name
+    entries = facts("vendors")
+    if all(entry["provider"] != owner for entry in entries):
+        owner = "other"
     rules: dict[str, Any] = {"profile": {}}
-    for entry in facts("vendors"):
-        if entry["provider"] == provider and re.match(entry["match"], model.id):
+    for entry in entries:
+        if entry["provider"] == owner and re.match(entry["match"], name):
             rules = rules | entry | {"profile": rules["profile"] | entry["profile"]}
+    return rules
+
+
+def _window(listing: Listing) -> tuple[int, dict[str, str]]:
+    if window := listing.model.context_window:
+        return window, {}
+    others = filter(None, (each.model.context_window for each in same_name(listing.full_id)))
+    if not _closed_maker(listing.full_id) and (window := min(others, default=0)):
+        return window, {"window": "not listed; the smallest that another provider lists"}
+    return _ASSUMED_WINDOW, {"window": "not listed"}
+
+
+def _described(listing: Listing, rules: dict[str, Any]) -> dict[str, Any]:
+    """Return the keys, other than prices, of a model that is not built in."""
+    window, assumed = _window(listing)
     keys = {
-        **rules["profile"],
-        "name": name,
-        "status": provider,
-        "window": model.context_window or _ASSUMED_WINDOW,
-        "max_input": rules.get("max_input_by_window", {}).get(model.context_window),
         "server_editing": False,
         "server_compaction": False,
-        "source": f"{library} (prices and window); {rules['profile']['source']}",
-        "checked": today.date().isoformat(),
+        **rules["profile"],
+        "window": window,
+        "max_input": rules.get("max_input_by_window", {}).get(listing.model.context_window),
         "assumed": {
             **rules["profile"]["assumed"],
             "image_limit": "images are counted as on Claude",
-            **({} if model.context_window else {"window": "not listed"}),
+            **assumed,
         },
     }
-    if listed.input_mtok is not None and listed.output_mtok is not None:
-        keys["price"] = _price(listed, rules, None)
-        for key, service_tier in _SERVICE_TIERS.items():
-            served = _price(model.get_prices(today, {"service_tier": service_tier}), rules, None)
-            if served["input"] != keys["price"]["input"]:
-                keys[key] = round(served["input"] / keys["price"]["input"], 4)
-    if tiers := getattr(listed.input_mtok, "tiers", None):
-        keys["long_price"] = {"above": tiers[0].start, **_price(listed, rules, 0)}
-    return Profile.model_validate(keys)
+    is_small = window <= Profile.model_fields["max_output"].default
+    if is_small and not _closed_maker(listing.full_id):
+        keys["max_output"] = window // 4  # or the output would leave no room for a prompt
+    return keys
+
+
+def vendor_profile(
+    name: str, listing: Listing, claude: Profile | None = None, doubt: str = ""
+) -> Profile:
+    """Build the profile of a listed model.
+
+    Args:
+        name: The id that it was asked for by.
+        listing: Whose price it has.
+        claude: The built-in model that it is, whose rules it takes.
+        doubt: Why this may be the wrong price.
+    """
+    rules, today = _rules(listing), datetime.now(UTC)
+    prices, notes = price_keys(listing.model, today, rules.get("long_write_factor"))
+    if claude:
+        keys = claude.model_dump(exclude_unset=True, exclude={"aliases", "price", "long_price"})
+    else:
+        keys = _described(listing, rules)
+    if rules.get("writes_as_listed") and (price := prices.get("price")):
+        charges = price["cache_write_5m"] != price["input"]
+        keys["cache_rules"] = keys["cache_rules"] | {"charges_writes": charges}
+    if notes := list(filter(None, [doubt, *notes])):
+        keys["assumed"] = keys.get("assumed", {}) | {"price": "; ".join(notes)}
+    provider, rest = split_provider(name)
+    library = f"genai-prices {version('genai-prices')}"
+    return Profile.model_validate(
+        {
+            **keys,
+            **prices,
+            "name": rest if provider and provider is maker_of(rest) else name,
+            "status": listing.provider.name,
+            "platform": listing.provider.platform or "other",
+            "source": f"{library} ({listing.seller}'s prices); {keys['source']}",
+            "checked": today.date().isoformat(),
+        }
+    )

@@ -1,6 +1,7 @@
 # Rules of other vendors' models; prices and windows come from genai-prices. Every entry whose
 # `match` fits a model's id applies, the later over the earlier. In a scenario, `cache: 5m` selects
 # the vendor's default lifetime (`short`), and `cache: 1h` its longest (`long`).
+# `provider` is the maker of a closed model, and the seller of an open one.
 - provider: openai
   match: ""
   latest: [gpt-6.3-astra, gpt-6.2-sol, gpt-6.1-terra, gpt-6-luna]   # of each family
@@ -58,3 +59,31 @@
     fast_mode: 1.8
     flex: 0.5
     source: Gemini Context caching; litellm 1.115.1 and the notes of genai-prices 0.4.2 (service tiers)
+- provider: anthropic     # a Claude model that claude.yaml lacks
+  match: ""
+  long_write_factor: 2
+  profile:
+    keeps_thinking: false
+    source: Prompt caching (platform.claude.com/docs)
+    assumed:
+      min_cacheable: the usual minimum
+      max_output: not listed
+- provider: deepseek
+  match: ""
+  profile:
+    min_cacheable: 64
+    cache_rules: {short: 1h, long: 1h, lookback_blocks: null, automatic: true, charges_writes: false, best_effort: true}
+    source: DeepSeek Context caching (api-docs.deepseek.com/guides/kv_cache)
+    assumed:
+      cache_rules: kept an hour, as no lifetime is published; output is cached too, which we leave out
+      min_cacheable: not published
+      max_output: not listed
+- provider: other
+  match: ""
+  writes_as_listed: true    # writes have a fee only if one is listed
+  profile:
+    cache_rules: {short: 5m, long: 5m, lookback_blocks: null, automatic: true, best_effort: true}
+    source: no cache rules of this provider were read
+    assumed:
+      cache_rules: an automatic prefix cache from 1,024 tokens that always hits within 5 minutes
+      max_output: not listed

@@ -25,13 +25,18 @@ def _notes(model: Profile) -> Iterator[str]:
         yield f"~ assumed: {', '.join(model.assumed)}"
 
 
-def page(models: Sequence[Profile]) -> Iterator[Section]:
+def page(models: Sequence[Profile], is_search: bool = False) -> Iterator[Section]:
     headers = ["model", "status", "window", "input", "cache read", "5m write", "1h write", "output"]
     dates = series(sorted({model.checked for model in models if model.checked})) or "no stated date"
     note = (
         f"USD per million tokens, as of {dates}. `ctxsim models NAME` gives every figure and its "
-        "source."
+        "source, and `ctxsim models WORD` searches other vendors too."
     )
-    yield Section("", [Table(headers, list(map(_row, models)), labels=2), Text(note, muted=True)])
-    noted = {model.name: "; ".join(_notes(model)) for model in models}
+    rows, labels = list(map(_row, models)), 2
+    if is_search:  # a full id names its provider, and is long
+        note += " ~ marks a model with assumed figures."
+        *rows, headers = ([row[0], *row[2:5], row[-1]] for row in (*rows, headers))
+        labels = 1
+    yield Section("", [Table(headers, rows, labels=labels), Text(note, muted=True)])
+    noted = {} if is_search else {model.name: "; ".join(_notes(model)) for model in models}
     yield listed("", (f"{name}: {notes}." for name, notes in noted.items() if notes))

@@ -6,7 +6,7 @@ import pytest
 from support import calls_of, loop, written
 
 import sim
-from sim.models.vendors import vendor_profile
+from sim.models.catalog import listed_model
 
 ASK = [{"user": 100, "text": 10}]
 
@@ -42,7 +42,7 @@ def test_later_openai_and_gemini_have_their_own_rules():
 
 
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
-    vendor_profile.cache_clear()
+    listed_model.cache_clear()
     monkeypatch.setitem(sys.modules, "genai_prices.data_snapshot", None)
     with pytest.raises(sim.InputError, match=r"pip install '\.\[vendors\]'"):
         calls_of(ASK, model="gpt-5.5")
