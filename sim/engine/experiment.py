@@ -36,6 +36,11 @@ class Variant:
     limits: Sequence[Limits] = ()  # in a fleet, for each pool of models
 
     @property
+    def platform(self) -> str:
+        """Whose quota rules its models follow. Several are joined with `+`."""
+        return "+".join(dict.fromkeys(quota.platform for quota in self.rules.quotas))
+
+    @property
     def labels(self) -> dict[str, Any]:
         """The columns that identify it in a table."""
         return {"model": self.model, "strategy": self.name}
@@ -142,7 +147,10 @@ class Experiment:
             scaled = {"rework_factor": config.workload.rework_factor * times}
             keys = scaled if flat is None else {"rework": flat, "rework_factor": times}
             configs.append(replace(config, workload=config.workload.model_copy(update=keys)))
-        return replace(variant, configs=configs, rules=Rules(configs, self.scenario.exposure))
+        return replace(variant, configs=configs, rules=self._rules(configs))
+
+    def _rules(self, configs: Sequence[SessionConfig]) -> Rules:
+        return Rules(configs, self.scenario.exposure, self.fleet.platform if self.fleet else None)
 
     def _variant_when_mixed_in(self, wanted: str) -> Variant:
         name = wanted if wanted in self.strategies else next(iter(self.strategies), AS_LOGGED)
@@ -161,5 +169,5 @@ class Experiment:
             configs += theirs.configs
         names = {each.name for each in own.models}
         label = names.pop() if len(names) == 1 else self.population.name_for_models
-        rules = Rules(configs, self.scenario.exposure)
+        rules = self._rules(configs)
         return Variant(label, name, model, own.models, own.strategy, configs, rules, shapes, firsts)

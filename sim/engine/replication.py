@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sim.base.errors import Problem
+from sim.base.formats import series
 from sim.engine.arrivals import arrival_times_s
 from sim.engine.drivers.independent import play
 from sim.engine.drivers.interleaved import Interleaved
@@ -14,14 +15,15 @@ from sim.engine.drivers.memory import new_rows
 from sim.engine.experiment import Experiment, Variant
 from sim.kernel.codes import NONE, RATE_LIMITED
 from sim.kernel.records import Array, Rows, copied
-from sim.models.tiers import BATCH_POOL, RATE_LIMITS, Limits, tier_limits
+from sim.models.tiers import BATCH_POOL, RATE_LIMITS, Limits, tier_limits, tier_names
 from sim.scenario.fleet import DAY_S, Fleet
 from sim.scenario.schema import MAX_SESSIONS
 from sim.workload.script import Script, drawn_among, joined
 
-BUCKETS = ("requests", "input", "output")  # in the order of RATE_LIMITS
+BUCKETS = ("requests", "input", "output", "total")  # in the order of RATE_LIMITS
 NO_LIMITS = Limits.model_construct()
 
+_EXAMPLE_LIMITS = {"rpm": "4000", "itpm": "2M", "otpm": "400k", "tpm": "2M"}
 _FIRST_WARMUP_ID = 10**10
 _STEADY_WITHIN = 0.01
 _WARMUP_CHOICES_S = [3600.0 * hours for hours in (1 / 6, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 36, 48)]
@@ -79,21 +81,28 @@ class ReplicationStats:
 def known_limits(variant: Variant, given: str | Limits | None) -> list[Limits | None]:
     """Return each pool's limits, or None where they are not published. Batches have no limits."""
     found = []
-    for pool in variant.rules.pools:
-        limits = tier_limits(given, pool) if isinstance(given, str) else given or NO_LIMITS
+    for pool, quota in variant.rules.pools.items():
+        limits = (
+            tier_limits(quota.platform, given, pool)
+            if isinstance(given, str)
+            else given or NO_LIMITS
+        )
         found.append(limits and (NO_LIMITS if pool.endswith(BATCH_POOL) else limits))
     return found
 
 
 def limits_by_pool(variant: Variant, given: str | Limits | None) -> list[Limits]:
     found = known_limits(variant, given)
-    for pool, limits in zip(variant.rules.pools, found, strict=True):
+    for quota, limits in zip(variant.rules.pools.values(), found, strict=True):
         if limits is None:
-            raise Problem(
-                f"no {given} tier limits are published for {pool}. Give your organisation's, as "
-                "in `limits: {rpm: 4000, itpm: 2M, otpm: 400k}`.",
-                *("fleet", "limits"),
-            )
+            tiers = tier_names(quota.platform)
+            problem = f"no {given} tier limits are published for {quota.pool}"
+            if given not in tiers:
+                problem = f"{given!r} is not a tier of {quota.title}"
+                problem += f", which has {series(tiers)}" * bool(tiers)
+            example = ", ".join(f"{name}: {_EXAMPLE_LIMITS[name]}" for name in quota.limits)
+            advice = f"Give your organisation's limits, as in `limits: {{{example}}}`."
+            raise Problem(f"{problem}. {advice}", "fleet", "limits")
     return list(filter(None, found))
 
 

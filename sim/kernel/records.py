@@ -77,7 +77,7 @@ MODEL = layout(
     "window max_input long_above min_cacheable cache_step lookback_blocks lookback_calls"
     " max_images max_bytes cache_id pool",
     "short_s long_s first_token_s prefill_s output_s",  # the last two are for one token
-    "automatic_cache charges_writes binds_thinking soft_overflow context_aware limits_reads",
+    "automatic_cache charges_writes binds_thinking soft_overflow context_aware",
     price=PRICE,
     long_price=PRICE,
 )
@@ -221,10 +221,18 @@ class Inputs(NamedTuple):
 
 # Sessions that share rate limits.
 
-BUCKET = layout(reals="per_s capacity level demand")
-POOL = layout(reals="updated_s", flags="limited", requests=BUCKET, input=BUCKET, output=BUCKET)
+QUOTA = layout(
+    "reserved_tokens",
+    "cache_read_weight cache_write_5m_weight cache_write_1h_weight output_weight",
+    "reserves_input reserves_total reserves_larger reserves_reads refunds"
+    " rejected_uses_requests rejected_uses_total",
+)
+BUCKET = layout(reals="per_s capacity level demand held")  # `held` is still to be refunded
+POOL = layout(
+    "queued", "updated_s", "limited", requests=BUCKET, input=BUCKET, output=BUCKET, total=BUCKET
+)
 TICKET = layout("number slot", "time_s")
-MINUTE = layout(reals="requests input output steps wait_s")
+MINUTE = layout(reals="requests input output total steps wait_s input_held total_held")
 SCHEDULER = layout(
     "queued issued max_retries calls oversized rejections expired_waiting",
     "measure_from_s measure_to_s wait_s",
@@ -243,3 +251,6 @@ class Traffic(NamedTuple):
     pools: Array
     minutes: Array
     waits: Array
+    quotas: Array  # for each model
+    # For each pool, a heap of tickets. `number` is the tokens; `slot` is 1 for the input bucket.
+    refunds: Array

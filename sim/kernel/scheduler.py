@@ -2,8 +2,10 @@
 
 import math
 
-from sim.kernel.codes import ASKING, EXPIRED, FINISHED, MESSAGE, NONE, PING, RATE_LIMITED
+from sim.kernel import buckets
+from sim.kernel.codes import ASKING, EXPIRED, FINISHED, MESSAGE, NONE, PING, RATE_LIMITED, SIDE
 from sim.kernel.custom import apply_actions
+from sim.kernel.heap import insert, pop
 from sim.kernel.jit import entry, helper, prefetch
 from sim.kernel.records import (
     SHORTEST_WAIT_S,
@@ -24,89 +26,36 @@ _FIT_IN_CACHE = 500  # with fewer sessions in flight, their memory fits in the C
 
 
 @helper
-def is_before(time_s: float, number: int, other: Record) -> bool:
-    return time_s < other["time_s"] or (time_s == other["time_s"] and number < other["number"])
-
-
-@helper
-def copy_into(ticket: Record, other: Record) -> None:
-    """numba's own assignment of a record is slower, since it moves one byte at a time."""
-    ticket["time_s"] = other["time_s"]
-    ticket["number"], ticket["slot"] = other["number"], other["slot"]
-
-
-@helper
 def push(scheduler: Record, heap: Array, state: Record, slot: int, time_s: float) -> None:
     """Schedule a session for `time_s`. This cancels any earlier ticket that it holds."""
     scheduler["issued"] += 1
-    number = state["ticket"] = scheduler["issued"]
-    hole = scheduler["queued"]
-    scheduler["queued"] += 1
-    while hole > 0 and is_before(time_s, number, heap[(hole - 1) >> 1]):
-        copy_into(heap[hole], heap[(hole - 1) >> 1])
-        hole = (hole - 1) >> 1
-    heap[hole]["time_s"], heap[hole]["number"], heap[hole]["slot"] = time_s, number, slot
-
-
-@helper
-def pop(scheduler: Record, heap: Array) -> None:
-    scheduler["queued"] -= 1
-    size, hole = scheduler["queued"], 0
-    while 2 * hole + 1 < size:
-        child = 2 * hole + 1
-        right = heap[child + 1]  # at worst the last ticket, which is moving anyway
-        child += int(is_before(right["time_s"], right["number"], heap[child]))
-        if child == size or is_before(heap[size]["time_s"], heap[size]["number"], heap[child]):
-            break
-        copy_into(heap[hole], heap[child])
-        hole = child
-    copy_into(heap[hole], heap[size])
-
-
-@helper
-def counted_input(request: Record, model: Record) -> float:
-    return float(request["context"] - (0 if model["limits_reads"] else request["read"]))
-
-
-@helper
-def refill_s(bucket: Record, need: float) -> float:
-    """Return the wait until a bucket holds `need`. A larger request only waits for a full one."""
-    return max(min(need, bucket["capacity"]) - bucket["level"], 0.0) / bucket["per_s"]
-
-
-@helper
-def earliest_s(pool: Record, input_tokens: float) -> float:
-    return pool["updated_s"] + max(
-        refill_s(pool["requests"], 1.0),
-        refill_s(pool["input"], input_tokens),
-        refill_s(pool["output"], 0.0),
-    )
-
-
-@helper
-def take(bucket: Record, elapsed_s: float, amount: float) -> None:
-    level = min(bucket["level"] + elapsed_s * bucket["per_s"], bucket["capacity"])
-    bucket["level"] = level - amount
-    bucket["demand"] += amount
+    state["ticket"] = scheduler["issued"]
+    insert(scheduler, heap, time_s, scheduler["issued"], slot)
 
 
 @helper
 def measure(traffic: Traffic, state: Record, model: Record, start_s: float) -> None:
     scheduler, request = traffic.scheduler[0], state["pending"]
+    pool, quota = traffic.pools[model["pool"]], traffic.quotas[request["model"]]
     wait_s = start_s - request["asked_s"]
     minute = (start_s - scheduler["measure_from_s"]) / 60
     if 0 <= minute < traffic.minutes.shape[1]:
         use = traffic.minutes[model["pool"], int(minute)]
+        input_use, total_use = buckets.uses(request, quota)
         use["requests"] += 1
-        use["input"] += counted_input(request, model)
+        use["input"] += input_use
         use["output"] += request["output"]
+        use["total"] += total_use
+        use["input_held"] = max(use["input_held"], pool["input"]["held"])
+        use["total_held"] = max(use["total_held"], pool["total"]["held"])
         use["steps"] += request["kind"] == MESSAGE
         use["wait_s"] += wait_s
     if scheduler["measure_from_s"] <= request["asked_s"] < scheduler["measure_to_s"]:
         scheduler["calls"] += 1
         scheduler["wait_s"] += wait_s
+        input_need, total_need = buckets.needs(request, quota)
         scheduler["oversized"] += (
-            counted_input(request, model) > traffic.pools[model["pool"]]["input"]["capacity"]
+            input_need > pool["input"]["capacity"] or total_need > pool["total"]["capacity"]
         )
         scheduler["expired_waiting"] += (
             request["miss"] == EXPIRED and request["asked_s"] <= state["left_expires_s"]
@@ -135,6 +84,27 @@ def reject(scheduler: Record, state: Record, retry_after_s: float) -> None:
 
 
 @helper
+def charge(pool: Record, request: Record, quota: Record, now: float) -> int:
+    """Take a request's use and any reservation. Return the tokens to give back when it ends."""
+    input_use, total_use = buckets.uses(request, quota)
+    buckets.refill(pool, now)
+    buckets.take(pool["requests"], 1.0)
+    buckets.take(pool["input"], input_use)
+    buckets.take(pool["output"], float(request["output"]))
+    buckets.take(pool["total"], total_use)
+    # A session does not wait for a ping or a side call, so those are corrected at once.
+    if not quota["refunds"] or request["kind"] in (PING, SIDE):
+        return 0
+    input_need, total_need = buckets.needs(request, quota)
+    is_input = quota["reserves_input"]
+    refund = round(input_need - input_use if is_input else total_need - total_use)
+    bucket = buckets.reserving_bucket(pool, is_input)
+    bucket["level"] -= refund
+    bucket["held"] += max(refund, 0)
+    return refund
+
+
+@helper
 def admit(
     inputs: Inputs, memory: Memory, rows: Rows, traffic: Traffic, state: Record, setup: Record
 ) -> None:
@@ -144,27 +114,32 @@ def admit(
     therefore work it out now, and bill the request without waiting for the clock.
     """
     request = state["pending"]
-    model = inputs.models[request["model"]]
-    pool = traffic.pools[model["pool"]]
+    model, quota = inputs.models[request["model"]], traffic.quotas[request["model"]]
+    pool, refunds = traffic.pools[model["pool"]], traffic.refunds[model["pool"]]
     start_s = max(state["clock_s"], pool["updated_s"])
+    input_need = total_need = 0.0
     while True:  # a wait can expire the cache, and then the request needs more of the limit
+        buckets.settle(pool, refunds, start_s, input_need, total_need)
         quote(inputs, memory, state, setup, start_s)
-        ready_s = earliest_s(pool, counted_input(request, model)) if pool["limited"] else start_s
+        if not pool["limited"]:
+            break
+        input_need, total_need = buckets.needs(request, quota)
+        ready_s = buckets.earliest_s(pool, input_need, total_need)
         if ready_s <= start_s:
             break
         if traffic.scheduler[0]["retries"]:
+            if quota["rejected_uses_requests"] or quota["rejected_uses_total"]:
+                buckets.charge_rejected(pool, quota, start_s, total_need)
+                ready_s = buckets.earliest_s(pool, input_need, total_need)
             reject(traffic.scheduler[0], state, ready_s - start_s)
             return
-        start_s = ready_s
-    elapsed_s = start_s - pool["updated_s"]
-    take(pool["requests"], elapsed_s, 1.0)
-    take(pool["input"], elapsed_s, counted_input(request, model))
-    take(pool["output"], elapsed_s, float(request["output"]))
-    if pool["limited"]:
-        pool["updated_s"] = start_s
+        start_s = min(ready_s, refunds[0]["time_s"]) if pool["queued"] > 0 else ready_s
+    refund = charge(pool, request, quota, start_s)
     state["retries"] = 0
     measure(traffic, state, model, start_s)
     commit(inputs, memory, rows, state, setup, start_s)
+    if refund != 0:
+        insert(pool, refunds, state["ended_s"], refund, int(quota["reserves_input"]))
 
 
 @helper

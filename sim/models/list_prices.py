@@ -57,7 +57,7 @@ def price_keys(
         served = _price(model.get_prices(time, {"service_tier": service_tier}), None, None)
         if served["input"] != price["input"] > 0:
             keys[key] = round(served["input"] / price["input"], 4)
-    if tiers := getattr(listed.input_mtok, "tiers", ()):
+    if tiers := list(getattr(listed.input_mtok, "tiers", [])):
         keys["long_price"] = {"above": tiers[0].start, **_price(listed, long_write_factor, 0)}
     if len(tiers) > 1:
         notes.append(f"the further rise above {tiers[1].start:,} tokens is left out")

@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr
+from pydantic import BeforeValidator, Field, PrivateAttr
 
-from sim.base.errors import Problem
+from sim.base.errors import Problem, suggestion
 from sim.base.units import (
     Bytes,
     Count,
@@ -24,6 +24,16 @@ from sim.models.data import facts
 ThinkingMode = Annotated[Literal["off", "manual", "adaptive"], Keyword]
 BillingOption = Literal["batch", "us_only", "fast", "flex"]
 TOKEN_KINDS = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
+
+
+def _platform_name(value: Any) -> str:
+    name, known = str(value).strip().lower(), facts("quotas")["platforms"]
+    if name not in known:
+        raise Problem(f"unknown platform {name[:40]!r}. {suggestion(name, known)}")
+    return name
+
+
+PlatformName = Annotated[str, BeforeValidator(_platform_name)]
 
 
 class Price(Settings):
@@ -143,12 +153,12 @@ class Profile(Settings):
     flex: Positive | None = None
     """The price factor of flex processing, where it is offered."""
     speed: Speed = Speed.model_construct()
-    platform: Name | None = None
+    platform: PlatformName | None = None
     """Whose quota rules apply, unless `fleet.platform` says. Default: its vendor's."""
     rate_limit_pool: Name | None = None
     """Models of one pool share their limits. Default: a pool of its own."""
     limits_reads: bool = False
-    """Cache reads count toward the input limit."""
+    """Cache reads count toward the limits on tokens. Default: as on its platform."""
     source: str = "the user"
     """Where the figures come from."""
     checked: Name | None = None

@@ -1,15 +1,15 @@
 """Rate-limit tiers."""
 
-from typing import Self
+from math import inf
+from typing import Any, Self
 
 from pydantic import model_validator
 
 from sim.base.errors import Problem
 from sim.base.units import Positive, Seconds, Settings
 from sim.models.data import facts
-from sim.models.profile import Profile
 
-RATE_LIMITS = ("rpm", "itpm", "otpm")
+RATE_LIMITS = ("rpm", "itpm", "otpm", "tpm")
 BATCH_POOL, FAST_POOL = " (batch)", " (fast)"  # how the names of these pools end
 
 
@@ -22,6 +22,8 @@ class Limits(Settings):
     """Uncached input tokens a minute. On OpenAI, Gemini and Haiku 3.5, cache reads count too."""
     otpm: Positive | None = None
     """Output tokens a minute."""
+    tpm: Positive | None = None
+    """Input and output tokens a minute together, as the platform weighs and reserves them."""
     burst: Seconds = 60
     """How many seconds of each limit can be saved up and used at once."""
 
@@ -32,22 +34,42 @@ class Limits(Settings):
         return self
 
 
-def tier_names() -> list[str]:
+def _tiers(platform: str | None = None) -> dict[str, Any]:
+    """Return a platform's tiers, or everyone's. No two platforms have a tier of the same name."""
+    listed = facts("tiers").items()
+    chosen = (keys["tiers"] for name, keys in listed if platform in (None, name))
+    return {name: tier for tiers in chosen for name, tier in tiers.items()}
+
+
+def tier_names(platform: str | None = None) -> list[str]:
     """List the tiers, lowest first."""
-    return list(facts("tiers")["tiers"])
+    return list(_tiers(platform))
+
+
+def tier_title(tier: str) -> str:
+    return str(_tiers()[tier]["title"])
 
 
 def spend_cap_usd(tier: str) -> float:
-    return float(facts("tiers")["tiers"][tier]["monthly_spend_cap_usd"])
+    """Return a tier's monthly cap, or infinity if we know of none."""
+    return float(_tiers().get(tier, {}).get("monthly_spend_cap_usd", inf))
 
 
-def pool_name(model: Profile) -> str:
-    return model.rate_limit_pool or model.name
-
-
-def tier_limits(tier: str, pool: str) -> Limits | None:
+def tier_limits(platform: str, tier: str, pool: str) -> Limits | None:
     """Return a tier's limits, or None if unpublished. We assume that fast mode has the same."""
     pool = pool.removesuffix(BATCH_POOL).removesuffix(FAST_POOL)
-    pools = facts("tiers")["tiers"][tier]["pools"]
-    figures = pools.get(facts("tiers")["borrowed"].get(pool, pool))
+    if tier not in (tiers := _tiers(platform)):
+        return None
+    figures = tiers[tier]["pools"].get(facts("tiers")[platform].get("borrowed", {}).get(pool, pool))
     return Limits.model_validate(figures) if figures else None
+
+
+def is_anthropic_pool(pool: str) -> bool:
+    return tier_limits("anthropic", tier_names("anthropic")[0], pool) is not None
+
+
+def second_hand_tiers(platform: str, pool: str) -> dict[str, str]:
+    """Return the note on a pool's tiers, if their figures are second hand."""
+    note = facts("tiers").get(platform, {}).get("second_hand")
+    is_listed = any(tier_limits(platform, tier, pool) for tier in tier_names(platform))
+    return {"tiers": note} if note and is_listed else {}

@@ -1,5 +1,6 @@
 """A fleet: many sessions at once, sharing rate limits."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,9 +10,13 @@ from sim.base import units
 from sim.base.errors import Problem, suggestion
 from sim.base.units import Count, Keyword, Name, Positive, Seconds, Settings, Share, Tokens, Weight
 from sim.models.catalog import folder_of
+from sim.models.quotas import Platform
 from sim.models.tiers import Limits, tier_names
 
 DAY_S = 86400.0
+_TIERS = Literal[
+    "start", "build", "scale", "tier-1", "tier-2", "tier-3", "tier-4", "tier-5", "default"
+]
 
 
 class Arrivals(Settings):
@@ -47,12 +52,13 @@ def _tier_or_limits(value: Any) -> str | Limits | None:
     tier = units.word("off" if value is None else value)
     if tier == "off":
         return Limits()
+    tier = re.sub(r"^tier[ _-]?", "tier-", str(tier))
     if tier not in tier_names():
         known = tier in ("evaluation", "custom")
         problem = "has no published limits" if known else "is not a tier"
         hint = suggestion(str(value), tier_names())
-        raise Problem(f"{str(value)[:40]!r} {problem}. {hint} Or give {{rpm, itpm, otpm}}.")
-    return str(tier)
+        raise Problem(f"{str(value)[:40]!r} {problem}. {hint} Or give {{rpm, itpm, otpm, tpm}}.")
+    return tier
 
 
 def _scenario_path(value: Any, info: ValidationInfo) -> Any:
@@ -83,11 +89,10 @@ class Fleet(Settings):
     days."""
     replications: Annotated[Count, Field(le=1000)] = 5
     """Independent runs, over which the intervals are taken."""
-    limits: Annotated[
-        str | Limits | None,
-        BeforeValidator(_tier_or_limits, Literal["start", "build", "scale"] | Limits),
-    ] = None
-    """A tier, or your own limits. If it is left out, `plan` finds the tier and `run` has no
+    platform: Annotated[Platform | None, BeforeValidator(lambda v: v, str | Platform)] = None
+    """Whose quota rules apply, as in `bedrock`. Default: each model's vendor's."""
+    limits: Annotated[str | Limits | None, BeforeValidator(_tier_or_limits, _TIERS | Limits)] = None
+    """A tier, or your own limits. If it is left out, `plan` finds what is needed and `run` has no
     limits."""
     on_limit: Annotated[Literal["queue", "retry"], Keyword] = "queue"
     """What a request over a limit does: wait in a queue, or get a 429 and retry as the SDK does."""

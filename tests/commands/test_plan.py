@@ -1,5 +1,7 @@
 """The tier that a load needs."""
 
+import re
+
 import numpy as np
 import pytest
 from support import ONE_CALL, fleet, sampled, written
@@ -74,3 +76,30 @@ def test_waiting_collapses_a_short_cache_and_a_long_one_holds_out():
 def test_bad_limits(model, keys, cause):
     with pytest.raises(sim.InputError, match=cause):
         plan_row(ONE_CALL, 10, model, **keys)
+
+
+def platform_plan(model, per_hour, **keys):
+    scenario = written([{"user": 50_000, "text": 100}], {"cache": "off"}, model, max_tokens="32k")
+    return sim.plan(fleet(scenario, per_hour, warmup=60, **keys))
+
+
+def test_openai_is_planned_in_its_own_tiers():
+    pytest.importorskip("genai_prices")
+    result = platform_plan("gpt-5.6-sol", 3600)  # 3M tokens a minute
+    row = result.summary.iloc[0]
+    assert (row.tier, row.spend_tier, row.binding_limit) == ("tier-4", "", "tpm")
+    assert row.max_sessions_per_hour == pytest.approx(4e6 / 50_000 * 60, rel=0.08)
+    assert list(result.outlook.tier) == ["tier-5", "tier-5"]
+    assert "need Tier 4 on OpenAI" in " ".join(repr(result).split())
+
+
+def test_a_platform_with_no_tiers_is_told_what_to_ask_for(tmp_path):
+    result = platform_plan("claude-sonnet-5", 3600, platform="bedrock")
+    row, text = result.summary.iloc[0], " ".join(repr(result).split())
+    used = 60 * (50_000 + 10 * 100)
+    assert used + row.peak_reserved_tokens / 2 < row.ask_tpm < 2 * used
+    assert (row.tier, row.holds, np.isnan(row.ask_itpm)) == ("custom", True, True)
+    assert "TPM on Bedrock" in text
+    assert not re.search(r"\b(start|build|scale) tier|ITPM|spend cap", text, re.IGNORECASE)
+    result.save(tmp_path)
+    assert repr(sim.load(tmp_path)) == repr(result)

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from sim.base.formats import count, percent, series
 from sim.commands.common.prompt_files import file_notes, file_warnings
+from sim.commands.common.quota_notes import quota_figures, quota_sources, quota_warnings
 from sim.commands.common.unused import unused_keys
 from sim.engine.config import REWORK_WEIGHTS, SessionConfig
 from sim.engine.experiment import Experiment, Variant
 from sim.models.images import image_tokens
 from sim.models.profile import Profile
+from sim.models.quotas import ANTHROPIC
 from sim.models.tiers import BATCH_POOL, FAST_POOL
 from sim.scenario.compatibility import thinks
 from sim.scenario.workload import Workload
@@ -87,6 +89,7 @@ def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
         f"{m.name}: {m.status}." for m in experiment.scenario.model if m.status.startswith("retire")
     ]
     found += [*unused_keys(experiment, variants), *file_warnings(variants)]
+    found += quota_warnings(experiment.fleet, variants) if experiment.fleet else ()
     return list(dict.fromkeys([*experiment.population.problems, *found]))
 
 
@@ -101,7 +104,9 @@ def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list
         "fast_mode": not any("fast" in (config.strategy.billing or ()) for config in configs),
         "image_limit": not any(config.has_media for config in configs),
         "limits_reads": not experiment.fleet,
-        "rate_limit_pool": not experiment.fleet,
+        "rate_limit_pool": not (
+            experiment.fleet and any(ANTHROPIC in v.platform for v in variants)
+        ),
         "task_budgets": not any(config.workload.task_budget for config in configs),
         "thinking_modes": not any(config.workload.thinking.mode == "off" for config in configs),
         "tool_prompt": not any(c.strategy.tool_search or c.workload.tool_files for c in configs),
@@ -129,6 +134,7 @@ def _clients(configs: Sequence[SessionConfig]) -> Iterator[str]:
 
 
 def _fleet_figures(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
+    yield from quota_figures(experiment.fleet, variants) if experiment.fleet else ()
     for variant in variants if experiment.fleet else ():
         if any(pool.endswith(BATCH_POOL) for pool in variant.rules.pools):
             yield (
@@ -235,4 +241,5 @@ def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str
     for model in _models(variants):
         date = f", as of {model.checked}" if model.checked else ""
         found.append(f"{model.name}: figures from {model.source}{date}.")
+    found += quota_sources(experiment.fleet, variants) if experiment.fleet else ()
     return list(dict.fromkeys(found))

@@ -10,12 +10,19 @@ import pandas as pd
 from sim.base.arrays import Array
 from sim.commands.common.statistics import UNKNOWN, Estimate, mean_of_replications
 from sim.engine.comparison import Comparison
+from sim.engine.experiment import Variant
 from sim.engine.replication import BUCKETS, Load, ReplicationStats, allowances
 from sim.models.tiers import RATE_LIMITS, Limits
 from sim.scenario.fleet import Fleet
 
 TOLERATED_FAILURES = 0.01
 _COLLAPSED = 1.25  # one replication this far over a limit has collapsed, whatever the others did
+
+
+def _held(minutes: Array, *buckets: str) -> Array:
+    """Return, by pool and minute, the most that was reserved at once and later refunded."""
+    fields = [f"{name}_held" for name in buckets if name in ("input", "total")]
+    return sum((minutes[name] for name in fields), np.zeros(minutes.shape))
 
 
 @dataclass(frozen=True)
@@ -64,9 +71,10 @@ class Service:
 
     @property
     def peaks(self) -> Array:
-        """By pool and limit, the busiest minute of any replication."""
+        """By pool and limit, the busiest minute of any replication, with what it had reserved."""
         peaks = [
-            [stats.minutes[name].max(axis=1) for name in BUCKETS] for stats in self.replications
+            [(stats.minutes[name] + _held(stats.minutes, name)).max(axis=1) for name in BUCKETS]
+            for stats in self.replications
         ]
         return np.max(peaks, axis=0).T
 
@@ -98,6 +106,13 @@ def by_limit(column: str, values: Iterable[Any]) -> dict[str, Any]:
     return dict(zip(map(column.format, RATE_LIMITS), values, strict=True))
 
 
+def _limit_names(variant: Variant) -> str:
+    """Name the limits that its platforms have, and any other that the scenario gives."""
+    usual = {name for quota in variant.rules.quotas for name in quota.limits}
+    given = {name for name in RATE_LIMITS for each in variant.limits if getattr(each, name)}
+    return " ".join(name for name in RATE_LIMITS if name in usual | given)
+
+
 def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
     service = service_of(comparison, row)
     calls = max(service.each("calls").sum(), 1)
@@ -108,6 +123,11 @@ def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
         **with_interval("monthly_cost", "_usd", service.monthly_cost_usd),
         **by_limit("{}_use_share", service.utilisation()),
         **by_limit("peak_{}", service.peaks.max(axis=0)),
+        "peak_reserved_tokens": max(
+            _held(stats.minutes, *BUCKETS).max(initial=0) for stats in service.replications
+        ),
+        "platform": comparison.variants[row].platform,
+        "rate_limits": _limit_names(comparison.variants[row]),
         "in_flight_mean": np.mean([stats.in_flight.mean() for stats in service.replications]),
         "rate_limited_share": service.each("rate_limited_share").mean(),
         "rejections_per_call": service.each("rejections").sum() / calls,
@@ -120,7 +140,7 @@ def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
 def timeline_table(comparison: Comparison) -> pd.DataFrame:
     """Tabulate the first replication by minute.
 
-    The use of each limit is that of its fullest pool.
+    The use of each limit is that of its fullest pool, with the most that it had reserved at once.
     """
     frames = []
     for variant, (stats, *_) in zip(comparison.variants, comparison.replications, strict=True):
@@ -128,7 +148,8 @@ def timeline_table(comparison: Comparison) -> pd.DataFrame:
         columns: dict[str, Any] = {**variant.labels, "minute": np.arange(minutes.shape[1])}
         for index, (name, bucket) in enumerate(zip(RATE_LIMITS, BUCKETS, strict=True)):
             columns[name] = minutes[bucket].sum(axis=0)
-            use = (minutes[bucket] / allowed[:, index, None]).max(axis=0)
+            taken = minutes[bucket] + _held(minutes, bucket)
+            use = (taken / allowed[:, index, None]).max(axis=0)
             columns[f"{name}_use_share"] = use if np.isfinite(allowed[:, index]).any() else np.nan
         columns["queue_mean_s"] = minutes["wait_s"].sum(axis=0) / minutes["requests"].sum(
             axis=0

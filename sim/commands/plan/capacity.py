@@ -24,6 +24,7 @@ from sim.models.tiers import Limits, spend_cap_usd, tier_names
 from sim.scenario.schema import MAX_SESSIONS
 
 CUSTOM = "custom"
+NO_CAP = ""  # the tier for spend, on a platform whose caps we do not know
 MOST_WORK = 3e6  # requests in a replication; a larger fleet is simulated to scale
 _RATE_PRECISION = 0.03
 
@@ -71,11 +72,18 @@ def published(variant: Variant) -> dict[str, list[Limits]]:
 
 
 def tier_rank(tier: str) -> int:
-    return [*tier_names(), CUSTOM].index(tier)
+    return [NO_CAP, *tier_names(), CUSTOM].index(tier)
 
 
-def spend_tier(monthly_usd: float) -> str:
-    return next((tier for tier in tier_names() if monthly_usd <= spend_cap_usd(tier)), CUSTOM)
+def highest_cap_usd(variant: Variant) -> float:
+    return max(map(spend_cap_usd, tier_names(variant.platform)), default=np.inf)
+
+
+def spend_tier(variant: Variant, monthly_usd: float) -> str:
+    if highest_cap_usd(variant) == np.inf:
+        return NO_CAP
+    tiers = tier_names(variant.platform)
+    return next((tier for tier in tiers if monthly_usd <= spend_cap_usd(tier)), CUSTOM)
 
 
 @dataclass(frozen=True)
@@ -94,7 +102,19 @@ class Need:
     @property
     def asked(self) -> list[Limits]:
         """The limits to ask for in each pool: enough for its busiest minute."""
-        return [Limits(**by_limit("{}", map(_rounded_up, each))) for each in self.unlimited.peaks]
+        asked = []
+        for quota, peaks in zip(
+            self.variant.rules.pools.values(), self.unlimited.peaks, strict=True
+        ):
+            enough = by_limit("{}", map(_rounded_up, peaks))
+            asked.append(Limits(**{name: enough[name] for name in quota.limits}))
+        return asked
+
+    @property
+    def ask_columns(self) -> dict[str, float]:
+        """The highest of each limit to ask for, or NaN where the platform has no such limit."""
+        asked = allowances(self.asked)
+        return by_limit("ask_{}", np.fmax.reduce(np.where(np.isfinite(asked), asked, np.nan)))
 
     @property
     def limits(self) -> list[Limits]:
@@ -145,7 +165,7 @@ class Planner:
         free = [Trial(replace(v, limits=[NO_LIMITS] * len(v.rules.pools)), load) for v in variants]
         unlimited = self.measure(free, "Measuring demand", replications)
         tiers, rate_tiers = [published(variant) for variant in variants], [CUSTOM] * len(variants)
-        for tier in tier_names():
+        for tier in [name for name in tier_names() if any(name in known for known in tiers)]:
             # Limits that the average demand already exceeds need no simulation.
             rows = [
                 row for row, known in enumerate(tiers)
@@ -158,7 +178,7 @@ class Planner:
             ):
                 rate_tiers[row] = tier if service.holds else CUSTOM
         return [
-            Need(variant, service, rate_tier, spend_tier(service.monthly_cost_usd.value))
+            Need(variant, service, rate_tier, spend_tier(variant, service.monthly_cost_usd.value))
             for variant, service, rate_tier in zip(variants, unlimited, rate_tiers, strict=True)
         ]
 

@@ -108,7 +108,7 @@ def outlook_table(planner: Planner, variants: Sequence[Variant], load: Load) -> 
         grown = planner.sized(load, load.per_hour * times) if load.per_hour else load
         for need in planner.needs(variants, grown, _REPLICATIONS):
             monthly_usd = need.unlimited.monthly_cost_usd.value * (1 if load.per_hour else times)
-            need = replace(need, spend_tier=spend_tier(monthly_usd))
+            need = replace(need, spend_tier=spend_tier(need.variant, monthly_usd))
             row = {**need.variant.labels, "times": times}
             row |= {name: getattr(need, name) for name in ("tier", "rate_tier", "spend_tier")}
             row["monthly_cost_usd"] = monthly_usd

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from sim.base.formats import between, count, duration, percent, plural, usd
+from sim.base.formats import between, count, duration, percent, plural, series, usd
 from sim.commands.common.findings import ComparisonFindings, Verdict
 from sim.commands.common.pages import basics, comparison, verdict
-from sim.commands.common.pages.fleet import fleet_table, fleet_warnings
-from sim.models.tiers import RATE_LIMITS
+from sim.commands.common.pages.fleet import fleet_table, fleet_warnings, limits_in, limits_of
+from sim.models.quotas import ANTHROPIC, platform_title
+from sim.models.tiers import RATE_LIMITS, tier_title
 from sim.report.document import Chart, Column, Headline, Items, Part, Row, Section, listed, table
 from sim.results.findings import FleetSettings
 from sim.results.study import Study
@@ -17,6 +18,7 @@ _LIMITS = {
     "rpm": "requests a minute",
     "itpm": "input tokens a minute",
     "otpm": "output tokens a minute",
+    "tpm": "tokens a minute",
     "spend": "the monthly spend cap",
 }
 
@@ -30,23 +32,56 @@ def _load_phrase(fleet: FleetSettings) -> tuple[str, str]:
 
 
 def _limits_phrase(row: Row, prefix: str) -> str:
-    limits = {name.upper(): row[f"{prefix}_{name}"] for name in RATE_LIMITS}
+    limits = {name.upper(): row[f"{prefix}_{name}"] for name in limits_of(row)}
     return ", ".join(
         f"{count(limit) if limit < float('inf') else 'unlimited'} {name}"
         for name, limit in limits.items()
+        if pd.notna(limit)
     )
 
 
-def _headroom(row: Row, fleet: FleetSettings) -> Iterator[str]:
-    if fleet.limits is None and row["tier"] == "custom":
+def _is_anthropic(row: Row) -> bool:
+    """Results from before there were platforms have no such column."""
+    return bool(row.get("platform", ANTHROPIC) == ANTHROPIC)
+
+
+def _tier_phrase(row: Row, fleet: FleetSettings) -> str:
+    if isinstance(fleet.limits, dict):
+        tier = "the given limits"
+    elif row["tier"] != "custom":
+        tier = tier_title(row["tier"])
+    else:
+        tier = "a custom tier" if _is_anthropic(row) else _limits_phrase(row, "ask")
+    if _is_anthropic(row):
+        return tier
+    return f"{tier} on {series([platform_title(name) for name in row['platform'].split('+')])}"
+
+
+def _what_to_ask(row: Row, fleet: FleetSettings) -> Iterator[str]:
+    is_custom = fleet.limits is None and row["tier"] == "custom"
+    if is_custom and _is_anthropic(row):
         if row["rate_tier"] != "custom":
             yield (
                 f"The {row['rate_tier'].title()} tier's rate limits would do, but no published "
                 "spend cap covers the bill."
             )
         yield f"Ask for {_limits_phrase(row, 'ask')} and a spend cap above the bill."
+    elif is_custom:
+        why = "No published tier is enough" if row["has_tiers"] else "We know of no tiers there"
+        yield f"{why}, so ask for those limits. They cover the busiest minute."
     else:
         yield f"The tightest limit is {_LIMITS[row['binding_limit']]}."
+        if not _is_anthropic(row):
+            yield f"To cover the busiest minute, ask for {_limits_phrase(row, 'ask')}."
+    if reserved := row.get("peak_reserved_tokens"):
+        yield (
+            f"Requests in flight reserve up to {count(reserved)} tokens more than they use. A "
+            "lower workload.max_tokens reserves less."
+        )
+
+
+def _headroom(row: Row, fleet: FleetSettings) -> Iterator[str]:
+    yield from _what_to_ask(row, fleet)
     if row["stable"]:
         wait, allowed = duration(row["queue_p95_s"]), duration(fleet.max_wait)
         yield f"The p95 wait is {wait}, against {allowed} allowed."
@@ -74,11 +109,10 @@ def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iter
     interval = between(
         row["monthly_cost_ci_low_usd"], row["monthly_cost_ci_high_usd"], usd, row["sessions"]
     )
-    tier = "a custom tier" if row["tier"] == "custom" else f"the {row['tier'].title()} tier"
     verb = "need" if fleet.limits is None else "fit" if row["holds"] else "do not fit"
     yield Headline(
         f"With the {row['strategy']} strategy on {row['model']}, {load} {verb} "
-        f"{'the given limits' if isinstance(fleet.limits, dict) else tier}. The bill is "
+        f"{_tier_phrase(row, fleet)}. The bill is "
         f"{usd(row['monthly_cost_usd'])} a month{interval}, at {month}."
     )
     is_tie, completed = found.outcome == "tie", row["completed_share"]
@@ -113,7 +147,7 @@ def _collapse(row: Row, with_model: bool) -> str:
     )
 
 
-def _fleet_assumptions(fleet: FleetSettings) -> Iterator[str]:
+def _fleet_assumptions(fleet: FleetSettings, rows: list[Row]) -> Iterator[str]:
     burst_s = fleet.limits["burst"] if isinstance(fleet.limits, dict) else 60
     retry = f"get a 429, and retry up to {fleet.max_retries} times"
     policy = "wait first in, first out" if fleet.on_limit == "queue" else retry
@@ -121,9 +155,13 @@ def _fleet_assumptions(fleet: FleetSettings) -> Iterator[str]:
         f"Each limit is a token bucket that holds {duration(burst_s)} of its allowance, and starts "
         f"full. Requests over a limit {policy}."
     )
-    yield "Output counts against its limit when the request starts."
+    if "otpm" in limits_of(*rows):
+        yield "Output counts against its limit when the request starts."
     yield "The API's limits on sudden rises in traffic are not simulated."
-    yield "Tier limits and spend caps are the published ones, and no other traffic shares them."
+    if any(map(_is_anthropic, rows)):
+        yield "Tier limits and spend caps are the published ones, and no other traffic shares them."
+    else:
+        yield "No other traffic shares the limits."
     if not fleet.arrivals["burst"]:
         yield (
             f"Arrivals are random. Each of {plural(fleet.replications, 'replication')} measures "
@@ -138,16 +176,28 @@ def _fleet_assumptions(fleet: FleetSettings) -> Iterator[str]:
         )
 
 
+def _tier_columns(rows: list[Row]) -> dict[str, Column]:
+    if any(row["spend_tier"] for row in rows):
+        return {
+            "tier needed": "tier",
+            "tier for rate limits": "rate_tier",
+            "tier for spend": "spend_tier",
+        }
+    return {"tier needed": "rate_tier"} if any(row["has_tiers"] for row in rows) else {}
+
+
 def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
     findings, summary = study.findings, basics.shown_summary(study)
     fleet, name = findings.fleet, basics.name_column(summary)
     assert fleet
     for each in findings.verdicts:
         yield Section("", list(_answer(each, summary, fleet)))
-    tiers: dict[str, Column] = {
-        "tier needed": "tier",
-        "tier for rate limits": "rate_tier",
-        "tier for spend": "spend_tier",
+    rows: list[Row] = list(summary.to_dict("records"))
+    tiers, limits = _tier_columns(rows), limits_in(summary)
+    asks: dict[str, Column] = {
+        f"{limit.upper()} to ask for": (f"ask_{limit}", count)
+        for limit in limits
+        if not all(map(_is_anthropic, rows)) and summary[f"ask_{limit}"].count()
     }
     bill: dict[str, Column] = {"monthly bill": ("monthly_cost_usd", usd)}
     service: dict[str, Column] = {
@@ -160,7 +210,9 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
         "extra steps": ("extra_steps_share", percent),
         **basics.completed_column(summary),
     }
-    for columns in (tiers | bill, service):
+    if fleet.limits is None and not tiers:  # each limit was sized to the load, so none comes first
+        del service["limit reached first"]
+    for columns in (tiers | asks | bill, service):
         yield Section("", [table(summary, name | columns, mark="recommended")])
     yield comparison.set_aside(study)
     yield listed("Warnings", [*fleet_warnings(summary), *findings.warnings], warns=True)
@@ -169,7 +221,7 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
     )
 
     peaks: dict[str, Column] = {
-        f"peak {limit.upper()}": (f"peak_{limit}", count) for limit in RATE_LIMITS
+        f"peak {limit.upper()}": (f"peak_{limit}", count) for limit in limits
     }
     grown: dict[str, Column] = {"load": lambda row: f"{row['times']}x", **tiers}
     outlook = table(study.table("outlook"), name | grown | peaks | bill)
@@ -180,5 +232,5 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
     yield Section("What happens past the limits", parts if collapses else [])
     parts = [*basics.strategy_tables(summary, findings), Chart("tokens")]
     yield Section("For one session", parts, brief=False)
-    yield listed("How the fleet is modelled", _fleet_assumptions(fleet), brief=False)
+    yield listed("How the fleet is modelled", _fleet_assumptions(fleet, rows), brief=False)
     yield from basics.closing(findings, "plan scenario.yaml")

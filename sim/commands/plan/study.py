@@ -18,11 +18,20 @@ from sim.commands.common.statistics import Estimate
 from sim.commands.common.study import ComparisonStudy, basic_findings
 from sim.commands.common.summary import summary_table
 from sim.commands.common.verdicts import verdicts
-from sim.commands.plan.capacity import CUSTOM, Need, Planner, published, spend_tier, tier_rank
+from sim.commands.plan.capacity import (
+    CUSTOM,
+    Need,
+    Planner,
+    highest_cap_usd,
+    published,
+    spend_tier,
+    tier_rank,
+)
 from sim.commands.plan.curves import collapses, curves_table, outlook_table
 from sim.engine.comparison import Comparison, check_size, scenario_load
 from sim.engine.experiment import Experiment
 from sim.engine.replication import allowances, limits_by_pool
+from sim.models.quotas import ANTHROPIC
 from sim.models.tiers import RATE_LIMITS, spend_cap_usd, tier_names
 from sim.results.study import TableMakers
 from sim.scenario.schema import Scenario
@@ -43,7 +52,7 @@ def _binding_limit(need: Need, service: Service, cap_usd: float, found: bool) ->
     if found and lead > 0:
         return "spend"
     if (lead == 0) if found else service.holds:
-        cap_usd = spend_cap_usd(tier_names()[-1]) if found and need.tier == CUSTOM else cap_usd
+        cap_usd = highest_cap_usd(need.variant) if found and need.tier == CUSTOM else cap_usd
         uses["spend"] = service.monthly_cost_usd.value / cap_usd
     return max(uses, key=uses.__getitem__)
 
@@ -52,11 +61,11 @@ def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
     fleet, monthly_usd = service.fleet, service.monthly_cost_usd.value
     given = fleet.limits
     if given is None:  # waits under the tier's limits can add to the bill
-        need = replace(need, spend_tier=spend_tier(monthly_usd))
+        need = replace(need, spend_tier=spend_tier(need.variant, monthly_usd))
     tier = need.tier if given is None else given if isinstance(given, str) else CUSTOM
-    cap_usd = np.inf if tier == CUSTOM else spend_cap_usd(tier)
+    cap_usd = spend_cap_usd(tier)
     # Where a custom tier is needed for the spend, what the highest published cap would allow.
-    spend_cap = spend_cap_usd(tier_names()[-1]) if given is None and tier == CUSTOM else cap_usd
+    spend_cap = highest_cap_usd(need.variant) if given is None and tier == CUSTOM else cap_usd
     session_usd = need.unlimited.monthly_cost_usd.value / service.sessions_per_month
     unlimited = Estimate(np.inf, np.inf, np.inf)
     highest = statistics.mean_of_replications(rates) if np.isfinite(rates).all() else unlimited
@@ -70,7 +79,8 @@ def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
         **with_interval("max_sessions", "_per_hour", highest),
         "spend_cap_usd": spend_cap,
         "spend_sessions_per_hour": spend_cap / hourly_usd if hourly_usd else np.inf,
-        **by_limit("ask_{}", allowances(need.asked).max(axis=0)),
+        "has_tiers": bool(published(need.variant) or need.spend_tier),
+        **need.ask_columns,
         **by_limit("limit_{}", allowances(service.limits).min(axis=0)),
     }
 
@@ -79,8 +89,9 @@ def _check(experiment: Experiment) -> None:
     if experiment.fleet is None:
         raise Problem("plan needs one, such as `fleet: {arrivals: {per_hour: 500}}`.", "fleet")
     for variant in experiment.variants:
-        if experiment.fleet.limits is None and not published(variant):
-            limits_by_pool(variant, tier_names()[0])  # raises, naming the pool
+        needs_tier = experiment.fleet.limits is None and variant.platform == ANTHROPIC
+        if needs_tier and not published(variant):
+            limits_by_pool(variant, tier_names(ANTHROPIC)[0])  # raises, naming the pool
         limits_by_pool(variant, experiment.fleet.limits)
 
 

@@ -34,7 +34,9 @@ class Interleaved:
         )
         self.states = np.zeros(len(script.spans), STATE)
         self.traffic = new_traffic(
-            sharing or Sharing([Limits.model_construct()] * len(rules.pools), 0), len(script.spans)
+            sharing or Sharing([Limits.model_construct()] * len(rules.pools), 0),
+            rules,
+            len(script.spans),
         )
         self._world = (self.inputs, self.memory, self.traffic, self.states)
         self._arrive = specialised(

@@ -6,8 +6,10 @@ from math import ceil
 
 import numpy as np
 
+from sim.engine.drivers.rules import Rules
 from sim.kernel import records
 from sim.kernel.records import Array, Traffic, record, stack
+from sim.models.quotas import Quota
 from sim.models.tiers import Limits
 
 _NO_LIMIT = 1e18
@@ -29,18 +31,36 @@ def _bucket(per_minute: float | None, burst_s: float) -> Array:
     return record(records.BUCKET, per_s=per_s, capacity=per_s * burst_s, level=per_s * burst_s)
 
 
-def _pool(limits: Limits) -> Array:
+def _pool(limits: Limits, quota: Quota) -> Array:
     return record(
         records.POOL,
         updated_s=-1e9,
-        limited=any((limits.rpm, limits.itpm, limits.otpm)),
-        requests=_bucket(limits.rpm, limits.burst),
+        limited=any((limits.rpm, limits.itpm, limits.otpm, limits.tpm)),
+        requests=_bucket(limits.rpm, min(limits.burst, quota.rpm_burst or limits.burst)),
         input=_bucket(limits.itpm, limits.burst),
         output=_bucket(limits.otpm, limits.burst),
+        total=_bucket(limits.tpm, limits.burst),
     )
 
 
-def new_traffic(sharing: Sharing, sessions: int) -> Traffic:
+def _quota(quota: Quota) -> Array:
+    return record(
+        records.QUOTA,
+        **{name: value for name, value in quota._asdict().items() if name.endswith("_weight")},
+        reserved_tokens=quota.reserved_tokens,
+        reserves_input=quota.reserves == "itpm",
+        reserves_total=quota.reserves == "tpm",
+        reserves_larger=quota.reservation == "larger",
+        reserves_reads=quota.reserves_reads,
+        refunds=quota.refunds and quota.reserves != "off",
+        rejected_uses_requests="rpm" in quota.charges_rejected,
+        rejected_uses_total="tpm" in quota.charges_rejected,
+    )
+
+
+def new_traffic(sharing: Sharing, rules: Rules, sessions: int) -> Traffic:
+    # A session waits for each response, so it is owed at most one refund in a pool.
+    most_refunds = sessions if any(quota.refunds for quota in rules.quotas) else 0
     minutes = ceil(min(sharing.measured_s, _LONGEST_RECORD_S) / 60)
     scheduler = record(records.SCHEDULER, measure_to_s=sharing.measured_s)
     if sharing.max_retries is not None:
@@ -48,9 +68,11 @@ def new_traffic(sharing: Sharing, sessions: int) -> Traffic:
     return Traffic(
         scheduler=scheduler,
         heap=np.zeros(2 * sessions + 2, records.TICKET),  # each may also hold a cancelled ticket
-        pools=stack(records.POOL, map(_pool, sharing.limits)),
+        pools=stack(records.POOL, map(_pool, sharing.limits, rules.pools.values())),
         minutes=np.zeros((len(sharing.limits), minutes), records.MINUTE),
         waits=np.zeros(records.WAIT_BINS, np.int64),
+        quotas=stack(records.QUOTA, map(_quota, rules.quotas)),
+        refunds=np.zeros((len(sharing.limits), most_refunds + 1), records.TICKET),
     )
 
 

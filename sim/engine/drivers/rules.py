@@ -12,7 +12,7 @@ from sim.kernel.history import rework
 from sim.kernel.records import EDIT, MODEL, PRICE, SETUP, TOOL, Array, record, stack
 from sim.models.images import image_tokens, most_images
 from sim.models.profile import TOKEN_KINDS, Price, Profile
-from sim.models.tiers import pool_name
+from sim.models.quotas import Platform, Quota, quota_for
 from sim.scenario.compatibility import size_ratio, thinking_mode
 from sim.scenario.edits import Compact
 
@@ -81,9 +81,16 @@ def _optional_features(config: SessionConfig) -> dict[str, Any]:
 class Rules:
     """Some configs, as the kernel's records. A span's `setup` is the position of its config."""
 
-    def __init__(self, configs: Sequence[SessionConfig], exposure: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        configs: Sequence[SessionConfig],
+        exposure: Sequence[int] = (),
+        platform: Platform | None = None,
+    ) -> None:
+        self._platform = platform
+        self.quotas: list[Quota] = []  # for each model
         self.model_names: list[str] = []
-        self.pools: list[str] = []
+        self.pools: dict[str, Quota] = {}  # by name, the rules of its first model
         self.functions: list[Callable[..., Any] | None] = [
             config.strategy.custom for config in configs
         ]
@@ -107,8 +114,8 @@ class Rules:
 
     def _add_model(self, model: Profile, config: SessionConfig) -> int:
         cache, speed = model.cache_rules, model.speed
-        if pool_name(model) not in self.pools:
-            self.pools.append(pool_name(model))
+        self.quotas.append(quota := quota_for(model, config.workload.max_tokens, self._platform))
+        self.pools.setdefault(quota.pool, quota)
         self.model_names.append(model.name)
         self._models.append(
             record(
@@ -132,11 +139,10 @@ class Rules:
                 output_s=1 / speed.output,
                 max_images=most_images(config.workload.image_size, model),
                 max_bytes=model.max_request_bytes,
-                pool=self.pools.index(pool_name(model)),
+                pool=list(self.pools).index(quota.pool),
                 binds_thinking=model.binds_thinking,
                 soft_overflow=model.soft_overflow,
                 context_aware=model.context_aware,
-                limits_reads=model.limits_reads,
             )
         )
         return len(self._models) - 1

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from sim.base.formats import count, duration, percent
 from sim.commands.common.charts.series import cut_note, leading, rows_of, series_of
 from sim.commands.common.findings import ComparisonFindings
-from sim.models.tiers import RATE_LIMITS
+from sim.commands.common.pages.fleet import limits_in
 from sim.report.style import LIMIT, Canvas, label_axis
 from sim.results.study import Study
 
@@ -40,17 +40,22 @@ def _recommended(study: Study[ComparisonFindings], canvas: Canvas) -> dict[str, 
 
 def limits(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     best, timeline = _recommended(study, canvas), study.table("timeline")
-    limited = [timeline[f"{name}_use_share"].count() > 0 for name in RATE_LIMITS]
-    tightest = max(RATE_LIMITS, key=lambda name: best[f"{name}_use_share"])
-    claim = f"{best['label']} peaks at {count(best['peak_itpm'])} counted input tokens a minute"
+    names = limits_in(study.table("summary"))
+    limited = [timeline[f"{name}_use_share"].count() > 0 for name in names]
+    tightest = max(names, key=lambda name: best[f"{name}_use_share"])
+    peak, kind = ("peak_itpm", "input tokens") if "itpm" in names else ("peak_tpm", "tokens")
+    claim = f"{best['label']} peaks at {count(best[peak])} counted {kind} a minute"
     if any(limited):
         use = percent(best[f"{tightest}_use_share"])
         claim = f"On average, {best['label']} needs {use} of its {tightest.upper()} limit"
     note = (
         "Each strategy is shown against the limits that it runs under." if any(limited) else ""
     ) + cut_note(study.table("summary"))
-    panels = canvas.start(claim, note, 5.2, (3, 1), sharex=True)
-    pairs = zip(RATE_LIMITS, limited, strict=True)
+    if best.get("peak_reserved_tokens"):
+        note += " The lines include reservations that are later refunded; the average does not."
+    height = 1.6 + 1.2 * len(names)
+    panels = canvas.start(claim, note.strip(), height, (len(names), 1), sharex=True)
+    pairs = zip(names, limited, strict=True)
     shown = [(name, has) for name, has in pairs if len(panels) > 1 or name == tightest]
     _over_time(study, canvas, panels, [f"{name}_use_share" if has else name for name, has in shown])
     for axes, (name, has_limit) in zip(panels, shown, strict=True):

@@ -6,7 +6,18 @@ import pandas as pd
 
 from sim.base.formats import duration, percent, usd
 from sim.commands.common.pages import basics
-from sim.report.document import Column, Part, table
+from sim.models.tiers import RATE_LIMITS
+from sim.report.document import Column, Part, Row, table
+
+
+def limits_of(*rows: Row) -> list[str]:
+    """List the rate limits that apply to these rows. Older results had Anthropic's three."""
+    named = " ".join(row.get("rate_limits", "rpm itpm otpm") for row in rows).split()
+    return [name for name in RATE_LIMITS if name in named]
+
+
+def limits_in(summary: pd.DataFrame) -> list[str]:
+    return limits_of(*summary.to_dict("records"))
 
 
 def fleet_table(summary: pd.DataFrame) -> list[Part]:
@@ -15,9 +26,7 @@ def fleet_table(summary: pd.DataFrame) -> list[Part]:
         "stable": lambda row: "yes" if row["stable"] else "no",
         "mean wait": ("queue_mean_s", duration),
         "p95 wait": ("queue_p95_s", duration),
-        "RPM used": ("rpm_use_share", percent),
-        "ITPM used": ("itpm_use_share", percent),
-        "OTPM used": ("otpm_use_share", percent),
+        **{f"{name.upper()} used": (f"{name}_use_share", percent) for name in limits_in(summary)},
         "monthly bill": ("monthly_cost_usd", usd),
     }
     return [table(summary, columns)]
@@ -38,8 +47,9 @@ def fleet_warnings(summary: pd.DataFrame) -> Iterator[str]:
                 "their requests, or of their sub-agents', gets a 429 on its last try."
             )
         if row["oversized_calls"]:
+            limit = "token" if "tpm" in limits_of(row) else "input"
             yield (
-                f"{name}: {row['oversized_calls']:,} requests are larger than the input limit "
+                f"{name}: {row['oversized_calls']:,} requests are larger than the {limit} limit "
                 "ever allows at once. We assume that each waits for the full allowance, and then "
                 "overdraws it. The API may refuse them."
             )
