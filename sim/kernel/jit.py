@@ -62,6 +62,12 @@ def helper(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def rare(function: Function) -> Function:
+    """Compile a helper that few steps call. Left out of line, it does not slow the others."""
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
+
+
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba notices edits only to the function's own file, so put a hash of all files in its name.

@@ -106,7 +106,8 @@ SETUP = layout(
     " deferred_tokens search_query search_result",
     "unlogged_share ping_every_s ping_share ping_limit_s loss_at_turn loss_in_turn",
     "thinks interleaves keeps_retrieved clears pings_after_end custom logged replaces_compactions"
-    " replaces_pings steady_prefix keeps_originals compacts_idle end_is_unknown",
+    " replaces_pings steady_prefix keeps_originals compacts_idle end_is_unknown"
+    " counts_messages breaks_cache",
     exposure=(np.int64, MAX_EXPOSURES),
 )
 

@@ -15,7 +15,7 @@ from sim.kernel.history.edits import clear_thinking, gate_is_open, is_triggered,
 from sim.kernel.history.logged import begin_logged_step, order_logged_compaction, skip_refetching
 from sim.kernel.history.rework import is_thrashing, owes_a_step, repay_step
 from sim.kernel.history.units import prompt_tokens
-from sim.kernel.jit import entry, helper
+from sim.kernel.jit import entry, helper, rare
 from sim.kernel.records import Array, Inputs, Memory, Record, Rows
 from sim.kernel.requests.billing import add_fees, bill, note_what_was_seen, write_row
 from sim.kernel.requests.cache import change_prefix, leave_entries, lifetime_s, quote
@@ -101,7 +101,7 @@ def ping_is_due(state: Record, setup: Record, model: Record) -> bool:
     return True
 
 
-@helper
+@rare
 def compacts_while_idle(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> bool:
     """Order a compaction just before the cache expires, if the user is still away then."""
     state["may_idle"] = False
@@ -122,6 +122,16 @@ def compacts_while_idle(inputs: Inputs, memory: Memory, state: Record, setup: Re
 
 
 @helper
+def break_cache(state: Record, setup: Record, step: Record) -> None:
+    """Apply a prefix that changes at each turn, and the losses that the client causes."""
+    if step["starts_turn"] and setup["prefix_changes"] == codes.EACH_TURN:
+        change_prefix(state)
+    state["loss_due"] += setup["loss_at_turn"] if step["starts_turn"] else setup["loss_in_turn"]
+    if state["loss_due"] >= 1:
+        state["loses_cache"], state["loss_due"] = True, state["loss_due"] - 1
+
+
+@helper
 def begin(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
     skip_refetching(inputs, state)
     step = inputs.steps[state["step"]]
@@ -131,12 +141,11 @@ def begin(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
     state["requests_before_step"] = state["requests"]
     state["turn"] += step["starts_turn"]
     state["opens_turn"] = step["starts_turn"]
-    changes_now = step["starts_turn"] and setup["prefix_changes"] == codes.EACH_TURN
-    if changes_now or (step["changes_prefix"] and not setup["steady_prefix"]):
+    if step["changes_prefix"] and not setup["steady_prefix"]:
         change_prefix(state)
-    state["loss_due"] += setup["loss_at_turn"] if step["starts_turn"] else setup["loss_in_turn"]
-    state["loses_cache"] = step["cache_lost"] or state["loss_due"] >= 1
-    state["loss_due"] -= state["loss_due"] >= 1
+    state["loses_cache"] = step["cache_lost"]
+    if setup["breaks_cache"]:
+        break_cache(state, setup, step)
     if step["user"] > 0:
         append_user(memory, state, setup, step)
     if setup["logged"]:
@@ -152,6 +161,11 @@ def trim_all(
         if gate_is_open(state, inputs.edits[position]):
             model = inputs.models[state["model"]]
             trim(memory, state, setup, inputs.edits[position], model, inputs.tools)
+
+
+@rare
+def clear_a_copy(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> None:
+    trim_all(inputs, memory, state, setup, setup["end_compact"], setup["end_edit"])
 
 
 @helper
@@ -177,7 +191,7 @@ def next_compaction(inputs: Inputs, memory: Memory, state: Record, setup: Record
             if state["order"]["open"]:
                 return
     if setup["keeps_originals"]:
-        trim_all(inputs, memory, state, setup, setup["end_compact"], setup["end_edit"])
+        clear_a_copy(inputs, memory, state, setup)
     if state["postponed"] != codes.NONE and prompt_tokens(state) >= state["postponed_at"]:
         order_logged_compaction(state, inputs.logged[state["postponed"]])
     state["phase"] = codes.CALLING

@@ -109,3 +109,14 @@ def tools(config: SessionConfig) -> Array:
         caps = [capping.tools.get(name, capping.max) for name in names]
         found["result_cap"] = [cap if isinstance(cap, int) else UNLIMITED for cap in caps]
     return found
+
+
+def counts_messages(edit: Array) -> bool:
+    own = edit[0]
+    has_target = 0 < own["target_messages"] < UNLIMITED
+    return bool(
+        has_target
+        or own["trigger"]["messages"]
+        or own["keep"]["messages"]
+        or own["keep"]["message_share"]
+    )

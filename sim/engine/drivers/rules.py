@@ -189,6 +189,8 @@ class Rules:
             compacts_idle=any(edit.when == "idle" for edit in strategy.compact),
             end_is_unknown=config.end_is_unknown,
             ping_share=PING_SHARE_OF_LIFETIME,
+            counts_messages=any(map(edit_records.counts_messages, self._edits[first_edit:])),
+            breaks_cache=bool(strategy.cache_loss) or workload.prefix_changes == "turn",
             messages_for_calls=for_calls,
             messages_for_text=for_text,
             messages_per_call=per_call,

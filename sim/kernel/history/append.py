@@ -97,11 +97,12 @@ def capped(state: Record, setup: Record, tool: Record, result: int) -> int:
 @helper
 def count_messages(state: Record, setup: Record, unit: Record) -> None:
     """Count a response that calls tools, and its results, as the client does."""
-    calls = unit["end_use"] - unit["first_use"]
-    messages = setup["messages_for_calls"] + setup["messages_per_call"] * calls
-    messages += setup["messages_for_text"] * (unit["text"] > 0)
-    state["messages"] += messages - unit["messages"]
-    unit["messages"] = messages
+    if setup["counts_messages"]:
+        calls = unit["end_use"] - unit["first_use"]
+        messages = setup["messages_for_calls"] + setup["messages_per_call"] * calls
+        messages += setup["messages_for_text"] * (unit["text"] > 0)
+        state["messages"] += messages - unit["messages"]
+        unit["messages"] = messages
 
 
 @helper

@@ -12,7 +12,7 @@ from sim.kernel.history.units import (
     invalidate,
     reset_unit,
 )
-from sim.kernel.jit import helper
+from sim.kernel.jit import helper, rare
 from sim.kernel.records import Array, Memory, Record
 
 
@@ -113,7 +113,7 @@ def leave_tail_unsent(memory: Memory, state: Record) -> None:
         order["unsent_thinking"] += unit["thinking"]
 
 
-@helper
+@rare
 def order_compaction(memory: Memory, state: Record, setup: Record, edit: Record) -> None:
     """Order the compaction that an edit calls for. With no `calls_left`, it needs no request."""
     order, summariser = state["order"], edit["summariser"]
@@ -154,7 +154,7 @@ def restore_cleared(memory: Memory, state: Record, setup: Record, tools: Array) 
     requeue_clearable(memory, state, setup, tools)
 
 
-@helper
+@rare
 def summarise(memory: Memory, state: Record, setup: Record, tools: Array) -> None:
     """Carry out `state["order"]`: replace the history with a summary and any newest messages."""
     order = state["order"]
