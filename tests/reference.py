@@ -212,7 +212,9 @@ class Session:
             too_old = self.turn - blocks[0].turn >= edit.get("keep_turns", inf)
             too_large = triggered and min(self.margins(edit.get("target", trigger))) > 0
             is_stump = (
-                first_dropped < inf and blocks[0].kind != "user" and blocks[0].turn < newest_turn
+                (triggered or first_dropped < inf)
+                and blocks[0].kind != "user"
+                and blocks[0].turn < newest_turn
             )
             if not (too_old or too_large or (is_stump and edit.get("whole_turns"))):
                 break

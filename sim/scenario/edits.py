@@ -88,8 +88,8 @@ class Fifo(Settings):
     keep_turns: Count | None = None
     """Also drop all but the last N turns, the current one included."""
     whole_turns: bool = False
-    """Having cut into a turn, drop the rest of it too, unless it is the newest that has a response
-    (with `when: new_turn`) or the current one."""
+    """When it fires, go on dropping up to a user's message, but leave the current turn alone. With
+    `when: new_turn`, leave the turn that has just ended too."""
     keep_first: bool = True
     """Never drop the session's first user message."""
     when: When = "always"

@@ -160,7 +160,7 @@ def fifo(memory: Memory, state: Record, setup: Record, edit: Record) -> int:
             prompt_tokens(state) > edit["target"] or state["messages"] > edit["target_messages"]
         )
         too_old = state["turn"] - memory.units[index]["turn"] >= edit["keep_turns"]
-        is_cut = changed != codes.NONE and memory.units[index]["kind"] != codes.USER
+        is_cut = (triggered or changed != codes.NONE) and memory.units[index]["kind"] != codes.USER
         is_stump = is_cut and edit["whole_turns"] and memory.units[index]["turn"] < newest_turn
         if not (too_large or too_old or is_stump):
             break

@@ -42,12 +42,15 @@ strategy:
       when: new_turn
       whole_turns: true
       keep_first: =true if SlidingWindowConversationManager.pin_first else false
-      trigger:  # it trims before the user's new message is added, and pins on top of the window
+      # It trims before the user's new message is added, and pins on top of the window.
+      trigger: {messages: =(SlidingWindowConversationManager.window_size or 40) + 1}
+      target:
         messages: =(SlidingWindowConversationManager.window_size or 40) + 1 + (SlidingWindowConversationManager.pin_first or 0)
     - if: =SlidingWindowConversationManager.per_turn
       whole_turns: true
       keep_first: =true if SlidingWindowConversationManager.pin_first else false
-      trigger:
+      trigger: {messages: =SlidingWindowConversationManager.window_size}
+      target:
         messages: =SlidingWindowConversationManager.window_size + (SlidingWindowConversationManager.pin_first or 0)
     - if: =not (SummarizingConversationManager or context_manager)
       trigger: =run.max_input - 4096
