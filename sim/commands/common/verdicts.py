@@ -47,7 +47,7 @@ def _first(low: int, high: int, passes: Callable[[int], bool]) -> int:
     return high
 
 
-class _Probe:
+class Probe:
     """Runs altered variants on a few of the sessions, to see how the cost responds."""
 
     def __init__(self, experiment: Experiment) -> None:
@@ -117,7 +117,7 @@ class _Probe:
 
 
 def _rework_test(
-    comparison: Comparison, probe: _Probe, found: Recommendation[int], rivals: list[int]
+    comparison: Comparison, probe: Probe, found: Recommendation[int], rivals: list[int]
 ) -> BreakEvenRework | None:
     """Find the break-even of the best against the baseline, or else of its nearest rival."""
     pairs = [(found.best, found.baseline), *((row, found.best) for row in rivals)]
@@ -139,7 +139,7 @@ def _rework_test(
     return None
 
 
-def _sliding_costs(comparison: Comparison, probe: _Probe, rows: list[int]) -> list[SlidingCost]:
+def _sliding_costs(comparison: Comparison, probe: Probe, rows: list[int]) -> list[SlidingCost]:
     found = []
     for row in rows:
         variant = comparison.variants[row]
@@ -180,7 +180,7 @@ def _cautious_row(comparison: Comparison, scores: dict[int, Score], best: int) -
 def _stress_tests(
     comparison: Comparison, found: Recommendation[int], rows: list[int], rivals: list[int]
 ) -> dict[str, Any]:
-    probe, best = _Probe(comparison.experiment), comparison.variants[found.best]
+    probe, best = Probe(comparison.experiment), comparison.variants[found.best]
     searching = [v for v in map(comparison.variants.__getitem__, rows) if v.strategy.tool_search]
     has_several_edits = found.outcome == "switch" and best.strategy.edit_count > 1
     searching = [] if probe.experiment.workload.mix else searching

@@ -12,7 +12,7 @@ from sim.scenario.loading import ScenarioLike, draft_of
 
 class RunResult(Result):
     command, findings_type = "run", ComparisonFindings
-    in_json = ("summary", "file_sizes", "tool_costs")
+    in_json = ("summary", "migration", "file_sizes", "tool_costs")
 
 
 def run(

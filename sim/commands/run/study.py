@@ -6,6 +6,7 @@ from sim.commands.common.prompt_files import file_sizes_table
 from sim.commands.common.sources import Sources
 from sim.commands.common.study import ComparisonStudy, basic_findings
 from sim.commands.common.verdicts import verdicts
+from sim.commands.run.migration import migration_table
 from sim.commands.run.tool_costs import tool_costs_table
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
@@ -28,6 +29,10 @@ class RunStudy(ComparisonStudy[ComparisonFindings]):
             makers["file_sizes"] = lambda: file_sizes_table(self.comparison.experiment, variants)
         if any(each.tool_files for each in workloads):
             makers["tool_costs"] = lambda: tool_costs_table(self.comparison, self.table("requests"))
+        if len(self.comparison.experiment.models) > 1:
+            makers["migration"] = lambda: migration_table(
+                self.comparison, self.findings.verdicts, self.workers
+            )
         return makers
 
     def find(self) -> ComparisonFindings:
