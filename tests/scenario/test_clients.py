@@ -106,10 +106,10 @@ def test_claude_codes_variables_mean_its_keys():
 
 def test_a_cap_applies_to_the_tool_that_it_names():
     growth = [
-        run("claude-code", {}, loop(2, 20_000, tool)).requests.context_tokens.diff()[1]
+        run("claude-code", {}, loop(2, 10_000, tool)).requests.context_tokens.diff()[1]
         for tool in ("Bash", "fetch")
     ]
-    assert growth == [50 + 30_000 / 4, 50 + 20_000]
+    assert growth == [50 + 2000 / 4, 50 + 10_000]
 
 
 def test_sub_agents_share_a_coding_agents_settings_and_not_a_frameworks():

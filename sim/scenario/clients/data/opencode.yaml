@@ -1,20 +1,26 @@
 title: OpenCode
-version: 1.19.5
+version: 1.19.6
 read_on: "2027-01-02"
 sources: [SessionCompaction and Truncate in its npm binary (packages/opencode/src/session/compaction.ts)]
-by_default: Caches for 5m. Compacts near the window, keeping up to 15k. Cuts results to 50 kB.
+by_default: Caches for 5m. Compacts 32k below the window, or 20k below an input limit, keeping up to 15k. Cuts results to 50 kB.
 approximated:
-  - A summary is 2k.
-  - It compacts `reserved` below the model's input limit. With no such limit listed, it really leaves room for the largest output instead.
-  - Pruning always spares the last two turns.
+  - A summary of 2k is assumed.
+  - It ignores compaction.reserved unless the model has a limit.input, which Claude and Gemini lack. If you give one, we assume that you set both.
+  - Pruning spares the last two finished turns or the newest 40k, whichever is more. It really spares those turns and 40k before them.
+  - Its limit of 2,000 lines on a result is left out.
 settings:
   compaction.auto: {type: flag, default: true}
   compaction.prune: {type: flag, default: false, help: clears results beyond the newest 40k}
-  compaction.reserved: {type: amount, default: 20000}
-  compaction.preserve_recent_tokens: {type: amount, default: 15000}
+  compaction.reserved: {type: amount, help: it compacts this far below the model's limit.input}
+  compaction.preserve_recent_tokens: {type: amount, help: "by default a quarter of the threshold, from 2k to 15k"}
   tool_output.max_bytes: {type: count, default: 51200}
-aliases: {compaction.buffer: compaction.reserved}
+  OPENCODE_DISABLE_AUTOCOMPACT: {type: flag, default: false}
+  OPENCODE_DISABLE_PRUNE: {type: flag, default: false}
+aliases: {compaction.buffer: compaction.reserved, compaction.keep.tokens: compaction.preserve_recent_tokens}
 refused:
+  what is kept cannot be limited by turns and tokens at once; use preserve_recent_tokens: [compaction.tail_turns]
+  give the workload's `max_tokens`: [OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX]
+  "give a cache lifetime as the strategy's `cache`, and limits in the scenario's `model`": [provider, providers]
   a workload has no lines; use max_bytes: [tool_output.max_lines]
   "give the strategy's `compact: {model}`": [agent.compaction.model]
   "it is from version 2; give the strategy's `keep_alive`": [warming]
@@ -23,23 +29,31 @@ strategy:
   cache: 5m
   cap_results: {max: =tool_output.max_bytes / run.chars}
   clear_tool_uses:
-    - if: =compaction.prune
+    - if: =compaction.prune and not OPENCODE_DISABLE_PRUNE
       when: new_turn
       trigger: {history: =40000 * 4 / run.chars}
-      keep: {tokens: =40000 * 4 / run.chars, turns: 2}
+      keep: {tokens: =40000 * 4 / run.chars, turns: 3}  # the new turn is one of them
       clear_at_least: =20000 * 4 / run.chars
       exclude_tools: "=run.for_tools({'skill': true}) | list"
   compact:
-    - if: =compaction.auto
-      trigger: =run.max_input - compaction.reserved
-      keep: =compaction.preserve_recent_tokens * 4 / run.chars
+    - if: =compaction.auto and not OPENCODE_DISABLE_AUTOCOMPACT
+      trigger: >-
+        =run.max_input - compaction.reserved if compaction.reserved is not none
+        else run.max_input - ([run.max_output, 20000] | min) if run.max_input < run.window
+        else run.window - ([run.max_output, 32000] | min)
+      keep: >-
+        =4 / run.chars * (compaction.preserve_recent_tokens if compaction.preserve_recent_tokens is not none
+        else ([2000, 15000, (
+          run.max_input - compaction.reserved if compaction.reserved is not none
+          else run.max_input - ([run.max_output, 20000] | min) if run.max_input < run.window
+          else run.window - ([run.max_output, 32000] | min)) // 4] | sort)[1])
       summary: 2000
-      summariser: {prompt: 500, max_result: =2000 / run.chars}
+      summariser: {prompt: =2000 / run.chars, max_result: =2000 / run.chars}
 search:
   compaction.reserved: {sizes: {below_input: true}}
   compaction.preserve_recent_tokens: [2000, 5000, 10000, 15000, 25000]
   compaction.prune: [false, true]
-paste: {language: json, into: opencode.json}
+paste: {language: json, into: "opencode.json (compaction.reserved needs the model's limit.input too)"}
 logs:
   places:
     - [$XDG_DATA_HOME/opencode/opencode*.db, ~/.local/share/opencode/opencode*.db]
