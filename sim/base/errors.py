@@ -18,6 +18,10 @@ class Problem(InputError):
         super().__init__(message)
         self.path: KeyPath = path
 
+    @property
+    def with_path(self) -> str:
+        return ": ".join(filter(None, (".".join(map(str, self.path)), str(self))))
+
 
 def suggestion(word: str, choices: Iterable[str], most: int = 14) -> str:
     """Suggest the choice nearest to a misspelt word, or list the choices if none is near."""

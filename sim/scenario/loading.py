@@ -8,11 +8,16 @@ from reprlib import repr as short
 from typing import Any
 
 from sim.base.documents import Origin, read_yaml
-from sim.base.errors import InputError
-from sim.scenario.overrides import as_written, with_value
+from sim.base.errors import InputError, Problem
+from sim.scenario.overrides import as_written, path_keys, with_changes, with_value
+from sim.scenario.scaling import factor_of, is_factor, quantities, scaled
 from sim.scenario.schema import Scenario
 
 ScenarioLike = str | PathLike[str] | Mapping[str, Any] | Scenario
+
+
+def _scales(path: str, value: Any) -> bool:
+    return is_factor(value) and path != "name"
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,8 @@ class Draft:
 
     def changed(self, values: Mapping[str, Any], flag: str = "--set") -> "Draft":
         draft = self
-        for path, value in values.items():
+        # Factors come last, since they need a scenario that passes its checks.
+        for path, value in sorted(values.items(), key=lambda pair: _scales(*pair)):
             setter = f"({flag} {path}={value if isinstance(value, str) else short(value)})"
             origin = replace(draft.origin, overridden={**draft.origin.overridden, path: setter})
             first_model = draft.first_model
@@ -34,9 +40,26 @@ class Draft:
                 models = draft.data.get("model")
                 first_model = models[0] if isinstance(models, list) and models else models
             with origin.located():
-                data = with_value(draft.data, path, value, may_add_names=flag == "--set")
+                if _scales(path, value):
+                    data = draft._scaled(path, value, setter)
+                else:
+                    data = with_value(draft.data, path, value, may_add_names=flag == "--set")
             draft = Draft(data, origin, draft.folder, first_model)
         return draft
+
+    def _scaled(self, path: str, factor: str, setter: str) -> dict[str, Any]:
+        before = self.checked()
+        try:
+            after = scaled(before, path, factor_of(factor))
+        except Problem as problem:
+            place = f"{self.origin.name} {setter}".strip()
+            raise InputError(f"{place}: {problem.with_path}") from None
+        if "model" in path_keys(path):  # a built-in model is written as its id alone
+            data = self.data
+            for place, value in quantities(after, path).items():
+                data = with_value(data, place, value, may_add_names=False)
+            return data
+        return dict(with_changes(self.data, before.written(), after.written()))
 
     def checked(self) -> Scenario:
         data, workload = self.data, self.data.get("workload")
@@ -70,6 +93,7 @@ def load_scenario(source: ScenarioLike, overrides: Mapping[str, Any] | None = No
 
     Args:
         source: The path of a YAML file, a dict with the same keys, or a `Scenario`.
-        overrides: Keys to change, by path, as in `{"workload.requests": 200}`.
+        overrides: Keys to change, by path, as in `{"workload.requests": 200}`. A value such as
+            `"2x"` scales a number or a whole distribution.
     """
     return draft_of(source).changed(overrides or {}).checked()

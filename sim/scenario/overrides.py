@@ -52,9 +52,23 @@ def _set(node: Any, keys: list[str], value: Any, done: list[str], may_add_names:
     return {**group, key: _set(group.get(key), rest, value, [*done, key], may_add_names)}
 
 
-def with_value(data: dict[str, Any], path: str, value: Any, may_add_names: bool) -> dict[str, Any]:
-    """A copy of `data` with one key set."""
+def path_keys(path: str) -> list[str]:
     keys = path.replace("[", ".").replace("]", "").split(".")
     if len(keys) > 20:
         raise Problem("no key lies this deep.", *keys[:3])
-    return dict(_set(data, keys, value, [], may_add_names))
+    return keys
+
+
+def with_changes(data: Any, before: Any, after: Any) -> Any:
+    """Copy `data` with what differs between two checked forms of it. The rest stays as written."""
+    data = as_written(data)
+    if not all(isinstance(each, dict) for each in (data, before, after)):
+        return after
+    changed = [key for key in after if after[key] != before.get(key)]
+    data = {str(key): item for key, item in data.items()}
+    return data | {str(k): with_changes(data.get(str(k)), before.get(k), after[k]) for k in changed}
+
+
+def with_value(data: dict[str, Any], path: str, value: Any, may_add_names: bool) -> dict[str, Any]:
+    """A copy of `data` with one key set."""
+    return dict(_set(data, path_keys(path), value, [], may_add_names))
