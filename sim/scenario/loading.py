@@ -17,7 +17,7 @@ ScenarioLike = str | PathLike[str] | Mapping[str, Any] | Scenario
 
 
 def _scales(path: str, value: Any) -> bool:
-    return is_factor(value) and path != "name"
+    return is_factor(value) and path.partition(".")[0] not in ("name", "uncertain")
 
 
 @dataclass(frozen=True)

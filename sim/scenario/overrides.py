@@ -71,4 +71,8 @@ def with_changes(data: Any, before: Any, after: Any) -> Any:
 
 def with_value(data: dict[str, Any], path: str, value: Any, may_add_names: bool) -> dict[str, Any]:
     """A copy of `data` with one key set."""
-    return dict(_set(data, path_keys(path), value, [], may_add_names))
+    keys = path_keys(path)
+    if keys[0] == "uncertain" and len(keys) > 2:  # each of its keys is itself a path
+        end = len(keys) - (keys[-1] in ("min", "max"))
+        keys = [keys[0], ".".join(keys[1:end]), *keys[end:]]
+    return dict(_set(data, keys, value, [], may_add_names))

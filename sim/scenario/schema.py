@@ -14,6 +14,7 @@ from sim.models.profile import Profile
 from sim.scenario.fleet import Fleet
 from sim.scenario.in_client import check_as_written
 from sim.scenario.strategy import Billing, CacheSetting, ClientId, Strategy
+from sim.scenario.uncertain import Doubt, listed_inputs
 from sim.scenario.workload import Workload
 
 FORMAT_VERSION = 1
@@ -107,6 +108,10 @@ class Scenario(Settings):
     """Report the share of requests whose prompt is above each of these."""
     optimize: Optimize = Optimize.model_construct()
     fleet: Fleet | None = None
+    uncertain: Annotated[dict[Name, Doubt], Field(max_length=200)] = Field(default={})
+    """How well each input is known, by key path, for `sensitivity` and `plan`: `2x` for half to
+    double, or `{min, max}`. Both give 5% and 95% points. `others` covers the inputs that are not
+    listed, and is `2x` by default."""
 
     _origin: Origin = PrivateAttr(default_factory=Origin)
 
@@ -131,6 +136,7 @@ class Scenario(Settings):
                 f"with, as in `workload.tokenizer: {names[0]}`.",
                 "model",
             )
+        listed_inputs(self, self.uncertain)
         return self
 
     @property

@@ -25,6 +25,12 @@ def _held(minutes: Array, *buckets: str) -> Array:
     return sum((minutes[name] for name in fields), np.zeros(minutes.shape))
 
 
+def sessions_per_month(fleet: Fleet, per_hour: float | None) -> float:
+    if per_hour is None:
+        return (fleet.arrivals.burst or 0) * fleet.runs_per_month
+    return per_hour * fleet.hours_per_month
+
+
 @dataclass(frozen=True)
 class Service:
     """The results of a fleet under one set of limits."""
@@ -80,9 +86,7 @@ class Service:
 
     @property
     def sessions_per_month(self) -> float:
-        if self.load.per_hour is None:
-            return (self.fleet.arrivals.burst or 0) * self.fleet.runs_per_month
-        return self.load.per_hour * self.fleet.hours_per_month
+        return sessions_per_month(self.fleet, self.load.per_hour)
 
     @property
     def monthly_cost_usd(self) -> Estimate:

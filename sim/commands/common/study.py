@@ -13,6 +13,7 @@ from sim.commands.common.queues import timeline_table
 from sim.commands.common.sources import Sources, full_paths
 from sim.commands.common.summary import summary_table
 from sim.commands.common.trajectories import example_place, trajectory_table
+from sim.commands.common.unused import unused_uncertain
 from sim.engine import tables
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
@@ -34,16 +35,17 @@ def resolved(experiment: Experiment) -> dict[str, Any]:
     return whole
 
 
-def basic_findings(comparison: Comparison) -> dict[str, Any]:
+def basic_findings(comparison: Comparison, uses_uncertain: bool = False) -> dict[str, Any]:
     """The fields of `Findings`, for a command to add its own to."""
     experiment, variants = comparison.experiment, comparison.variants
     used = {m.name: m for variant in variants for config in variant.configs for m in config.models}
+    unused = [] if uses_uncertain else unused_uncertain(experiment)
     fields = {
         "name": experiment.scenario.name,
         "sessions": len(comparison.ids),
         "seed": experiment.scenario.seed,
         "exposure": sorted(experiment.scenario.exposure),
-        "warnings": caveats.warnings(experiment, variants),
+        "warnings": caveats.warnings(experiment, variants) + unused,
         "assumed": caveats.assumed_figures(experiment, variants),
         "assumptions": caveats.assumptions(experiment, variants),
         "models": [model.model_dump(exclude_none=True) for model in used.values()],

@@ -60,15 +60,21 @@ def retained_share(comparison: Comparison, row: int) -> float:
     return float(sums["retained"] / sums["steps"]) if sums["steps"] else 1.0
 
 
-def scores(comparison: Comparison, rows: Sequence[int]) -> dict[int, Score]:
-    """Score each row. Costs use only the sessions that the most reliable strategies completed."""
+def scores(
+    comparison: Comparison, rows: Sequence[int], weights: Array | None = None
+) -> dict[int, Score]:
+    """Score each row. Costs use only the sessions that the most reliable strategies completed.
+
+    `weights` has how many sessions each one stands for.
+    """
     completed = comparison.completed[rows]
-    shares = completed.mean(axis=1)
+    shares = np.average(completed, axis=1, weights=weights)
     common = completed[shares == shares.max()].all(axis=0)
+    counted = (common | ~common.any()) * (1 if weights is None else weights)
     strategies = [comparison.variants[row].strategy for row in rows]
     return {
         row: Score(
-            cost_usd=float(comparison.compared_cost(row).mean(where=common | ~common.any())),
+            cost_usd=float(np.average(comparison.compared_cost(row), weights=counted)),
             completed_share=float(share),
             retained_share=retained_share(comparison, row),
             extra_steps_share=extra_steps_share(comparison.sums[row]),

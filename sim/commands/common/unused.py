@@ -103,6 +103,12 @@ def _in_fleet(experiment: Experiment, variants: Sequence[Variant]) -> Unused:
         yield from _given(fleet, "fleet.", "limits" * (not isinstance(fleet.limits, str)), why)
 
 
+def unused_uncertain(experiment: Experiment) -> list[str]:
+    """For a command that takes the inputs as given."""
+    text = "uncertain has no effect: only `sensitivity` and `plan` use it."
+    return [text] if experiment.scenario.uncertain else []
+
+
 def unused_keys(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
     found = list(_in_fleet(experiment, variants))
     for variant in variants:

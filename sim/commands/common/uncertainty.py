@@ -1,0 +1,149 @@
+"""Doubt about inputs: drawing all uncertain inputs together, and estimating each draw's bill.
+
+Give it a comparison of all of an experiment's variants that has been run, as a fleet or not:
+
+    draws = Uncertainty(comparison).draw(workers)
+    low, high = likely_range(draws.monthly_usd[:, row])  # `row` is the variant's, in the summary
+    chance = draws.fits(row, comparison.variants[row].limits).mean()
+    assumed = [each.path for each in draws.inputs if each.assumed]
+
+Show `draws.warnings`, and call `basic_findings` with `uses_uncertain`. With no input in doubt,
+`draws.inputs` is empty and there is one draw. `response.py` says how a draw is estimated.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from sim.base.arrays import Array
+from sim.base.errors import InputError
+from sim.base.workers import Workers
+from sim.commands.common.response import Outcome, Response, peak_hour_factor
+from sim.engine.comparison import Comparison, seconds_for
+from sim.engine.replication import allowances
+from sim.models.tiers import Limits
+from sim.scenario.uncertain import Input, uncertain_inputs
+
+DRAWS = 256
+_FEW_DRAWS = 64  # for strategies in Python, which are slow
+_POINTS = (0.05, 0.95)
+_SETUP_S = 0.003  # to build the variants of one draw
+
+
+def likely_range(values: Array) -> tuple[float, float]:
+    """Return the 5% and 95% points over the draws."""
+    low, high = np.quantile(values, _POINTS)
+    return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Each array has a row for each draw."""
+
+    inputs: list[Input]
+    factors: Array  # by input, the factor on the scenario's value
+    cost_usd: Array  # by variant, the mean cost of a session
+    completed_share: Array  # by variant
+    recommended: Array  # by variant; on a tie, the baseline
+    sessions_per_month: Array  # NaN without a fleet
+    # For each variant of a fleet: by draw, pool and limit (as in RATE_LIMITS), the mean use in a
+    # minute. It is `Service.demand` at the drawn inputs.
+    demand: list[Array]
+    peak_hour_factor: float  # times `demand`, for the busiest hour of `by_hour`
+    warnings: list[str]
+
+    @property
+    def monthly_usd(self) -> Array:
+        """The bill by draw and variant."""
+        return self.cost_usd * self.sessions_per_month[:, None]
+
+    def use_share(self, row: int, limits: Sequence[Limits]) -> Array:
+        """For each draw, the share of its tightest limit that a variant uses at the peak hour."""
+        return (self.peak_hour_factor * self.demand[row] / allowances(limits)).max(axis=(1, 2))
+
+    def fits(self, row: int, limits: Sequence[Limits]) -> Array:
+        """For each draw, whether the busiest hour fits each pool's limits. Waits are ignored."""
+        return self.use_share(row, limits) < 1
+
+
+def _is_outside(each: Input) -> bool:
+    return not each.low <= 1 <= each.high
+
+
+def _factors(each: Input, ranks: Array) -> Array:
+    """Lognormal on each side of the scenario's value, through the 5% and 95% points."""
+    middle = np.sqrt(each.low * each.high) if _is_outside(each) else 1.0
+    spread = ndtri(ranks) / ndtri(_POINTS[1])
+    end = np.where(spread < 0, each.low, each.high)
+    return np.minimum(middle * (end / middle) ** np.abs(spread), each.most)
+
+
+def _outcome(response: Response, factors: Mapping[str, float]) -> Outcome | str:
+    try:
+        return response.at(factors)
+    except InputError as error:
+        return str(error)
+
+
+class Uncertainty:
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison, self.scenario = comparison, comparison.experiment.scenario
+        scenario, reworks = self.scenario, bool(comparison.sums["extra_steps"].any())
+        self.inputs = uncertain_inputs(scenario, scenario.workload, scenario.uncertain, reworks)
+        self.response = Response(comparison)
+        self.is_slow = any(any(variant.rules.functions) for variant in comparison.variants)
+
+    def outcomes(
+        self, cases: Sequence[Mapping[str, float]], workers: Workers, label: str
+    ) -> list[Outcome | str]:
+        """Estimate each case, which has factors by path. For one that cannot run, return why."""
+        experiment, variants = self.comparison.experiment, self.comparison.variants
+        requests = len(self.response.ids) * experiment.mean_steps * len(variants)
+        each_s = _SETUP_S + seconds_for(requests, not (self.is_slow or experiment.has_agents))
+        seconds = len(cases) * each_s
+        return list(workers.single().map(_outcome, self.response, cases, label, seconds))
+
+    def _drawn_factors(self) -> Array:
+        if not self.inputs:
+            return np.ones((1, 0))
+        from scipy.stats import qmc  # slow to import
+
+        sampler = qmc.Sobol(len(self.inputs), seed=self.scenario.seed)
+        ranks = sampler.random(_FEW_DRAWS if self.is_slow else DRAWS).clip(1e-3, 1 - 1e-3)
+        return np.column_stack(list(map(_factors, self.inputs, ranks.T)))
+
+    def draw(self, workers: Workers) -> Draws:
+        """Draw the inputs independently of each other, from a scrambled Sobol sequence."""
+        factors, paths = self._drawn_factors(), [each.path for each in self.inputs]
+        cases = [dict(zip(paths, row, strict=True)) for row in factors.tolist()]
+        outcomes = self.outcomes(cases, workers, "Drawing the inputs")
+        kept = [each for each in outcomes if not isinstance(each, str)]
+        refused = [each for each in outcomes if isinstance(each, str)]
+        if not kept:
+            raise InputError(f"no draw of the uncertain inputs can run. {refused[0]}")
+        warnings = [
+            f"The scenario's {each.path} lies outside its range in `uncertain`. Draws follow the "
+            "range."
+            for each in filter(_is_outside, self.inputs)
+        ]
+        if refused:
+            why = refused[0].removeprefix(self.scenario.origin.name).lstrip(":0123456789 ")
+            warnings.append(
+                f"{len(refused)} of {len(cases)} draws cannot run, and the range leaves them out. "
+                f"In one: {why}"
+            )
+        cost, completed, recommended, monthly, demand = zip(*kept, strict=True)
+        fleet = self.comparison.experiment.fleet
+        return Draws(
+            self.inputs,
+            factors[[not isinstance(each, str) for each in outcomes]],
+            np.array(cost),
+            np.array(completed),
+            np.array(recommended),
+            np.array(monthly),
+            [np.array(each) for each in zip(*demand, strict=True)],
+            peak_hour_factor(fleet) if fleet else 1.0,
+            warnings,
+        )
