@@ -105,6 +105,10 @@ def check_strategy(
                 "leaves no room for a history. Set `trigger`, or `workload.max_tokens`.",
                 *(*path, "fifo", position),
             )
+        sizes = [each for each in (fifo.trigger, fifo.target) if isinstance(each, int)]
+        if sizes != sorted(sizes, reverse=True):
+            message = f"on {model.name}, this is above the trigger ({sizes[0]:,}). Lower it."
+            raise Problem(message, *path, "fifo", position, "target")
         if fifo.trigger is None and isinstance(fifo.target, int) and fifo.target > room:
             message = f"above the default trigger on {model.name} ({room:,}). Lower it."
             raise Problem(message, *path, "fifo", position, "target")

@@ -60,6 +60,7 @@ class InClient:
 
 def _run(model: Profile, workload: Workload, tools: Sequence[str], is_agent: bool) -> Run:
     return Run(
+        model=model.base or model.name,
         window=model.window,
         max_input=model.largest_prompt,
         max_output=workload.max_tokens or model.max_output,

@@ -254,3 +254,18 @@ def test_a_lifetime_in_our_terms_comes_back_in_the_clients():
         {"model": PLAIN, "client": "langchain", "cache": "5m", "workload": AGENT | {"pause": 5}}
     )
     assert 'AnthropicPromptCachingMiddleware(ttl="5m")' in best.snippet
+
+
+@pytest.mark.parametrize(
+    ("client", "model", "trigger"),
+    [
+        ("claude-code", "claude-sonnet-4-6", 967_000),
+        ("claude-code", "claude-sonnet-5", 367_000),
+        ("codex", "gpt-5.5", 244_800),
+    ],
+)
+def test_a_default_threshold_follows_the_model(client, model, trigger):
+    requests = run(client, {}, loop(200, 5000), model=model).requests
+    assert (
+        trigger <= requests[requests.kind == "compaction"].context_tokens.iloc[0] < trigger + 5200
+    )

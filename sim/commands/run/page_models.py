@@ -14,8 +14,8 @@ WIDEST_FACTOR = 4.0  # a flip is looked for this far on each side of the assumed
 _LEAST_SHOWN_USD = 5e-7
 
 
-def _signed(share: float) -> str:
-    return "" if pd.isna(share) else "+" * bool(share > 0) + percent(share)
+def _signed(share: float | None) -> str:
+    return "" if share is None or pd.isna(share) else "+" * bool(share > 0) + percent(share)
 
 
 def _signed_usd(amount: float) -> str:

@@ -17,6 +17,7 @@ from sim.base.errors import Problem
 class Run:
     """What a template knows of the run, as `run`."""
 
+    model: str
     window: int
     max_input: int
     max_output: int

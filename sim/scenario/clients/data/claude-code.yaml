@@ -6,20 +6,21 @@ sources:
   - its /context report and its requests to a mock API, for the window, the 33k and the lifetimes
   - users' reports in anthropics/claude-code issues 31806, 4002 and 31674, for the threshold and the limits on results
   - public logs of it, for the size of a summary and the cache loss (docs/validation.md)
-by_default: Caches for 5m. Compacts 33k below a window of at most 400k. Swaps long results for a preview.
+by_default: Caches for 5m. Compacts 33k below the window. Swaps long results for a preview.
 approximated:
   - It is closed source, so what it does is inferred from logs and others' reports.
-  - It picks a window for each model. We use Sonnet 5's 400k for all; if /context shows another, set autoCompactWindow.
+  - It uses the model's whole window, except for 400k on Sonnet 5. If /context shows another, set autoCompactWindow.
   - A compaction leaves a 4k summary and 7k of reloaded files.
   - Idle compaction's conditions and the percentage's formula are second hand. Its compacting on a return to an expired cache is left out.
   - Only Bash's limit on a result is confirmed. Read's and MCP's 25k, other tools' 50,000 characters and the preview's 2,000 are second hand.
+  - Where its cache variables disagree, which one wins is assumed.
   - It loses the cache for no visible reason, as often as in its public logs.
   - The cache lifetime is an API key's. A subscription has 1h for the main conversation by default.
 settings:
   promptCacheTtl: {one_of: [5m, 1h], default: 5m}
   subagentPromptCacheTtl: {one_of: [5m, 1h], default: 5m}
   autoCompactEnabled: {type: flag, default: true}
-  autoCompactWindow: {type: count, default: 400000, range: [100000, 10000000], help: it compacts 33k below this}
+  autoCompactWindow: {type: count, range: [100000, 10000000], help: it compacts 33k below this}
   idleCompaction: {type: flag, default: true, help: "at 200k or more, before a 1h cache expires"}
   bashOutputMaxChars: {type: count, default: 30000, range: [4000, 128000]}
   fastMode: {type: flag, default: false}
@@ -65,8 +66,8 @@ strategy:
   compact:
     - if: =autoCompactEnabled and not DISABLE_AUTO_COMPACT
       trigger: >-
-        =[([autoCompactWindow, run.window] | min) - 33000,
-          (([autoCompactWindow, run.window] | min) - 20000)
+        =[([autoCompactWindow or (400000 if run.model == 'claude-sonnet-5' else run.window), run.window] | min) - 33000,
+          (([autoCompactWindow or (400000 if run.model == 'claude-sonnet-5' else run.window), run.window] | min) - 20000)
           * (CLAUDE_AUTOCOMPACT_PCT_OVERRIDE or 100) / 100] | min
       summary: 4000
       reattach: 7000

@@ -7,14 +7,13 @@ sources:
   - codex-rs/core/src/compact.rs and compact_remote_v2.rs, at older commits (6a8572e, 0100b10)
 by_default: Relies on the vendor's cache. Compacts at 90% of its own 272k window. Cuts results to 10k.
 approximated:
-  - Its own window is taken as 272k. For gpt-6.1-sol, 6.1-terra and 6.2-sol, set model_context_window to 500000.
   - Its table allows a window of up to 872k, but only 272k for gpt-5.5. We apply 872k to all.
   - The 90% is from older source, and a summary of 4k is assumed. The user messages that it keeps too are not counted.
   - The summarising request reads the cache, as OpenAI's remote compaction should. Its local one, for other providers, has another prefix.
   - Its table makes priority the default tier of gpt-6-sol and gpt-6-luna. If your account gets that, set service_tier.
 settings:
   model_auto_compact_token_limit: {type: count, help: at most 90% of the window}
-  model_context_window: {type: count, default: 272000}
+  model_context_window: {type: count, help: "272k; 500k for gpt-6.1-sol, gpt-6.1-terra and gpt-6.2-sol"}
   tool_output_token_limit: {type: count, default: 10000}
   service_tier: {one_of: [default, fast, priority, flex], default: default}
   features.fast_mode: {type: flag, default: true, help: "without it, the fast tier is not requested"}
@@ -30,7 +29,9 @@ strategy:
   cap_results: {max: =tool_output_token_limit}
   compact:
     - trigger: >-
-        =[model_auto_compact_token_limit or run.window, 0.9 * ([model_context_window, 872000, run.window] | min)] | min
+        =[model_auto_compact_token_limit or run.window, 0.9 * ([
+          model_context_window or (500000 if run.model in ['gpt-6.1-sol', 'gpt-6.1-terra', 'gpt-6.2-sol'] else 272000),
+          872000, run.window] | min)] | min
       summary: 4000
       client: true
 search:
