@@ -4,7 +4,8 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from rich import box
@@ -18,17 +19,42 @@ from sim.report.document import Chart, Code, Headline, Items, Part, Section, Tab
 _WIDEST_TEXT = 100
 
 
+def _widths(part: Table, header_width: Callable[[str], int]) -> list[int]:
+    return [
+        max([header_width(header), *(cell_len(row[column]) for row in part.rows)])
+        for column, header in enumerate(part.headers)
+    ]
+
+
+def _longest_words(part: Table) -> list[int]:
+    """The least width of each column of labels that chops none of its words."""
+    columns = list(zip(part.headers, *part.rows, strict=True))[: part.labels]
+    return [max(map(cell_len, " ".join(column).split()), default=0) for column in columns]
+
+
+def _split(part: Table, room: int) -> list[Table]:
+    """Share the figures between two tables or more, if that saves a name from being chopped."""
+    figures = _widths(part, _two_lines)[part.labels :]
+    spare = room - sum(_longest_words(part)) - part.labels
+    if sum(figures) + len(figures) - 1 <= spare or max(figures, default=room) > spare:
+        return [part]
+
+    def half(columns: slice) -> list[Table]:
+        headers, *rows = (
+            [*row[: part.labels], *row[columns]] for row in (part.headers, *part.rows)
+        )
+        return _split(replace(part, headers=headers, rows=rows), room)
+
+    middle = part.labels + len(figures) // 2
+    return half(slice(part.labels, middle)) + half(slice(middle, None))
+
+
 def _grid(part: Table, room: int) -> RichTable:
     """Lay out a table.
 
     To fit, it wraps headers, then narrows the gaps, and last folds the labels.
     """
-    columns = range(len(part.headers))
-    cells = [max((cell_len(row[column]) for row in part.rows), default=0) for column in columns]
-    whole = [max(cell, cell_len(header)) for cell, header in zip(cells, part.headers, strict=True)]
-    wrapped = [
-        max(cell, _two_lines(header)) for cell, header in zip(cells, part.headers, strict=True)
-    ]
+    whole, wrapped = _widths(part, cell_len), _widths(part, _two_lines)
     for widths, gap in ((whole, 2), (wrapped, 2), (wrapped, 1)):
         if sum(widths) + gap * (len(widths) - 1) <= room:
             break
@@ -72,7 +98,9 @@ def _show(console: Console, part: Part) -> None:
     elif isinstance(part, Code):  # never wrapped, so that it can be pasted
         console.print(RichText(part.text.rstrip(), "cyan"), soft_wrap=True)
     elif isinstance(part, Table):
-        console.print(_grid(part, console.width))
+        for number, each in enumerate(_split(part, console.width)):
+            console.line(min(number, 1))
+            console.print(_grid(each, console.width))
 
 
 def _show_all(sections: Iterable[Section], console: Console) -> None:
