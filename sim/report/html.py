@@ -1,7 +1,8 @@
 """Pages as HTML that needs no network."""
 
+import re
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -9,10 +10,20 @@ from jinja2 import Environment, PackageLoader, Template
 
 from sim.report.document import Section
 
+# A browser may break a line after a hyphen, or between a number and its unit.
+_BREAKABLE = re.compile(r"((?<!\S)\S*-\S+|\b[\d.]+ (?:s|min|h|days)\b)")
+_LONGEST_WHOLE = 32  # characters; a phone has no room for more
+
 
 class Picture(NamedTuple):
     png: bytes
     description: str
+
+
+def _pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """Split text, and mark the names, dates, flags and durations, which must stay on one line."""
+    for number, piece in enumerate(_BREAKABLE.split(text)):
+        yield piece, number % 2 == 1 and len(piece) <= _LONGEST_WHOLE
 
 
 @cache
@@ -20,7 +31,9 @@ def _template() -> Template:
     loader = PackageLoader("sim.report", ".")
     environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(
-        kind=lambda part: type(part).__name__, base64=lambda data: b64encode(data).decode()
+        pieces=_pieces,
+        kind=lambda part: type(part).__name__,
+        base64=lambda data: b64encode(data).decode(),
     )
     return environment.get_template("page.html")
 

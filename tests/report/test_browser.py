@@ -8,6 +8,8 @@ from log_lines import as_log
 from support import sampled
 
 import sim
+from sim.report.document import Items, Section, Table
+from sim.report.html import as_html
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = os.environ.get("CHROMIUM") or next(
@@ -61,3 +63,25 @@ def test_a_report_is_offline_and_fits_a_phone_and_a_page(browser, tmp_path, kind
     page.set_viewport_size({"width": 680, "height": 1000})  # A4 inside its margins
     assert page.evaluate(OVERFLOWING, "html, .scroll, pre") == 0
     assert page.pdf().startswith(b"%PDF")
+
+
+LINES_OF = """(word) => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), counts = [];
+    for (let node; node = texts.nextNode();)
+        for (const match of node.data.matchAll(word)) {
+            const range = new Range();
+            range.setStart(node, match.index);
+            range.setEnd(node, match.index + word.length);
+            counts.push(range.getClientRects().length);
+        }
+    return counts;
+}"""
+
+
+@pytest.mark.parametrize("word", ["claude-sonnet-5-6", "2027-01-02", "--set", "12 min"])
+def test_names_and_dates_stay_on_one_line(browser, word):
+    texts = [f"{'i ' * spaces}({word})." for spaces in range(50)]
+    squeezed = Table(["name", "figure"], [[word, "9" * 60]])
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.set_content(as_html([Section("", [Items(texts), squeezed])], {}, "title"))
+    assert page.evaluate(LINES_OF, word) == [1] * 51
