@@ -24,6 +24,7 @@ from sim.base.formats import usd
 OKABE_ITO = ("#555555", "#E69F00", "#0072B2", "#009E73", "#CC79A7", "#D55E00", "#56B4E9")
 LIMIT: dict[str, Any] = {"color": "#B00020", "linestyle": (0, (4, 3)), "linewidth": 1}
 MOST_SERIES = 12
+LEAST_FILLED = 0.4  # of a panel's height; a line that stays lower needs a scale of its own
 _DASHES = ("-", "--", ":")
 _MARKERS = "osD^vP*X<>ph"
 _WIDTH_IN = 7.2
@@ -76,6 +77,10 @@ def short(name: object, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
 
+def _lines(text: str, width: int) -> list[str]:
+    return textwrap.wrap(text, width, break_on_hyphens=False)  # models' names have hyphens
+
+
 class Canvas:
     """Where a chart is drawn: on a new figure, or on the user's axes. Use it in a `with` block."""
 
@@ -120,12 +125,12 @@ class Canvas:
         """
         if self._strategies and not self._has_chosen:
             raise InputError("strategy: this chart is not drawn by strategy.")
-        claim_lines, note_lines = textwrap.wrap(claim, 65), textwrap.wrap(note, 98)
+        claim_lines, note_lines = _lines(claim, 65), _lines(note, 98)
         if self._given:
             if len(self._given) not in (1, needed := panels[0] * panels[1]):
                 raise InputError(f"ax: this chart takes one axes{f', or {needed}' * (needed > 1)}.")
             self.figure = self._given[0].figure
-            self._given[0].set_title("\n".join(textwrap.wrap(claim, 52)), loc="center")
+            self._given[0].set_title("\n".join(_lines(claim, 52)), loc="center")
             return self._given
         claim_in, note_in = 0.1 + 0.21 * len(claim_lines), 0.17 * len(note_lines) + 0.04
         total_in = height_in + claim_in + note_in
@@ -170,6 +175,14 @@ def label_axis(
         MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10], integer=whole, min_n_ticks=1)
     )
     axis.set_major_formatter(FuncFormatter(lambda value, _: write(value)))
+
+
+def draw_limit(axes: Axes, value: float, name: str) -> None:
+    """Draw a limit without changing the scale. If it is above the scale, point to it."""
+    if is_in_view := value <= axes.get_ylim()[1]:
+        axes.axhline(value, **LIMIT)
+    look: dict[str, Any] = {"ha": "right", "va": "top", "size": 8.5, "color": LIMIT["color"]}
+    axes.text(0.99, 1, name if is_in_view else f"{name} ↑", transform=axes.transAxes, **look)
 
 
 def line_style(number: int) -> dict[str, Any]:

@@ -1,20 +1,21 @@
 """Charts of the context: across sessions, and inside one."""
 
+from collections.abc import Collection
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from sim.base.formats import count, plural
 from sim.commands.common.charts.series import cut_note, rows_of, series_of
 from sim.commands.common.findings import ComparisonFindings
-from sim.report.style import LIMIT, Canvas, label_axis, panel_grid, short
+from sim.report.style import LEAST_FILLED, Canvas, draw_limit, label_axis, panel_grid, short
 from sim.results.study import Study
 
 _LEAST_RUNNING = 0.03  # after this share of sessions is left, percentiles are mostly noise
 _MOST_POINTS = 2000
+_NEAR_WINDOW = 1.3  # a window within this factor of the highest band is kept in view
 _BLOCKS = {
     "prefix": ("prefix", "#bbbbbb"),
     "definitions": ("loaded tools", "#777777"),
@@ -34,12 +35,14 @@ def sample_note(table: pd.DataFrame) -> str:
     return f" From the first {held:,} of {sessions:,} sessions." if held != sessions else ""
 
 
-def _draw_window(axes: Axes, window: int, top: float) -> None:
-    if window <= top:
-        axes.axhline(window, **LIMIT)
-    place = (0.02, window / top - 0.03) if window <= top else (0.02, 0.99)
-    text = f"window {count(window)}" + (" ↑" if window > top else "")
-    axes.text(*place, text, transform=axes.transAxes, va="top", size=8.5, color=LIMIT["color"])
+def _tops(peaks: list[float], windows: Collection[int]) -> list[float]:
+    """Choose the top of each panel's scale. Panels share one for as long as they can be read."""
+    tops, top = {}, np.inf
+    for peak in sorted(peaks, reverse=True):
+        if peak < LEAST_FILLED * top:
+            top = max([peak, *(size for size in windows if size <= _NEAR_WINDOW * peak)])
+        tops[peak] = 1.15 * top
+    return [tops[peak] for peak in peaks]
 
 
 def trajectories(study: Study[ComparisonFindings], canvas: Canvas) -> None:
@@ -58,28 +61,36 @@ def trajectories(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     note = "Line: the median of the sessions still running. Band: their p5 to p95."
     note = note if first["sessions"] > 1 else ""
     rows, columns = (1, 1) if canvas.has_one_panel else panel_grid(len(series))
+    curves = [rows_of(table, each) for each in series]
+    peaks = [own["context_p95_tokens"].to_numpy(float).max(initial=1) for own in curves]
+    tops = _tops(peaks, windows.values())
+    if is_rescaled := min(tops) < max(tops):
+        note += f" The scales differ. Dotted: the median with {first['label']}."
     note += sample_note(table) + cut_note(summary)
     height_in = max(0.7 + 1.55 * rows, 3.2)
-    panels = canvas.start(claim, note, height_in, (rows, columns), sharex=True, sharey=True)
-    highest = max(table["context_p95_tokens"].to_numpy().max(initial=0), 1)
-    top = 1.08 * max([highest, *(window for window in windows.values() if window <= 2.5 * highest)])
+    panels = canvas.start(claim, note.strip(), height_in, (rows, columns), sharex=True)
+    if panels[0].get_shared_y_axes().joined(panels[0], panels[-1]) or canvas.has_one_panel:
+        tops, is_rescaled = [max(tops)] * len(tops), False
     lines = []
-    for axes, each in zip(cycle(panels), series):
-        own, colour = rows_of(table, each), each["style"]["color"]
+    for axes, each, own, top in zip(cycle(panels), series, curves, tops):
+        colour = each["style"]["color"]
         names = ("step", *(f"context_p{rank}_tokens" for rank in (5, 50, 95)))
         steps, low, middle, high = (own[name].to_numpy(float) for name in names)
         alpha = 0.22 if len(panels) >= len(series) else 0.08
         axes.fill_between(steps, low, high, color=colour, alpha=alpha, linewidth=0)
         lines += axes.plot(steps, middle, color=colour, marker="o" if len(own) < 3 else "")
+        if is_rescaled and each is not first:
+            look = {"color": first["style"]["color"], "linestyle": ":", "linewidth": 1}
+            axes.plot(curves[0]["step"], curves[0]["context_p50_tokens"], **look)
+        axes.set_ylim(0, top)
         if not canvas.has_one_panel:
-            axes.set_title(short(each["label"], 66 // columns))
-        if each["model"] in windows and len(lines) <= len(panels):
-            _draw_window(axes, windows[each["model"]], top)
+            axes.set_title(short(each["label"], 60 // columns))
+        if (window := windows.get(each["model"])) and len(lines) <= len(panels):
+            draw_limit(axes, window, f"window {count(window)}")
     for place in range(len(series), len(panels)):
         panels[place].set_visible(False)
         panels[place - columns].tick_params(labelbottom=True)
     for axes in panels:
-        axes.set_ylim(0, top)
         label_axis(axes.xaxis, "step" * canvas.has_one_panel, count, 4, whole=True)
         label_axis(axes.yaxis, "prompt (tokens)" * canvas.has_one_panel, count, 4)
     if canvas.has_one_panel:

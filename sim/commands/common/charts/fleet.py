@@ -8,7 +8,7 @@ from sim.base.formats import count, duration, percent
 from sim.commands.common.charts.series import cut_note, leading, rows_of, series_of
 from sim.commands.common.findings import ComparisonFindings
 from sim.commands.common.pages.fleet import limits_in
-from sim.report.style import LIMIT, Canvas, label_axis
+from sim.report.style import LEAST_FILLED, Canvas, draw_limit, label_axis
 from sim.results.study import Study
 
 _MOST_POINTS = 240
@@ -62,8 +62,9 @@ def limits(study: Study[ComparisonFindings], canvas: Canvas) -> None:
         label = f"{name.upper()} used" if has_limit else name.upper()
         label_axis(axes.yaxis, label, percent if has_limit else count, 3)
         if has_limit:
-            axes.axhline(1, **LIMIT)
-            axes.set_ylim(top=max(axes.get_ylim()[1], 1.1))
+            highest = axes.dataLim.ymax
+            axes.set_ylim(top=1.25 * (highest if 0 < highest < LEAST_FILLED else max(highest, 1)))
+            draw_limit(axes, 1, "limit 100%")
 
 
 def queue(study: Study[ComparisonFindings], canvas: Canvas) -> None:
