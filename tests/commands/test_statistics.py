@@ -29,3 +29,13 @@ def test_only_an_interval_that_earns_it_is_called_95_percent(tmp_path):
     page = (sim.run(sampled(30)).save(tmp_path) / "report.html").read_text()
     assert "likely range" in page
     assert "95% interval" not in page
+
+
+def test_a_page_says_that_its_intervals_are_only_sampling_noise():
+    scenario = sampled(5)
+    for result in (
+        sim.run(scenario),
+        sim.sweep(scenario, vary={"cache": ["5m", "1h"]}),
+        sim.optimize(scenario),
+    ):
+        assert " ".join(repr(result).split()).count("any interval is sampling noise only") == 1

@@ -40,7 +40,8 @@ def trust(findings: FitFindings) -> str:
     expected = span(low, high, usd) or usd(findings.logged_usd["mean"])
     return (
         f"From {plural(findings.sessions, 'session')}, expect future ones to cost {expected} on "
-        f"average ({interval_name(findings.sessions)}). A fit holds for no other project."
+        f"average ({interval_name(findings.sessions)}, from sampling noise alone). A fit holds for "
+        "no other project."
     )
 
 

@@ -117,7 +117,7 @@ def _where_checked(answer: Answer) -> str:
     return "on the sessions searched; there are no others to check it on"
 
 
-def _answer(answer: Answer) -> Iterator[Part]:
+def _answer(answer: Answer, note: Text) -> Iterator[Part]:
     best, fresh, base = answer.best, answer.best.checks[0], answer.baseline
     done, before = fresh.completed_share, fresh.baseline_completed_share
     finishes = f"completes {percent(done)} of sessions ({base}: {percent(before)}) and "
@@ -132,6 +132,7 @@ def _answer(answer: Answer) -> Iterator[Part]:
         answer.baseline_set_aside and f"The baseline {answer.baseline_set_aside}.",
     ]
     yield Text(" ".join(filter(None, said)))
+    yield note
     yield from _to_paste("best", best)
 
 
@@ -236,7 +237,8 @@ def _set_aside(answer: Answer) -> Iterator[str]:
         yield f"{each.strategy} {each.set_aside}. {how_to_allow(each, best)}"
 
 
-def _findings(answer: Answer, frontier: pd.DataFrame) -> Iterator[Section]:
+def _findings(answer: Answer, study: Study[OptimizeFindings]) -> Iterator[Section]:
+    frontier, note = study.table("frontier"), basics.noise_note(study.table("summary"))
     if answer.outcome == "nothing_completes":
         yield Section("", [Headline(f"No strategy completes a session on {answer.model}.")])
         return
@@ -244,10 +246,10 @@ def _findings(answer: Answer, frontier: pd.DataFrame) -> Iterator[Section]:
         yield Section("", list(_unmet(answer)))
         return
     if answer.outcome == "switch":
-        yield Section("", list(_answer(answer)))
+        yield Section("", list(_answer(answer, note)))
         yield from _robustness(answer)
     else:
-        yield Section("", list(_no_change(answer)))
+        yield Section("", [*_no_change(answer), note])
     yield from _alternatives(answer)
     yield listed("Set aside", _set_aside(answer))
     if answer.outcome == "switch":
@@ -257,7 +259,7 @@ def _findings(answer: Answer, frontier: pd.DataFrame) -> Iterator[Section]:
 def page(study: Study[OptimizeFindings]) -> Iterator[Section]:
     findings = study.findings
     for answer in findings.answers:
-        yield from _findings(answer, study.table("frontier"))
+        yield from _findings(answer, study)
     yield Section("Cost against history retained", [Chart("frontier")], brief=False)
     tables = list(basics.strategy_tables(basics.shown_summary(study), findings))
     yield Section("On the scenario's own sessions", [*tables, Chart("tokens")], brief=False)

@@ -45,7 +45,7 @@ def _lines(study: Study[SweepFindings], canvas: Canvas, summary: pd.DataFrame, k
     values = list(summary[key].unique())
     summary = canvas.chosen(summary)
     bands = interval_name(summary["sessions"].min())
-    note = f"Bands: the {bands} of the mean. Rings: the recommendation."
+    note = f"Bands: the {bands} of the mean, from sampling noise. Rings: the recommendation."
     (axes,) = canvas.start(_claim(study), note, 4)
     with_model = has_several_models(summary) and key != "model"
     names = summary.apply(lambda row: row_name(row, with_model), axis=1)

@@ -119,7 +119,7 @@ def page(study: Study[SweepFindings]) -> Iterator[Section]:
     more = f" These are the first {_MOST_ROWS} of {len(winners):,} rows."
     more = more if len(winners) > _MOST_ROWS else ""
     note = f"{sessions}{more} summary.csv has every strategy."
-    yield Section("", list(_answer(study)))
+    yield Section("", [*_answer(study), basics.noise_note(winners)])
     shown = table(winners.head(_MOST_ROWS), columns, len(keys) + 1)
     yield Section("", [shown, Text(note, muted=True), Chart("sweep")])
     yield listed("Set aside, and extra steps", islice(_remarks(study), _MOST_FLIPS))

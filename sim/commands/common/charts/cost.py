@@ -85,7 +85,7 @@ def tradeoff(study: Study[Findings], canvas: Canvas) -> None:
     claim = f"{best['label']} retains {retained} of the history for {cost} a session"
     note = (
         f"Lower and further right is better. Bars: the {interval_name(best['sessions'])} of the "
-        "mean. Hollow: set aside."
+        "mean, from sampling noise. Hollow: set aside."
     )
     (axes,) = canvas.start(claim, note + cut_note(summary), 3.5 + 0.07 * len(series))
     handles = []

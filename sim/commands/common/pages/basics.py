@@ -70,6 +70,18 @@ def strategy_tables(summary: pd.DataFrame, findings: Findings) -> Iterator[Part]
     yield Text(" ".join(filter(None, notes)), muted=True)
 
 
+def noise_note(summary: pd.DataFrame) -> Text:
+    """Say what the intervals beside a cost leave out."""
+    if "unlogged_mean_usd" in summary:
+        text = "Any interval is sampling noise only: it assumes more sessions like the logged ones."
+    else:
+        text = (
+            "Costs take your inputs as exact, so any interval is sampling noise only. For the "
+            "range from doubt about the inputs, run ctxsim sensitivity."
+        )
+    return Text(text, muted=True)
+
+
 def warnings(findings: Findings) -> Section:
     return listed("Warnings", findings.warnings, warns=True)
 

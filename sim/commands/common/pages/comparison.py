@@ -21,7 +21,10 @@ def strategies(study: Study[ComparisonFindings]) -> Iterator[Section]:
     """The table of strategies, and what could change its verdict."""
     findings = study.findings
     several = len(findings.verdicts) > 1
-    yield Section("", list(basics.strategy_tables(basics.shown_summary(study), findings)))
+    summary = basics.shown_summary(study)
+    # From logs, the answer has one range, and says itself what that covers.
+    note = [] if "unlogged_mean_usd" in summary else [basics.noise_note(summary)]
+    yield Section("", [*note, *basics.strategy_tables(summary, findings)])
     yield set_aside(study)
     endings = (text for each in findings.verdicts for text in verdict.endings(each, several))
     yield listed("Sessions that end early", endings)

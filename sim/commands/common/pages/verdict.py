@@ -64,7 +64,7 @@ def _outlook(best: Row) -> str:
     expected = span(best["saving_ci_low_share"], best["saving_ci_high_share"], percent)
     if best["sessions"] < 2:
         return "One session cannot say what future ones will save."
-    name = interval_name(best["sessions"])
+    name = f"{interval_name(best['sessions'])}, from sampling noise alone"
     return expected and f"On future sessions like these, expect a saving of {expected} ({name})."
 
 
