@@ -110,7 +110,7 @@ def main(client, python, seeds="12"):
         f"{client}: {len(costs)} cases. Cost is off by {median(costs):.1%} at the median, and "
         f"{max(costs):.1%} at worst. {close:.0%} of prompts are within 5%."
     )
-    return max(costs) > TOLERANCE
+    return int(max(costs) > TOLERANCE)
 
 
 if __name__ == "__main__":
