@@ -25,7 +25,7 @@ ORDER = """Workload Distribution Thinking Tool ToolDefinitions Agent Step Call G
 File CountedPrompt CountedTools
 Tenants CacheLoss Strategy AgentStrategy ClearThinking ClearToolUses Trigger ToolUses KeptResults
 Fifo Messages Compact KeptMessages Summariser CapResults ToolSearch KeepAlive Cache Optimize
-Range Fleet Arrivals Limits Mixed Profile Price LongPrice Speed CacheRules ImageLimit"""
+Range Fleet Arrivals Platform Limits Mixed Profile Price LongPrice Speed CacheRules ImageLimit"""
 
 
 def _forms(field):

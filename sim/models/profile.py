@@ -134,7 +134,9 @@ class Profile(Settings):
     server_editing: bool = True
     """The API can clear tool uses and thinking."""
     server_compaction: bool = True
-    """The API can compact."""
+    """The API can compact as Anthropic's does, at a threshold or on demand."""
+    openai_compaction: bool = False
+    """The API can compact as OpenAI's does."""
     soft_overflow: bool = True
     """A request is accepted even if its prompt and `max_tokens` together exceed the window."""
     max_images: Tokens = 600

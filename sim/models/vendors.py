@@ -60,6 +60,7 @@ def _described(listing: Listing, rules: dict[str, Any]) -> dict[str, Any]:
     keys = {
         "server_editing": False,
         "server_compaction": False,
+        "openai_compaction": listing.provider.name in rules.get("compacts_on", ()),
         **rules["profile"],
         "window": window,
         "max_input": rules.get("max_input_by_window", {}).get(listing.model.context_window),

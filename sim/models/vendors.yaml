@@ -30,6 +30,10 @@
     assumed:
       cache_rules: kept 30 minutes, which the vendor says is typical of its "24h" retention
 - provider: openai
+  match: ^gpt-(5\.[2-9]|[6-9])
+  compacts_on: [openai, azure]    # assumed; we found no list of models
+  profile: {}
+- provider: openai
   match: ^gpt-(5\.[6-9]|[6-9])
   long_write_factor: 2.5
   profile:

@@ -159,9 +159,27 @@ class Compact(Settings):
     user is away, when 90% of the cache's lifetime has passed."""
     client: bool = False
     """Run in the client even where the API could do it."""
+    on_demand: bool = False
+    """The client decides when, and Anthropic's API writes the summary of what is dropped."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        asks_api = isinstance(value, dict) and value.get("on_demand") is True
+        return {"client": True, "dropped_only": True, **value} if asks_api else value
+
+    @property
+    def could_be_on_demand(self) -> bool:
+        is_own_request = self.model or self.summariser or not self.reads_cache
+        return not is_own_request and (self.dropped_only or not self.keep)
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
+        if self.on_demand and not (self.client and self.could_be_on_demand):
+            raise Problem(
+                "the client asks, and the session's own model summarises the dropped messages. "
+                "Remove client, dropped_only, model, summariser and reads_cache.",
+                "on_demand",
+            )
         if self.model and self.was_set("reads_cache") and self.reads_cache:
             raise Problem("another model cannot read the session's cache.", "reads_cache")
         if self.summariser and self.was_set("reads_cache") and self.reads_cache:
@@ -182,15 +200,17 @@ class Compact(Settings):
             return self.trigger if isinstance(self.trigger, list) else [self.trigger]
         return [Trigger.model_construct(tokens=self.trigger)]
 
+    def threshold(self, model: Profile) -> int:
+        """Return its trigger in tokens, if that is all that an API would need to know; else 0."""
+        trigger = in_tokens(self.trigger, model.window)
+        is_plain = not (self.client or self.keep or self.reattach or self.model or self.summariser)
+        is_usual = self.when == "always" and self.reads_cache
+        return trigger if isinstance(trigger, int) and is_plain and is_usual else 0
+
     def on_server(self, model: Profile) -> bool:
-        return (
-            model.server_compaction
-            and self.when == "always"
-            and isinstance(trigger := in_tokens(self.trigger, model.window), int)
-            and trigger >= facts("platform")["least_server_compaction"]
-            and self.reads_cache
-            and not (self.client or self.keep or self.reattach or self.model or self.summariser)
-        )
+        """Whether Anthropic's API runs it. We assume that OpenAI's bills as a client's does."""
+        least: int = facts("platform")["least_server_compaction"]
+        return model.server_compaction and self.threshold(model) >= least
 
 
 def _cap_or_off(value: Any) -> int | str:

@@ -33,8 +33,10 @@ def json_schema() -> dict[str, Any]:
     keys = groups["Strategy"]["properties"]
     about = "Beside `edits`: the size of a summary."
     keys["summary"] = {"type": ["number", "string"], "description": about}
-    about = "The API's object that holds `edits`."
-    keys["context_management"] = {"type": "object", "description": about}
+    about = "Anthropic's object that holds `edits`, or OpenAI's list."
+    keys["context_management"] = {"type": ["object", "array"], "description": about}
+    about = "Anthropic's on-demand compaction, `{type: summarize}`. `compact` says when."
+    keys["compaction"] = {"type": "object", "description": about}
     schema["properties"]["model"]["examples"] = list(built_in())
     return {"$schema": _Generator.schema_dialect, **schema}
 

@@ -182,6 +182,8 @@ class Strategy(Settings):
         keys = dict(value)
         if isinstance(keys.get("context_management"), dict):
             keys.update(keys.pop("context_management"))
+        elif isinstance(keys.get("context_management"), list) and "edits" not in keys:
+            keys["edits"] = keys.pop("context_management")
         for key in (*EDIT_LISTS, *SINGLE_EDITS):
             if key in keys and (
                 keys[key] is None or keys[key] is True or keys[key] in ("on", "yes")
@@ -189,11 +191,15 @@ class Strategy(Settings):
                 keys[key] = {}
             elif units.word(keys.get(key)) == "off":
                 keys[key] = [] if key in EDIT_LISTS else None
+        if asks_api := "compaction" in keys:
+            keys["compact"] = api_edits.with_on_demand(keys.pop("compaction"), keys.get("compact"))
         if keys.get("edits") is not None:
-            for key in ("clear_thinking", "clear_tool_uses", "compact"):
-                if keys.get(key, []) != []:
-                    raise Problem("give either this or the API's `edits`, not both.", key)
             pasted_edits = list(api_edits.from_api(keys["edits"]))
+            if asks_api and "compact" in dict(pasted_edits):
+                raise Problem("the API cannot also compact at a threshold.", "compaction")
+            for key in ("clear_thinking", "clear_tool_uses", "compact"):
+                if keys.get(key, []) != [] and not (asks_api and key == "compact"):
+                    raise Problem("give either this or the API's `edits`, not both.", key)
             if "summary" in keys and "compact" not in dict(pasted_edits):
                 raise Problem("none of these edits compacts. Remove this key.", "summary")
             summary = {"summary": keys.pop("summary", Compact.model_fields["summary"].default)}
@@ -220,6 +226,10 @@ class Strategy(Settings):
         for key in EDIT_LISTS:
             if len(getattr(self, key)) > MAX_EDITS_OF_A_KIND:
                 raise Problem(f"the limit is {MAX_EDITS_OF_A_KIND} edits of a kind.", key)
+        if any(edit.on_demand for edit in self.compact):
+            for position in (n for n, edit in enumerate(self.compact) if not edit.client):
+                message = "the API cannot also compact at a threshold. Add `on_demand: true`."
+                raise Problem(message, "compact", position)
         first, *others = self.clear_tool_uses or [ClearToolUses.model_construct()]
         for position, edit in enumerate(others, 1):
             same_tools = set(edit.exclude_tools) == set(first.exclude_tools)
@@ -303,12 +313,15 @@ class Strategy(Settings):
         edits: list[Fifo | Compact] = [*self.fifo, *self.compact]
         return any(edit.when == "always" for edit in edits)
 
-    def context_management(self, model: Profile) -> dict[str, Any] | None:
+    def context_management(self, model: Profile) -> api_edits.ContextManagement | None:
         """The API object that makes these edits, or None if any needs the client."""
         sized = self.sized_for(model)
         gated: list[ClearToolUses | Compact] = [*sized.clear_tool_uses, *sized.compact]
-        if self.fifo or self.custom or self.cap_results or not model.server_editing:
+        if self.fifo or self.custom or self.cap_results:
             return None
+        if not model.server_editing:
+            clears = self.clear_thinking or self.clear_tool_uses
+            return None if clears else api_edits.to_openai(sized.compact, model)
         if not all(edit.on_server(model) for edit in gated):
             return None
         return {"edits": [api_edits.to_api(edit) for edit in (*self.clear_thinking, *gated)]}

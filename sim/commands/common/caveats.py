@@ -13,6 +13,7 @@ from sim.models.profile import Profile
 from sim.models.quotas import ANTHROPIC
 from sim.models.tiers import BATCH_POOL, FAST_POOL
 from sim.scenario.compatibility import thinks
+from sim.scenario.context_management import OPENAI_ASSUMED, is_accepted, is_openais
 from sim.scenario.workload import Workload
 
 _MOST_CLIENTS_IN_FULL = 2
@@ -36,9 +37,8 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
             f"gets a 400 on {model.name} unless the client also drops all thinking after what it "
             "edits. It is simulated as if it did."
         )
-    if strategy.edits and (
-        not model.server_editing or (strategy.compact and not model.server_compaction)
-    ):
+    lacks_on_demand = any(e.on_demand for e in strategy.compact) and not model.server_compaction
+    if lacks_on_demand or not is_accepted(strategy.edits or (), model):
         yield f"gets a 400 on {model.name}, which lacks these edits. They run in the client here."
     for compact in strategy.compact:
         left = prefix + compact.summary + compact.reattach
@@ -177,6 +177,10 @@ def _feature_assumptions(config: SessionConfig) -> Iterator[str]:
         yield f"A summary is {sizes} tokens, whatever it summarises."
     if workload.tenants:
         yield "Tenants are equally busy, and the shared prefix has a cache breakpoint of its own."
+    if is_openais(strategy.edits):
+        yield OPENAI_ASSUMED
+    if any(edit.on_demand for edit in strategy.compact):
+        yield "A session waits for on-demand compaction, and its next request is cached as usual."
     if config.has_media:
         width, height = workload.image_size
         yield (

@@ -50,7 +50,9 @@ def _in_strategy(config: SessionConfig, place: str) -> Unused:
     if not strategy.delegate and not config.workload.agents:
         yield f"{place}delegate", "the workload has no sub-agents"
     edits: list[ClearToolUses | Compact] = [*strategy.clear_tool_uses, *strategy.compact]
-    if any(e.was_set("client") and not e.client and not e.on_server(model) for e in edits):
+    if any(
+        e.was_set("client") and not e.client and not e.on_server(model) for e in edits
+    ) and not strategy.context_management(model):
         yield f"{place}client: false", f"the API cannot make that edit on {model.name}"
     if (cache := strategy.cache) and cache.history == "1h" and rules.long == rules.short:
         yield f"{place}cache: 1h", f"{model.name} has only one cache lifetime"

@@ -39,8 +39,8 @@ class OptimizeResult(Result):
         return next((each["text"] for each in self._best("snippets") or []), None)
 
     @property
-    def context_management(self) -> dict[str, Any] | None:
-        """The best strategy's edits as the API takes them; None if the API makes none."""
+    def context_management(self) -> dict[str, Any] | list[dict[str, Any]] | None:
+        """The best strategy's edits as its vendor's API takes them; None if the API makes none."""
         return self._best("context_management")
 
     @property

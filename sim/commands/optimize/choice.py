@@ -25,7 +25,7 @@ from sim.commands.optimize.space import (
 from sim.engine.comparison import Comparison, check_size
 from sim.engine.experiment import Experiment, Variant
 from sim.models.profile import Profile
-from sim.scenario.context_management import beta_headers
+from sim.scenario.context_management import beta_headers, on_demand
 from sim.scenario.strategy import NO_EDITS
 
 SEARCH_STEPS = 200_000  # for each candidate
@@ -80,7 +80,8 @@ class Choice:
             self.robust = None if self._survives(self.best) else self._stand_in()
             if self.robust and self._cost(self.robust) <= NEAR * self._cost(self.cheapest):
                 self.best, self.robust = self.robust, None  # as cheap, and safer
-        has_api = search.space.model.server_editing and experiment.population.offers("api_edits")
+        can_edit = search.space.model.server_editing or search.space.model.openai_compaction
+        has_api = can_edit and experiment.population.offers("api_edits")
         needs_client = self.outcome == "switch" and not search.scores[self.best].on_server
         if has_api and not self.unmet and (needs_client or self.in_client):
             on_server = self._space(search.space.edits, server_only=True)
@@ -183,7 +184,10 @@ class Choice:
         return FoundStrategy(
             strategy=space.written(candidate),
             is_baseline=candidate == BASELINE,
-            context_management=api if api and api["edits"] else None,
+            context_management=None if api == {"edits": []} else api,
+            compaction=on_demand(strategy.compact, space.model)
+            if population.offers("api_edits")
+            else None,
             betas=beta_headers(api) if api else [],
             settings=population.advice(strategy) if not api else [],
             **space.in_client(candidate),

@@ -36,7 +36,8 @@ class FoundStrategy(Finding):
 
     strategy: dict[str, Any]  # as a scenario would hold it
     is_baseline: bool = False
-    context_management: dict[str, Any] | None
+    context_management: dict[str, Any] | list[dict[str, Any]] | None  # OpenAI's is a list
+    compaction: dict[str, str] | None = None  # where the API can write the client's summaries
     betas: list[str]
     settings: list[str] = []  # on logs: how to adopt it in their client
     client_settings: dict[str, Any] | None = None  # with a client: the same in its own names

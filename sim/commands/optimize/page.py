@@ -27,6 +27,7 @@ from sim.report.document import (
 )
 from sim.results.findings import plain
 from sim.results.study import Study
+from sim.scenario.context_management import ON_DEMAND_BETA, OPENAI_ASSUMED, ContextManagement
 
 _FRONTIER_ROWS = 6
 _FORMATS = {"min_retained": percent, "max_context": count}
@@ -52,6 +53,14 @@ def _as_json(context_management: dict[str, Any]) -> str:
     return '{"edits": [\n' + ",\n".join(f"  {{{edit}}}" for edit in edits) + "\n]}"
 
 
+def _for_the_api(context_management: ContextManagement, betas: list[str]) -> list[Part]:
+    if isinstance(context_management, list):
+        where = Text("As context_management, in OpenAI's Responses API:")
+        return [where, Code(json.dumps(context_management)), Text(OPENAI_ASSUMED, muted=True)]
+    where = Text(f"As context_management, with the header anthropic-beta: {','.join(betas)}")
+    return [where, Code(_as_json(context_management))]
+
+
 def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
     strategy = found.strategy
     for snippet in found.snippets:
@@ -68,10 +77,7 @@ def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
     if found.settings:
         yield from map(Text, found.settings)
     elif found.context_management:
-        yield Text(
-            f"As context_management, with the header anthropic-beta: {','.join(found.betas)}"
-        )
-        yield Code(_as_json(found.context_management))
+        yield from _for_the_api(found.context_management, found.betas)
         compactions = strategy.get("compact", {})
         beside: dict[str, Any] = {
             key: strategy[key] for key in ("cache", "keep_alive", "tool_search") if key in strategy
@@ -80,9 +86,15 @@ def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
         if beside:
             keys = ", ".join(f"{key}: {inline_yaml(value)}" for key, value in beside.items())
             advice = "Write that beside `edits`. On the API, a lifetime is cache_control's ttl."
+            if not found.betas:
+                advice = "In a scenario, write that beside `context_management`."
             yield Text(f"The JSON cannot express {keys}. {advice}", muted=True)
     elif strategy.keys() - {"cache", "tool_search", "billing", "delegate", "wrap_up_below"}:
         yield Text("These edits run in your client.", True)
+        if found.compaction:
+            header = f"with the header anthropic-beta: {ON_DEMAND_BETA}"
+            yield Text(f"The API can write each summary when your client asks, {header}")
+            yield Code(json.dumps({"compaction": found.compaction}))
 
 
 def _unmet(answer: Answer) -> Iterator[Part]:
