@@ -72,7 +72,7 @@ def _described(listing: Listing, rules: dict[str, Any]) -> dict[str, Any]:
     }
     is_small = window <= Profile.model_fields["max_output"].default
     if is_small and not _closed_maker(listing.full_id):
-        keys["max_output"] = window // 4  # or the output would leave no room for a prompt
+        keys["max_output"] = window // 2  # or the output would leave no room for a prompt
     return keys
 
 
