@@ -67,7 +67,11 @@ def _what_to_ask(row: Row, fleet: FleetSettings) -> Iterator[str]:
             )
         yield f"Ask for {_limits_phrase(row, 'ask')} and a spend cap above the bill."
     elif is_custom:
-        why = "No published tier is enough" if row["has_tiers"] else "We know of no tiers there"
+        why = (
+            "No published tier is enough"
+            if row["has_tiers"]
+            else "We know of no tiers for this model there"
+        )
         yield f"{why}, so ask for those limits. They cover the busiest minute."
     else:
         yield f"The tightest limit is {_LIMITS[row['binding_limit']]}."
