@@ -83,11 +83,8 @@ def given_settings(strategy: Strategy, id: str | None, path: KeyPath) -> Given:
     """Check the settings of the strategy at `path`, which runs in the client `id`."""
     if id in (None, NO_CLIENT):
         if strategy.settings:
-            raise Problem(
-                "say whose these are, with `client`. `ctxsim clients` lists them.",
-                *path,
-                "settings",
-            )
+            message = "say whose these are, with `client`. `ctxsim clients` lists them."
+            raise Problem(message, *path, "settings")
         return {}
     try:
         return checked(all_clients()[id], strategy.settings)
@@ -106,7 +103,10 @@ def check_as_written(strategy: Strategy, scenario_client: str | None, path: KeyP
 
 def _laid_over(key: str, own: Any, theirs: Any, default: Any) -> Any:
     """Lay a strategy's own edits over the client's edits that have the same `when`."""
-    if not own or own == "off" or not theirs:
+    is_off = not own or own == "off"
+    if is_off and theirs and theirs != default:
+        raise Problem("the client's settings change this edit. Remove one of the two.", key)
+    if is_off or not theirs:
         return own
 
     def twin(edit: dict[str, Any], among: Any) -> dict[str, Any]:
@@ -142,9 +142,8 @@ def _combined(strategy: Strategy, found: InClient, only_changes: bool) -> Strate
     whole = Strategy.model_validate(theirs | merged)
     whole = whole.model_copy(update={key: getattr(strategy, key) for key in own - edits})
     whole._in_client = found
-    whole._has_stock_caps = "cap_results" not in edits and theirs.get(
-        "cap_results"
-    ) == defaults.get("cap_results")
+    caps = (theirs | merged).get("cap_results")
+    whole._has_stock_caps = caps == defaults.get("cap_results")
     return whole
 
 

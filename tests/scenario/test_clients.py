@@ -172,6 +172,11 @@ def test_our_own_keys_change_the_clients_edits():
             "{settings: {context_manager: auto, SummarizingConversationManager: {}}}",
             r":5: .*only one",
         ),
+        (
+            "pi",
+            "{settings: {compaction.keepRecentTokens: 9k}, compact: off}",
+            r":5: .*change this edit",
+        ),
         ("none", "{settings: {ttl: 1h}}", r":5: .*say whose these are"),
     ],
 )

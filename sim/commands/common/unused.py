@@ -66,6 +66,15 @@ def _in_strategy(config: SessionConfig, place: str) -> Unused:
             yield f"{place}edits.{key}", "it is not simulated"
 
 
+def _idle_settings(variant: Variant) -> list[str]:
+    """List the client's settings that change nothing for the main agent or for any sub-agent."""
+    idle, used = set(), set()
+    for found in filter(None, (config.strategy.in_client for config in variant.configs)):
+        own = set(found.idle_settings())
+        idle, used = idle | own, used | (found.given.keys() - own)
+    return sorted(idle - used)
+
+
 def _in_variant(experiment: Experiment, variant: Variant) -> Unused:
     strategy, place = variant.strategy, f"In {variant.name}, "
     delegates = experiment.workload.agents and strategy.delegate
@@ -73,10 +82,7 @@ def _in_variant(experiment: Experiment, variant: Variant) -> Unused:
         yield f"{place}agents", "no sub-agent runs"
     if strategy.steady_prefix and not experiment.population.prefix_changes:
         yield f"{place}steady_prefix", "the prefix does not change"
-    in_clients = [config.strategy.in_client for config in variant.configs]
-    for name in set.intersection(
-        *[set(each.idle_settings()) for each in in_clients if each and each.given] or [set()]
-    ):
+    for name in _idle_settings(variant):
         yield f"{place}settings.{name}", "the edits and the cache are the same without it here"
     for config in variant.configs:
         yield from _in_workload(config)

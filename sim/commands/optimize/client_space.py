@@ -2,59 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
-from typing import Any, NamedTuple
+from typing import Any
 
 from sim.base.documents import inline_yaml
+from sim.commands.optimize.client_ladders import ladders
 from sim.commands.optimize.findings import Snippet
 from sim.commands.optimize.space import BASELINE, Candidate, Space, spread
 from sim.engine.experiment import Experiment, Variant
 from sim.models.profile import Profile
-from sim.scenario.clients.settings import Given, as_typed, client_value, read_value
+from sim.scenario.clients.settings import Given, as_typed, client_value
 from sim.scenario.clients.snippets import snippet
-from sim.scenario.clients.template import Run, filled_in
 from sim.scenario.in_client import InClient
 
 _OF_AGENTS = "sub-agents: "  # before the name of a setting that sub-agents have for themselves
 _OFF = -1  # the rung at which an optional group is switched off
 _COARSE_RUNGS = 5
 _FACTS_OF_A_CLIENT = {"adds_prefix", "cache_loss"}  # they hold whatever edits are used
-
-
-class _Ladder(NamedTuple):
-    setting: str
-    owner: str  # "", or _OF_AGENTS
-    values: list[Any]
-    group: str  # the optional group that it belongs to, if any
-    is_switch: bool  # giving it a value turns that group on
-    beside: Given  # other settings that go with it
-
-
-def _as_setting(size: int, form: dict[str, Any], run: Run) -> Any:
-    """Express a prompt size as the value of a setting. `form` says how the client does that."""
-    if "as" in form:
-        return [form["as"], size]
-    if "within" in form:
-        return filled_in(form["within"], {"size": size})
-    if form.get("of_window"):
-        return round(size / run.window, 3)
-    if form.get("below_window") or form.get("below_input"):
-        return (run.window if form.get("below_window") else run.max_input) - size
-    return size + form.get("above", 0)
-
-
-def _ladders(found: InClient, owner: str, sizes: Sequence[int]) -> Iterator[_Ladder]:
-    client, groups = found.client, set()
-    for name, tried in client.search.items():
-        spec, beside = client.settings[name], {}
-        if isinstance(tried, dict):
-            beside = tried.get("with", {})
-            tried = [_as_setting(size, tried["sizes"], found.run) for size in sizes]
-        if "range" in spec:
-            tried = [value for value in tried if spec["range"][0] <= value <= spec["range"][1]]
-        group = first if (first := name.partition(".")[0]) in client.optional else ""
-        values = [read_value(spec, value) for value in tried]
-        yield _Ladder(name, owner, values, group, group not in groups or not group, beside)
-        groups.add(group)
 
 
 class ClientSpace(Space):
@@ -83,21 +46,19 @@ class ClientSpace(Space):
         self._ladders = {
             owner + ladder.setting: ladder
             for owner, found in self._owners.items()
-            for ladder in _ladders(found, owner, self.sizes)
+            for ladder in ladders(found, owner, self.sizes)
             if ladder.values
         }
         # A lifetime that the scenario gives in our terms must come back out in the client's.
         is_ours = "cache" in self._baseline_keys or experiment.scenario.cache
         lifetimes = [name for name in self._ladders if name in self.client.reads("cache")]
-        self._needed = (
-            [] if main.given.keys() & self.client.reads("cache") or not is_ours else lifetimes[:1]
-        )
+        is_theirs = main.given.keys() & self.client.reads("cache")
+        self._needed = lifetimes[:1] if is_ours and not is_theirs else []
 
     def _keys_to_inherit(self) -> dict[str, Any]:
         facts = self.baseline.strategy.model_dump(include=_FACTS_OF_A_CLIENT, exclude_unset=True)
-        own = {
-            k: v for k, v in super()._keys_to_inherit().items() if k not in ("settings", "agents")
-        }
+        own = super()._keys_to_inherit()
+        own = {key: own[key] for key in own if key not in ("settings", "agents")}
         return own | facts | {"client": "none"}
 
     def holds(self, c: Candidate) -> bool:
@@ -113,15 +74,13 @@ class ClientSpace(Space):
         }
         for name, rung in chosen.items():
             if (ladder := self._ladders[name]).is_switch:
-                is_on[ladder.owner, ladder.group] = rung != _OFF
-        touched = {(self._ladders[name].owner, self._ladders[name].group) for name in chosen}
+                is_on[ladder.place] = rung != _OFF
+        touched = {self._ladders[name].place for name in chosen}
         for name, ladder in self._ladders.items():
-            if not ladder.is_switch and not is_on[ladder.owner, ladder.group]:
+            if not ladder.is_switch and not is_on[ladder.place]:
                 chosen.pop(name, None)
-            elif (
-                ladder.group and len(ladder.values) == 1 and (ladder.owner, ladder.group) in touched
-            ):
-                chosen.setdefault(name, 0)
+            elif ladder.group and len(ladder.values) == 1 and ladder.place in touched:
+                chosen.setdefault(name, 0)  # the only value that we would recommend
         chosen = dict.fromkeys(self._needed * bool(chosen), 0) | chosen
         return BASELINE._replace(settings=tuple(sorted(chosen.items())))
 

@@ -30,14 +30,25 @@ from sim.results.study import Study
 from sim.scenario.context_management import ON_DEMAND_BETA, OPENAI_ASSUMED, ContextManagement
 
 _FRONTIER_ROWS = 6
+_WIDEST_LINE = 80
 _FORMATS = {"min_retained": percent, "max_context": count}
+
+
+def _nested_yaml(keys: dict[str, Any], indent: str) -> Iterator[str]:
+    """Write each key on one line, or a group that is too long for that on several."""
+    for key, value in keys.items():
+        line = f"{indent}{key}: {inline_yaml(value)}"
+        if len(line) > _WIDEST_LINE and isinstance(value, dict):
+            yield from (f"{indent}{key}:", *_nested_yaml(value, f"{indent}  "))
+        else:
+            yield line
 
 
 def as_yaml(name: str, strategy: dict[str, Any]) -> str:
     lines = ["strategies:", f"  {name}:" + (" {}" if not strategy else "")]
     for key, value in strategy.items():
         if key == "settings" and value:
-            lines += [f"    {key}:", *(f"      {k}: {inline_yaml(v)}" for k, v in value.items())]
+            lines += [f"    {key}:", *_nested_yaml(value, "      ")]
         elif isinstance(value, list):
             lines += [f"    {key}:", *(f"      - {inline_yaml(edit)}" for edit in value)]
         else:
