@@ -68,7 +68,8 @@ def _in_strategy(config: SessionConfig, place: str) -> Unused:
 
 def _idle_settings(variant: Variant) -> list[str]:
     """List the client's settings that change nothing for the main agent or for any sub-agent."""
-    idle, used = set(), set()
+    idle: set[str] = set()
+    used: set[str] = set()
     for found in filter(None, (config.strategy.in_client for config in variant.configs)):
         own = set(found.idle_settings())
         idle, used = idle | own, used | (found.given.keys() - own)
