@@ -9,6 +9,7 @@ from .commands.plan.api import plan as plan
 from .commands.replay.api import replay as replay
 from .commands.replay.api import validate as validate
 from .commands.run.api import run as run
+from .commands.sensitivity.api import sensitivity as sensitivity
 from .commands.sweep.api import sweep as sweep
 from .engine.drivers.custom import Block as Block
 from .engine.drivers.custom import Drop as Drop

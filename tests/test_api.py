@@ -23,6 +23,7 @@ def results(tmp_path_factory):
     return {
         "run": run,
         "sweep": sim.sweep(sampled(10), {"workload.requests": [20, 80]}),
+        "sensitivity": sim.sensitivity(sampled(10)),
         "optimize": sim.optimize(written(loop(30, 5000))),
         "plan": sim.plan(fleet(written(loop(3)), 30, limits={"rpm": 10})),
         "replay": sim.replay(log, validate=True),
@@ -30,7 +31,7 @@ def results(tmp_path_factory):
     }
 
 
-KINDS = ["run", "sweep", "optimize", "plan", "replay", "loaded"]
+KINDS = ["run", "sweep", "sensitivity", "optimize", "plan", "replay", "loaded"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -67,7 +67,7 @@ def _times(value: Any, factor: float) -> Any:
 def _children(node: Any) -> dict[Any, Any]:
     if isinstance(node, list | tuple):
         return dict(enumerate(node))
-    return dict(node) if isinstance(node, dict | BaseModel) else {}
+    return vars(node) if isinstance(node, BaseModel) else node if isinstance(node, dict) else {}
 
 
 def _with(node: Any, changed: dict[Any, Any]) -> Any:
@@ -125,6 +125,8 @@ def _walk(node: Any, keys: list[str], done: list[str], change: Change) -> Any:
         return _in_each(node, keys[1:], done, change)
     if isinstance(node, list) and len(node) < 2 and not keys[0].isdecimal():
         return _in_each(node, keys, done, change)  # a lone item needs no position
+    if isinstance(node, BaseModel) and keys[0] in children:
+        return _with(node, {keys[0]: _walk(children[keys[0]], keys[1:], [*done, keys[0]], change)})
     names = {f"{key:g}" if isinstance(key, float) else str(key): key for key in children}
     # A name may itself hold dots.
     length = next((n for n in range(len(keys), 0, -1) if ".".join(keys[:n]) in names), 0)

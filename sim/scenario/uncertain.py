@@ -100,7 +100,8 @@ def _ends(given: Range, value: float | None, unit: str) -> tuple[float, float]:
 def _input(path: str, found: dict[str, Any], given: str | Range | None) -> Input:
     (place, first), *rest = found.items()
     key = place.rpartition(".")[2]
-    value = None if rest or is_from_files(first) else _typical(first)
+    is_total = key == "each" and not path.endswith(key)  # of `tool_definitions: {count, each}`
+    value = None if rest or is_total or is_from_files(first) else _typical(first)
     is_time = isinstance(first, TimeDistribution) or key == "wait"
     unit = "seconds" if is_time else "share" if key in _SHARES else ""
     if isinstance(given, Range):

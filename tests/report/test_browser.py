@@ -26,6 +26,7 @@ MAKERS = {
     "sweep": lambda _: sim.sweep(
         sampled(5), vary={"cache": ["5m", "1h"], "workload.requests": [5, 90]}
     ),
+    "sensitivity": lambda _: sim.sensitivity(sampled(5, {name: {} for name in NAMES})),
     "optimize": lambda _: sim.optimize(sampled(10)),
     "plan": lambda _: sim.plan(sampled() | FLEET),
     "replay": lambda folder: sim.replay(

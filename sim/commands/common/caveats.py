@@ -17,9 +17,12 @@ from sim.scenario.context_management import OPENAI_ASSUMED, is_accepted, is_open
 from sim.scenario.workload import Workload
 
 _MOST_CLIENTS_IN_FULL = 2
+SAMPLING_ONLY = (
+    "Intervals cover the sampling of sessions, not errors in the workload's description."
+)
 _ALWAYS_ASSUMED = (
     "Every strategy does the same work equally well. We do not price worse answers.",
-    "Intervals cover the sampling of sessions, not errors in the workload's description.",
+    SAMPLING_ONLY,
     "The speed of a model is an estimate, unless its profile gives one. It matters only where a "
     "cache is about to expire.",
 )

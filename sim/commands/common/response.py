@@ -39,6 +39,7 @@ class Outcome(NamedTuple):
     cost_usd: Array  # of a session, on average
     completed_share: Array
     recommended: Array  # true for at most one variant on each model
+    set_aside: Array  # it cannot be recommended, whatever it costs
     sessions_per_month: float  # NaN without a fleet
     demand: list[Array]  # for each variant, by pool and limit, the mean use in a minute
 
@@ -176,7 +177,7 @@ class Response:
         sampled, fleet = self._simulate(scenario), scenario.fleet if self.services else None
         means = self.means + self.own_means * (_ratio(sampled.means, self.central.means) - 1)
         demand = self._demand(fleet, means) if fleet else []
-        completed, recommended = np.zeros(len(means)), np.zeros(len(means), bool)
+        completed, (recommended, set_aside) = np.zeros(len(means)), np.zeros((2, len(means)), bool)
         for contest, rows in enumerate(self.contests):
             scores = {
                 row: replace(
@@ -187,5 +188,6 @@ class Response:
             completed[rows] = [score.completed_share for score in scores.values()]
             found = Recommender.of(scenario).recommend(scores, rows[0])
             recommended[found.best] |= found.outcome != "nothing_completes"
+            set_aside[list(found.set_aside)] = True
         monthly = sessions_per_month(fleet, fleet.arrivals.per_hour) if fleet else np.nan
-        return Outcome(means[:, 0], completed, recommended, monthly, demand)
+        return Outcome(means[:, 0], completed, recommended, set_aside, monthly, demand)

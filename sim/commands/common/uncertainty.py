@@ -47,6 +47,7 @@ class Draws:
     cost_usd: Array  # by variant, the mean cost of a session
     completed_share: Array  # by variant
     recommended: Array  # by variant; on a tie, the baseline
+    set_aside: Array  # by variant
     sessions_per_month: Array  # NaN without a fleet
     # For each variant of a fleet: by draw, pool and limit (as in RATE_LIMITS), the mean use in a
     # minute. It is `Service.demand` at the drawn inputs.
@@ -84,7 +85,8 @@ def _outcome(response: Response, factors: Mapping[str, float]) -> Outcome | str:
     try:
         return response.at(factors)
     except InputError as error:
-        return str(error)
+        place = response.experiment.scenario.origin.name  # a saved result names no path
+        return str(error).removeprefix(place).lstrip(":0123456789 ")
 
 
 class Uncertainty:
@@ -129,12 +131,11 @@ class Uncertainty:
             for each in filter(_is_outside, self.inputs)
         ]
         if refused:
-            why = refused[0].removeprefix(self.scenario.origin.name).lstrip(":0123456789 ")
             warnings.append(
                 f"{len(refused)} of {len(cases)} draws cannot run, and the range leaves them out. "
-                f"In one: {why}"
+                f"In one: {refused[0]}"
             )
-        cost, completed, recommended, monthly, demand = zip(*kept, strict=True)
+        cost, completed, recommended, set_aside, monthly, demand = zip(*kept, strict=True)
         fleet = self.comparison.experiment.fleet
         return Draws(
             self.inputs,
@@ -142,6 +143,7 @@ class Uncertainty:
             np.array(cost),
             np.array(completed),
             np.array(recommended),
+            np.array(set_aside),
             np.array(monthly),
             [np.array(each) for each in zip(*demand, strict=True)],
             peak_hour_factor(fleet) if fleet else 1.0,

@@ -1,0 +1,1 @@
+"""`sensitivity`: find which inputs matter, and how far doubt about them moves the answer."""
