@@ -223,3 +223,8 @@ def test_no_command_saves_the_path_of_its_logs(tmp_path):
     ]
     for number, result in enumerate(results):
         assert "secret" not in text_in(result.save(tmp_path / str(number)))
+
+
+def test_a_fleet_can_be_set_to_null():
+    with_fleet = sampled(5) | {"fleet": {"arrivals": 5}}
+    assert sim.run(with_fleet, set={"fleet": None}).scenario == sim.run(sampled(5)).scenario

@@ -26,6 +26,8 @@ def resolved(experiment: Experiment) -> dict[str, Any]:
     scenario = experiment.scenario
     data = {"format": FORMAT_VERSION, "name": scenario.name, "seed": scenario.seed}
     whole: dict[str, Any] = data | scenario.written()
+    if not scenario.fleet:
+        whole.pop("fleet", None)  # it may be written as null
     if not experiment.fleet:
         whole["sessions"] = experiment.sessions
     if scenario.workload.logs:
