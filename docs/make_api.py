@@ -15,8 +15,8 @@ Generated from the docstrings by `python docs/make_api.py`. [Results](results.md
 columns of each table, and the [scenario reference](reference.md) every key.
 """
 GROUPS = {
-    "Commands": "run sweep sensitivity optimize plan replay fit validate init read_logs clients "
-    "load",
+    "Commands": "run compare sweep sensitivity optimize plan replay fit validate init read_logs "
+    "clients load",
     "Results": "Result OptimizeResult Plots InputError",
     "Scenarios in code": "load_scenario Scenario Workload Strategy",
     "Strategies in Python": "History Block Shrink Drop Summarise",

@@ -24,6 +24,7 @@ def results(tmp_path_factory):
         "run": run,
         "sweep": sim.sweep(sampled(10), {"workload.requests": [20, 80]}),
         "sensitivity": sim.sensitivity(sampled(10)),
+        "compare": sim.compare(sampled(10), set={"cache": "1h", "workload.answer": 900}),
         "optimize": sim.optimize(written(loop(30, 5000))),
         "plan": sim.plan(fleet(written(loop(3)), 30, limits={"rpm": 10})),
         "replay": sim.replay(log, validate=True),
@@ -31,7 +32,7 @@ def results(tmp_path_factory):
     }
 
 
-KINDS = ["run", "sweep", "sensitivity", "optimize", "plan", "replay", "loaded"]
+KINDS = ["run", "compare", "sweep", "sensitivity", "optimize", "plan", "replay", "loaded"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

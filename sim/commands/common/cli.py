@@ -57,14 +57,17 @@ def column_names(settings: list[str] | None) -> dict[str, list[str]]:
 
 
 def _present(
-    result: "Result", parent: Path | None, as_json: bool, saving: Mapping[str, bool]
+    result: "Result", parent: Path | None, as_json: bool, saving: Mapping[str, bool], markdown: bool
 ) -> None:
     """Print the answer, and only then do the slower work of drawing and saving."""
     from sim.report import terminal
+    from sim.report.markdown import as_markdown
     from sim.results.findings import plain
     from sim.results.study import partial_note
 
-    if not as_json:
+    if markdown:
+        terminal.print_line(as_markdown(result.sections()))
+    elif not as_json:
         terminal.print_sections(result.sections())
     try:
         folder = parent and result.save(parent, inside=True, **saving)
@@ -76,7 +79,7 @@ def _present(
         tables = {name: parts[name].to_dict("records") for name in parts if name in result.tables}
         head = {"command": result.command, "folder": folder and str(folder)}
         terminal.print_json(plain(head | parts | tables | result.facts))
-    elif folder:
+    elif folder and not markdown:
         with warnings.catch_warnings(action="ignore"):
             note = partial_note(result.requests)
         terminal.print_line(f"{note} Report: {folder / 'report.html'}".lstrip())
@@ -89,10 +92,11 @@ def simulate(
     out: Path | None,
     as_json: bool,
     saving: Mapping[str, bool] | None = None,
+    markdown: bool = False,
     /,
     **options: Any,
-) -> None:
-    """Call a command's function, show its result, and save that under `out`.
+) -> "Result":
+    """Call a command's function, show its result, save that under `out`, and return it.
 
     `saving` has any other arguments for `Result.save`.
     """
@@ -102,7 +106,8 @@ def simulate(
     overrides = dict(parse_setting(text, "--set") for text in set_ or ())
     with ProgressBar() as progress:
         result = function(source, set=overrides, progress=progress, **options)
-        _present(result, out, as_json, saving or {})
+        _present(result, out, as_json, saving or {}, markdown)
+    return result
 
 
 def scenario_command(api: str, question: str) -> Any:
