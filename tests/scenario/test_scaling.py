@@ -55,6 +55,8 @@ def test_a_factor_scales_the_counts_of_a_file(tmp_path):
         for factor in ("1x", "2x")
     )
     assert twice == {name: 2 * size for name, size in once.items()}
+    swept = sim.sweep(scenario | {"sessions": 2}, {"workload.system_prompt": ["1x", "2x"]})
+    assert list(swept.summary["workload.system_prompt"].unique()) == ["1x", "2x"]
 
 
 def test_any_factor_scales_the_tokens_that_are_drawn():

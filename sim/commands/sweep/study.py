@@ -24,6 +24,7 @@ from sim.engine.comparison import Comparison, check_size, run_all
 from sim.engine.experiment import Experiment
 from sim.results.study import Study, TableMakers
 from sim.scenario.loading import Draft
+from sim.scenario.scaling import is_factor
 
 MAX_POINTS = 2500
 
@@ -117,7 +118,7 @@ class SweepStudy(Study[SweepFindings]):
         run_all(self.comparisons, workers, "Sweeping")
         labels = {key: _column([_label(values[key]) for values in settings]) for key in grid}
         self.vary_again: dict[str, str] = {}
-        for key in grid:
+        for key in (key for key, values in grid.items() if not all(map(is_factor, values))):
             places = pd.factorize(labels[key])[0]
             firsts = np.unique(places, return_index=True)[1]
             if files := varied_files(key, [scenarios[first].written() for first in firsts]):
