@@ -24,6 +24,7 @@ from sim.results.study import Study
 MOST_BARS = 10
 _MOST_FLIPS = 5
 _FELT = 0.01  # a bar narrower than this share of the cost is left out
+_FEW_DRAWS = 0.01  # failures in a smaller share of the draws barely move the range
 _METHOD = (
     "Inputs are drawn independently of each other, on a log scale. If they tend to be wrong in the "
     "same direction, the true range is wider.",
@@ -88,7 +89,7 @@ def _holds(spread: Spread, rows: pd.DataFrame) -> Iterator[str]:
         )
     if own["completed_share"] < 1:
         yield f"Only {percent(own['completed_share'])} of its sessions complete."
-    if spread.failing_share:
+    if spread.failing_share >= _FEW_DRAWS:
         yield (
             f"In {percent(spread.failing_share)} of the draws, {name} completes fewer sessions "
             "than it does now. A failed session is cheap, so those draws understate the cost."
