@@ -67,7 +67,11 @@ def _times(value: Any, factor: float) -> Any:
 def _children(node: Any) -> dict[Any, Any]:
     if isinstance(node, list | tuple):
         return dict(enumerate(node))
-    return vars(node) if isinstance(node, BaseModel) else node if isinstance(node, dict) else {}
+    if not isinstance(node, BaseModel):
+        return node if isinstance(node, dict) else {}
+    # A default of 1 for a real number must not be scaled as a whole number.
+    reals = [key for key, field in type(node).model_fields.items() if field.annotation is float]
+    return vars(node) | {key: float(getattr(node, key)) for key in reals}
 
 
 def _with(node: Any, changed: dict[Any, Any]) -> Any:

@@ -82,3 +82,17 @@ def test_what_cannot_be_scaled_is_refused(path, factor, message):
     with pytest.raises(sim.InputError, match=message) as error:
         after(AGENT, path, factor)
     assert f"agent.yaml (--set {path}={factor})" in str(error.value)
+
+
+def test_a_real_number_that_defaults_to_one_can_be_halved():
+    workload = {
+        "requests": 5,
+        "steps": 2,
+        "user_message": 9,
+        "tools": {"a": {"input": 9, "result": 9}},
+    }
+    halves = {"workload.rework_factor": "0.5x", "workload.tools.a.share": "0.5x"}
+    scaled = sim.load_scenario(
+        {"model": "claude-sonnet-4-6", "workload": workload}, halves
+    ).workload
+    assert (scaled.rework_factor, scaled.tools["a"].share) == (0.5, 0.5)
