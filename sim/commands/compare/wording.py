@@ -45,6 +45,8 @@ def claim(row: Row) -> str:
             else "no session completes on both sides"
         )
     more = ", and more sessions complete" * (row["completed_change_share"] > 0)
+    if row["change_ci_low_share"] < 0 < row["change_ci_high_share"]:
+        return f"the cost changes by less than the sampling noise{more}"
     if "monthly_change_share" in row:
         return f"the monthly bill {_moves(row['monthly_change_share'])}{more}"
     return f"the cost of a session {_moves(row['change_share'])}{more}"
