@@ -126,7 +126,8 @@ class Response:
         if self.services and scenario.fleet and not scenario.workload.logs:
             # With random arrivals, this is the chance that some other session holds the prefix.
             per_s = (scenario.fleet.arrivals.per_hour or np.inf) / 3600 * self.experiment.shares[0]
-            workload = _warmed(scenario.workload, float(-np.expm1(-per_s * self.held_s)))
+            holders = per_s * self.held_s if self.held_s else 0.0
+            workload = _warmed(scenario.workload, float(-np.expm1(-holders)))
             scenario = scenario.model_copy(update={"workload": workload})
         experiment = Experiment(scenario, self._population, with_fleet=False)
         sample = Comparison(experiment, experiment.variants, self.ids).run()
