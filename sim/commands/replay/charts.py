@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from sim.base.formats import count, percent, plural, usd
-from sim.commands.common.charts.cost import KIND_COLOURS, KINDS
+from sim.commands.common.charts.cost import KIND_COLOURS
+from sim.commands.common.pages.basics import KINDS
 from sim.commands.replay.findings import ReplayFindings, by_session
 from sim.commands.replay.page_savings import amount, best_of_each, lever_name
 from sim.commands.run.charts import charts as run_charts

@@ -6,19 +6,11 @@ import pandas as pd
 from sim.base.formats import count, interval_name, percent, usd
 from sim.commands.common.charts.context import sample_note
 from sim.commands.common.charts.series import cut_note, leading, rows_of, series_of
-from sim.commands.common.pages.basics import shown_summary
+from sim.commands.common.pages.basics import KINDS, shown_summary
 from sim.report.style import Canvas, dollars, label_axis, marker, stacked_bars
 from sim.results.findings import Findings
 from sim.results.study import Study
 
-KINDS = {
-    "input": "plain input",
-    "cache_read": "cache reads",
-    "cache_write_5m": "5m writes",
-    "cache_write_1h": "1h writes",
-    "output": "output",
-    "fee": "tool fees",
-}
 KIND_COLOURS = ("#999999", "#56B4E9", "#E69F00", "#D55E00", "#009E73", "#CC79A7", "#F0E442")
 
 

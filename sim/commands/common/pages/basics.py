@@ -9,6 +9,15 @@ from sim.report.document import Code, Column, Part, Row, Section, Text, listed, 
 from sim.results.findings import Findings
 from sim.results.study import Study
 
+KINDS = {
+    "input": "plain input",
+    "cache_read": "cache reads",
+    "cache_write_5m": "5m writes",
+    "cache_write_1h": "1h writes",
+    "output": "output",
+    "fee": "tool fees",
+}
+
 
 def shown_summary(study: Study[Findings]) -> pd.DataFrame:
     """The summary as pages show it. From logs, costs include our estimate of what they omit."""
