@@ -27,6 +27,15 @@ def usd(value: float) -> str:
 
 
 @_or_missing
+def rough_usd(value: float) -> str:
+    """Format dollars to three significant figures, for the ends of a wide range: $2,540, $43.7k."""
+    rounded = float(f"{value:.3g}")
+    if rounded >= 10_000:
+        return f"${count(rounded)}"
+    return f"${rounded:,.0f}" if rounded >= 100 else usd(value)
+
+
+@_or_missing
 def cents(value: float) -> str:
     """Format dollars to the cent, as on a bill."""
     return (
@@ -72,6 +81,11 @@ def duration(value_s: float) -> str:
         if value_s >= 2 * unit_s or (value_s == unit_s and unit_s < 86400):
             return f"{round(value_s / unit_s, 1):g}{suffix}"
     return f"{round(value_s, 1 if value_s >= 1 else 2):g} s"
+
+
+def times(ratio: float) -> str:
+    """Format a ratio to two significant figures: 3.1 times, 120 times."""
+    return f"{float(f'{ratio:.2g}'):,.12g} times"
 
 
 def interval_name(sessions: float) -> str:

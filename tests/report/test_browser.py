@@ -8,7 +8,7 @@ from log_lines import as_log
 from support import sampled
 
 import sim
-from sim.report.document import Items, Section, Table
+from sim.report.document import Chart, Items, Section, Table
 from sim.report.html import as_html
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -55,9 +55,11 @@ def test_a_report_is_offline_and_fits_a_phone_and_a_page(browser, tmp_path, kind
     assert ([url for url in requests if not url.startswith("data:")], errors) == ([address], [])
     assert page.title() == result.facts["name"]
     assert page.locator(".answer").first.bounding_box()["y"] < 200
-    assert page.evaluate("[...document.images].filter(i => i.naturalWidth && i.alt).length") == len(
-        list(result.plot)
-    )
+    parts = [part for section in result.sections() for part in section.parts]
+    charts = {part.name for part in parts if isinstance(part, Chart)}
+    drawn = page.evaluate("[...document.images].filter(i => i.naturalWidth && i.alt).length")
+    assert drawn == len(charts & set(result.plot))
+    assert charts >= set(result.plot) or kind == "plan"  # a plan leaves out its flat charts
     assert page.evaluate(OVERFLOWING, "html") == 0
 
     page.emulate_media(media="print")

@@ -11,7 +11,7 @@ from sim.scenario.loading import ScenarioLike, load_scenario
 
 class PlanResult(Result):
     command, findings_type = "plan", ComparisonFindings
-    in_json = ("summary", "outlook", "collapse", "curves")
+    in_json = ("summary", "risk", "inputs", "outlook", "collapse", "curves")
 
 
 def plan(

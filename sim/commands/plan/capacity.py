@@ -60,7 +60,7 @@ def _highest_rate(experiment: Experiment, task: tuple[Trial, int]) -> float:
     return (low + high) / 2 if low else 0.0
 
 
-def _rounded_up(value: float) -> float:
+def rounded_up(value: float) -> float:
     step = 10 ** max(floor(log10(max(value, 1))) - 1, 0)
     return max(ceil(value / step) * step, 1)
 
@@ -106,7 +106,7 @@ class Need:
         for quota, peaks in zip(
             self.variant.rules.pools.values(), self.unlimited.peaks, strict=True
         ):
-            enough = by_limit("{}", map(_rounded_up, peaks))
+            enough = by_limit("{}", map(rounded_up, peaks))
             asked.append(Limits(**{name: enough[name] for name in quota.limits}))
         return asked
 

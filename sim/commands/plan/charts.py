@@ -9,7 +9,7 @@ from sim.base.formats import count, usd
 from sim.commands.common.charts import cost, fleet
 from sim.commands.common.charts.series import cut_note, leading, rows_of, series_of
 from sim.commands.common.findings import ComparisonFindings
-from sim.commands.plan.page import collapse_phrase
+from sim.commands.plan.page_overload import collapse_phrase
 from sim.report.style import Canvas, dollars, label_axis
 from sim.results.plots import Charts
 from sim.results.study import Study

@@ -4,13 +4,33 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from sim.base.formats import between, count, duration, percent, plural, series, usd
+from sim.base.formats import count, duration, percent, plural, series, span, times, usd
 from sim.commands.common.findings import ComparisonFindings, Verdict
 from sim.commands.common.pages import basics, comparison, verdict
-from sim.commands.common.pages.fleet import fleet_table, fleet_warnings, limits_in, limits_of
+from sim.commands.common.pages.fleet import (
+    fleet_charts,
+    fleet_table,
+    fleet_warnings,
+    limits_in,
+    limits_of,
+)
+from sim.commands.plan.page_bill import bill_sentence, doubt_range, is_in_doubt, made_of, rests_on
+from sim.commands.plan.page_chance import chance_cell, chance_sentence, to_be_safe
+from sim.commands.plan.page_overload import past_the_limits
 from sim.models.quotas import ANTHROPIC, platform_title
 from sim.models.tiers import RATE_LIMITS, tier_title
-from sim.report.document import Chart, Column, Headline, Items, Part, Row, Section, listed, table
+from sim.report.document import (
+    Chart,
+    Column,
+    Headline,
+    Items,
+    Part,
+    Row,
+    Section,
+    Text,
+    listed,
+    table,
+)
 from sim.results.findings import FleetSettings
 from sim.results.study import Study
 
@@ -23,12 +43,10 @@ _LIMITS = {
 }
 
 
-def _load_phrase(fleet: FleetSettings) -> tuple[str, str]:
-    arrivals = fleet.arrivals
-    if size := arrivals["burst"]:
-        return f"bursts of {plural(size, 'session')}", f"{fleet.runs_per_month:g} bursts a month"
-    month = f"{fleet.hours_per_month:g} hours a month"
-    return f"{arrivals['per_hour']:,g} sessions an hour", month
+def _load_phrase(fleet: FleetSettings) -> str:
+    if size := fleet.arrivals["burst"]:
+        return f"bursts of {plural(size, 'session')}"
+    return f"{fleet.arrivals['per_hour']:,g} sessions an hour"
 
 
 def _limits_phrase(row: Row, prefix: str) -> str:
@@ -84,8 +102,17 @@ def _what_to_ask(row: Row, fleet: FleetSettings) -> Iterator[str]:
         )
 
 
+def _room(most_per_hour: float, fleet: FleetSettings) -> str:
+    if not (planned := fleet.arrivals["per_hour"]):
+        return ""
+    ratio = most_per_hour / planned
+    return f", {times(ratio) if ratio >= 1.1 else f'{percent(ratio)} of'} this load"
+
+
 def _headroom(row: Row, fleet: FleetSettings) -> Iterator[str]:
     yield from _what_to_ask(row, fleet)
+    if is_in_doubt(row):
+        yield from to_be_safe(row, _limits_phrase(row, "safe"))
     if row["stable"]:
         wait, allowed = duration(row["queue_p95_s"]), duration(fleet.max_wait)
         yield f"The p95 wait is {wait}, against {allowed} allowed."
@@ -93,15 +120,15 @@ def _headroom(row: Row, fleet: FleetSettings) -> Iterator[str]:
         yield f"A burst takes {duration(row['makespan_s'])}."
     if row["max_sessions_per_hour"] < float("inf"):
         low, high = row["max_sessions_ci_low_per_hour"], row["max_sessions_ci_high_per_hour"]
-        most, interval = (
-            count(row["max_sessions_per_hour"]),
-            between(low, high, count, row["sessions"]),
-        )
+        most, noise = count(row["max_sessions_per_hour"]), span(low, high, count)
+        interval = noise and f" (sampling noise: {noise})"
         limits = _limits_phrase(row, "limit")
-        yield f"The limits simulated ({limits}) sustain {most} sessions an hour{interval}."
+        room = _room(row["max_sessions_per_hour"], fleet)
+        yield f"The limits simulated ({limits}) sustain {most} sessions an hour{room}{interval}."
     if row["spend_cap_usd"] < float("inf") and not fleet.arrivals["burst"]:
         cap, most = usd(row["spend_cap_usd"]), count(row["spend_sessions_per_hour"])
-        yield f"A spend cap of {cap} allows {most} sessions an hour."
+        room = _room(row["spend_sessions_per_hour"], fleet)
+        yield f"A spend cap of {cap} allows {most} sessions an hour{room}."
 
 
 def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iterator[Part]:
@@ -109,15 +136,11 @@ def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iter
         yield Headline(f"No strategy completes a session on {found.model}.")
         return
     row = summary.iloc[found.row]
-    load, month = _load_phrase(fleet)
-    interval = between(
-        row["monthly_cost_ci_low_usd"], row["monthly_cost_ci_high_usd"], usd, row["sessions"]
-    )
+    chance = f" {chance_sentence(row)}" if is_in_doubt(row) else ""
     verb = "need" if fleet.limits is None else "fit" if row["holds"] else "do not fit"
     yield Headline(
-        f"With the {row['strategy']} strategy on {row['model']}, {load} {verb} "
-        f"{_tier_phrase(row, fleet)}. The bill is "
-        f"{usd(row['monthly_cost_usd'])} a month{interval}, at {month}."
+        f"With the {row['strategy']} strategy on {row['model']}, {_load_phrase(fleet)} {verb} "
+        f"{_tier_phrase(row, fleet)}. {bill_sentence(row)}{chance}"
     )
     is_tie, completed = found.outcome == "tie", row["completed_share"]
     remarks = [
@@ -125,30 +148,7 @@ def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iter
         f"Only {percent(completed)} of sessions complete." if completed < 1 else "",
         " ".join(verdict.cautious(found, summary)),
     ]
-    yield Items([*_headroom(row, fleet), *filter(None, remarks)])
-
-
-def collapse_phrase(row: Row) -> str:
-    safe, sure = (count(row[f"{name}_per_hour"]) for name in ("safe", "collapse"))
-    if pd.isna(row["collapse_per_hour"]):
-        return f"may collapse above {safe} sessions an hour"
-    if pd.isna(row["safe_per_hour"]):
-        return f"collapses by {sure} sessions an hour"
-    return f"collapses somewhere between {safe} and {sure} sessions an hour"
-
-
-def _collapse(row: Row, with_model: bool) -> str:
-    name = f"{basics.row_name(row, with_model)}, {row['cache']} cache"
-    tried = f"up to {count(row['highest_tried_per_hour'])} sessions an hour"
-    if pd.isna(row["collapsed_served_per_hour"]):
-        start = row["expiring_per_hour"]
-        expiring = f"waits expire caches from {count(start)} an hour, but " if start > 0 else ""
-        return f"{name}: {expiring}no collapse was seen {tried}."
-    return (
-        f"{name}: {collapse_phrase(row)}. Waits expire caches, and throughput falls from "
-        f"{count(row['best_served_per_hour'])} to as little as "
-        f"{count(row['collapsed_served_per_hour'])}."
-    )
+    yield Items([made_of(row, fleet), *_headroom(row, fleet), *filter(None, remarks)])
 
 
 def _fleet_assumptions(fleet: FleetSettings, rows: list[Row]) -> Iterator[str]:
@@ -172,6 +172,15 @@ def _fleet_assumptions(fleet: FleetSettings, rows: list[Row]) -> Iterator[str]:
             f"{duration(fleet.duration)} after a warm-up of {duration(fleet.warmup)}; "
             "intervals are over these."
         )
+    if is_in_doubt(rows[0]):
+        yield (
+            "Inputs in doubt are drawn independently. Each draw is estimated from a sample of the "
+            "sessions, so its bill leaves out any further caches that would expire in a queue."
+        )
+        yield (
+            "A draw suffices if it is within the spend cap, and uses no more of any limit than "
+            "this fleet could without waiting too long."
+        )
     yield "Higher loads may be scaled down, with their limits. That errs toward caution."
     if fleet.scale < 1:
         yield (
@@ -194,8 +203,12 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
     findings, summary = study.findings, basics.shown_summary(study)
     fleet, name = findings.fleet, basics.name_column(summary)
     assert fleet
+    if "risk" in study.table_makers():  # older results took their inputs as exact
+        summary = summary.merge(study.table("risk"), on=["model", "strategy"])
     for each in findings.verdicts:
         yield Section("", list(_answer(each, summary, fleet)))
+        if each.outcome != "nothing_completes" and is_in_doubt(row := summary.iloc[each.row]):
+            yield rests_on(row, study.table("inputs"), len(findings.verdicts) > 1)
     rows: list[Row] = list(summary.to_dict("records"))
     tiers, limits = _tier_columns(rows), limits_in(summary)
     asks: dict[str, Column] = {
@@ -216,25 +229,25 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
     }
     if fleet.limits is None and not tiers:  # each limit was sized to the load, so none comes first
         del service["limit reached first"]
-    for columns in (tiers | asks | bill, service):
-        yield Section("", [table(summary, name | columns, mark="recommended")])
+    doubt: dict[str, Column] = {}
+    if is_in_doubt(rows[0]):
+        doubt["with inputs in doubt"] = doubt_range
+        service = {"chance of sufficing": chance_cell} | service
+    for title, columns in (("Every strategy", tiers | asks | bill | doubt), ("", service)):
+        yield Section(title, [table(summary, name | columns, mark="recommended")])
     yield comparison.set_aside(study)
     yield listed("Warnings", [*fleet_warnings(summary), *findings.warnings], warns=True)
-    yield Section(
-        "Use of the limits", [*fleet_table(summary), Chart("limits"), Chart("queue")], brief=False
-    )
+    yield Section("Use of the limits", [*fleet_table(summary), *fleet_charts(study)], brief=False)
 
     peaks: dict[str, Column] = {
         f"peak {limit.upper()}": (f"peak_{limit}", count) for limit in limits
     }
     grown: dict[str, Column] = {"load": lambda row: f"{row['times']}x", **tiers}
     outlook = table(study.table("outlook"), name | grown | peaks | bill)
-    yield Section("At twice and ten times the load", [outlook])
-    with_model = basics.has_several_models(summary)
-    collapses = [_collapse(row, with_model) for row in study.table("collapse").to_dict("records")]
-    parts: list[Part] = [Items(collapses), Chart("throughput"), Chart("load_cost")]
-    yield Section("What happens past the limits", parts if collapses else [])
-    parts = [*basics.strategy_tables(summary, findings), Chart("tokens")]
+    exact = Text("These take the other inputs as exact.", muted=True)
+    yield Section("At twice and ten times the load", [outlook, exact])
+    yield past_the_limits(study)
+    parts: list[Part] = [*basics.strategy_tables(summary, findings), Chart("tokens")]
     yield Section("For one session", parts, brief=False)
     yield listed("How the fleet is modelled", _fleet_assumptions(fleet, rows), brief=False)
     yield from basics.closing(findings, "plan scenario.yaml")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from sim.commands.common.sources import Sources
 from sim.commands.common.statistics import Estimate
 from sim.commands.common.study import ComparisonStudy, basic_findings
 from sim.commands.common.summary import summary_table
+from sim.commands.common.uncertainty import Draws, Uncertainty
 from sim.commands.common.verdicts import verdicts
 from sim.commands.plan.capacity import (
     CUSTOM,
@@ -28,6 +29,7 @@ from sim.commands.plan.capacity import (
     tier_rank,
 )
 from sim.commands.plan.curves import collapses, curves_table, outlook_table
+from sim.commands.plan.risk import Risk, inputs_table
 from sim.engine.comparison import Comparison, check_size, scenario_load
 from sim.engine.experiment import Experiment
 from sim.engine.replication import allowances, limits_by_pool
@@ -128,10 +130,33 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
         with self.workers as workers:
             return make(Planner(self.comparison.experiment, workers), *arguments, self.load)
 
+    @cached_property
+    def _uncertainty(self) -> Uncertainty:
+        return Uncertainty(self.comparison)
+
+    @cached_property
+    def _draws(self) -> Draws:
+        with self.workers as workers:
+            return self._uncertainty.draw(workers)
+
+    def _risk(self) -> pd.DataFrame:
+        draws, rows = self._draws, []
+        for row, plan in enumerate(self.table("summary").to_dict("records")):
+            settled = service_of(self.comparison, row), plan["tier"], plan["max_sessions_per_hour"]
+            risk = Risk(self.needs[row], *settled, draws.monthly_usd[:, row], draws.demand[row])
+            rows.append(risk.columns())
+        return pd.DataFrame(rows)
+
+    def _inputs(self) -> pd.DataFrame:
+        with self.workers as workers:
+            return inputs_table(self._uncertainty, workers)
+
     def table_makers(self) -> TableMakers:
         limited, unlimited = self.comparison.variants, self.comparison.experiment.variants
         return super().table_makers() | {
             "summary": self._summary,
+            "risk": self._risk,
+            "inputs": self._inputs,
             "curves": partial(self._at_other_loads, curves_table, limited, self.capacities),
             "collapse": lambda: pd.DataFrame(collapses(self.table("curves"))),
             "outlook": partial(self._at_other_loads, outlook_table, unlimited),
@@ -139,4 +164,11 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
 
     def find(self) -> ComparisonFindings:
         found = verdicts(self.comparison, stress=False)
-        return ComparisonFindings(**basic_findings(self.comparison), verdicts=found)
+        fields = basic_findings(self.comparison, uses_uncertain=True)
+        fields["warnings"] += self._draws.warnings
+        if self._draws.inputs and self.comparison.experiment.others:
+            fields["warnings"].append(
+                "The range of the bill takes the workloads in fleet.mix as exact, so it may be "
+                "too narrow."
+            )
+        return ComparisonFindings(**fields, verdicts=found)

@@ -4,10 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from sim.base.formats import duration, percent, usd
+from sim.base.formats import count, duration, percent, span, usd
 from sim.commands.common.pages import basics
 from sim.models.tiers import RATE_LIMITS
-from sim.report.document import Column, Part, Row, table
+from sim.report.document import Chart, Column, Part, Row, Text, table
+from sim.results.findings import Findings
+from sim.results.study import Study
+
+_IDLE = 0.5  # a steady fleet that never uses this share of a limit has nothing to show
+_NO_WAIT_S = 0.005
 
 
 def limits_of(*rows: Row) -> list[str]:
@@ -30,6 +35,24 @@ def fleet_table(summary: pd.DataFrame) -> list[Part]:
         "monthly bill": ("monthly_cost_usd", usd),
     }
     return [table(summary, columns)]
+
+
+def fleet_charts(study: Study[Findings]) -> Iterator[Part]:
+    """The charts of the limits and the queue. One that would be flat becomes a line of text."""
+    timeline, summary = study.table("timeline"), study.table("summary")
+    most = timeline[[f"{name}_use_share" for name in limits_in(summary)]].max().max()
+    fleet = study.findings.fleet
+    is_steady = fleet and fleet.arrivals["per_hour"] and not fleet.arrivals.get("by_hour")
+    if is_steady and most < _IDLE:
+        yield Text(f"No minute of the first replication uses more than {percent(most)} of a limit.")
+    else:
+        yield Chart("limits")
+    if (summary["queue_mean_s"] < _NO_WAIT_S).all() and timeline["queue_mean_s"].max() < _NO_WAIT_S:
+        low, high = summary["in_flight_mean"].agg(["min", "max"])
+        sessions = span(low, high, count) or count(high)
+        yield Text(f"Requests do not queue. On average, {sessions} sessions are in flight.")
+    else:
+        yield Chart("queue")
 
 
 def fleet_warnings(summary: pd.DataFrame) -> Iterator[str]:
