@@ -117,5 +117,9 @@ def test_exact_inputs_and_older_results_claim_no_range_from_doubt():
 def test_a_bill_above_every_cap_is_told_what_to_ask_for():
     result = plan(3600, model="claude-sonnet-5")  # $0.10 each, so $263k a month
     assert result.risk.monthly_cost_p95_usd[0] == pytest.approx(2 * 3600 * 730 * 0.1, rel=0.03)
-    for said in ("the rate limits of the Scale tier suffice", "To be 95% sure of each", "(no cap)"):
+    for said in (
+        "the rate limits of the Scale tier suffice",
+        "for the busiest minute, and",
+        "(no cap)",
+    ):
         assert said in text_of(result)

@@ -83,7 +83,8 @@ def _what_to_ask(row: Row, fleet: FleetSettings) -> Iterator[str]:
                 f"The {row['rate_tier'].title()} tier's rate limits would do, but no published "
                 "spend cap covers the bill."
             )
-        yield f"Ask for {_limits_phrase(row, 'ask')} and a spend cap above the bill."
+        limits = _limits_phrase(row, "ask")
+        yield f"If the inputs are exact, ask for {limits} and a spend cap above the bill."
     elif is_custom:
         why = (
             "No published tier is enough"

@@ -41,7 +41,9 @@ def to_be_safe(row: Row, safe_limits: str) -> Iterator[str]:
         return
     # Where only the spend is custom, the chance is for a tier's limits, not those asked for.
     is_asked_lower = row["tier"] != row["limits_tier"]
-    asks = [safe_limits] if row["rates_suffice_share"] < SAFE or is_asked_lower else []
+    asks = []
+    if row["rates_suffice_share"] < SAFE or is_asked_lower:
+        asks.append(f"{safe_limits} for the busiest minute")
     if _leaves_out_cap(row) or row["spend_suffices_share"] < SAFE:
         asks.append(f"a spend cap of {rough_usd(row['monthly_cost_p95_usd'])}")
     if asks:
