@@ -4,7 +4,7 @@ from math import log
 from statistics import NormalDist
 
 import pytest
-from support import ROOT, fleet, written
+from support import ROOT, fleet, sampled, written
 
 import sim
 from sim.report.document import Chart
@@ -123,3 +123,13 @@ def test_a_bill_above_every_cap_is_told_what_to_ask_for():
         "(no cap)",
     ):
         assert said in text_of(result)
+
+
+def test_a_near_collapse_of_another_strategy_is_still_reported():
+    pause = {"median": "150s", "p90": "20m", "max": "1h"}
+    agent = sampled(strategies={"long": {"cache": "1h"}, "none": {}}, pause=pause)
+    scenario = fleet(agent, 35, limits={"itpm": "400k"}, duration="4h")
+    result = sim.plan(scenario | {"uncertain": {"others": "1x"}})
+    assert "With long, throughput does not collapse" in text_of(result)
+    assert "none, 5m cache: collapses" in text_of(result)
+    assert "throughput" not in charts_of(result)

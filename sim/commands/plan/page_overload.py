@@ -55,6 +55,13 @@ def past_the_limits(study: Study[ComparisonFindings]) -> Section:
             f"With {names}, throughput does not collapse up to {count(calm)} sessions an hour, "
             f"which is {times(calm / planned)} this load."
         )
-        return Section("", [Text(text)])
+        # Other strategies may be much nearer to theirs. With no safe load, the figure is NaN.
+        near = [
+            _collapse(row, with_model)
+            for row in rows
+            if pd.notna(row["collapsed_served_per_hour"])
+            and not row["safe_per_hour"] >= _FAR * planned
+        ]
+        return Section(title, [Items([text, *near])]) if near else Section("", [Text(text)])
     collapses = Items([_collapse(row, with_model) for row in rows])
     return Section(title, [collapses, Chart("throughput"), Chart("load_cost")])
