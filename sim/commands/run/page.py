@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sim.commands.common.findings import ComparisonFindings
 from sim.commands.common.pages import basics, comparison, verdict
-from sim.commands.common.pages.fleet import fleet_table, fleet_warnings
+from sim.commands.common.pages.fleet import fleet_charts, fleet_table, fleet_warnings
 from sim.commands.run.page_files import files_and_tools
 from sim.commands.run.page_models import across_models
-from sim.report.document import Chart, Section, listed
+from sim.report.document import Section, listed
 from sim.results.study import Study
 
 
@@ -22,7 +22,7 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
             yield Section(title, list(verdict.answer(each, summary)))
     yield from comparison.strategies(study)
     if findings.fleet:
-        yield Section("As a fleet", [*fleet_table(summary), Chart("limits"), Chart("queue")])
+        yield Section("As a fleet", [*fleet_table(summary), *fleet_charts(study)])
         yield listed("", fleet_warnings(summary), warns=True)
     yield from files_and_tools(study)
     yield basics.warnings(findings)
