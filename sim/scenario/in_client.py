@@ -10,7 +10,7 @@ from sim.base import units
 from sim.base.errors import KeyPath, Problem
 from sim.models.profile import Profile
 from sim.models.vendors import vendor_of
-from sim.scenario.clients.definition import NO_CLIENT, Client, all_clients
+from sim.scenario.clients.definition import NO_CLIENT, Client, client_named
 from sim.scenario.clients.settings import Given, checked, with_defaults
 from sim.scenario.clients.template import Run, filled_in
 from sim.scenario.strategy import EDIT_LISTS, SINGLE_EDITS, Strategy
@@ -29,7 +29,7 @@ class InClient:
 
     @property
     def client(self) -> Client:
-        return all_clients()[self.id]
+        return client_named(self.id)
 
     def keys(self) -> dict[str, Any]:
         """The strategy that these settings mean, as a scenario would hold it."""
@@ -87,7 +87,7 @@ def given_settings(strategy: Strategy, id: str | None, path: KeyPath) -> Given:
             raise Problem(message, *path, "settings")
         return {}
     try:
-        return checked(all_clients()[id], strategy.settings)
+        return checked(client_named(id), strategy.settings)
     except Problem as problem:
         raise Problem(str(problem), *path, "settings", *problem.path) from None
 
@@ -97,7 +97,7 @@ def check_as_written(strategy: Strategy, scenario_client: str | None, path: KeyP
     id = strategy.client or scenario_client
     given = given_settings(strategy, id, path)
     for key in filter(strategy.was_set, _FROM_SCENARIO) if id and given else ():
-        for name in sorted(all_clients()[id].reads(key) & given.keys()):  # type: ignore[index]
+        for name in sorted(client_named(str(id)).reads(key) & given.keys()):
             raise Problem(f"settings.{name} sets this too. Remove one of the two.", *path, key)
 
 

@@ -49,14 +49,18 @@ class Client:
 
 
 @cache
+def _ids() -> list[str]:
+    paths = files(_PACKAGE).joinpath("data").iterdir()
+    return sorted(path.name.removesuffix(".yaml") for path in paths)
+
+
 def all_clients() -> dict[str, Client]:
     """Every client, including those that we know only by their logs."""
-    paths = files(_PACKAGE).joinpath("data").iterdir()
-    return {id: _read(id) for id in sorted(path.name.removesuffix(".yaml") for path in paths)}
+    return {id: client_named(id) for id in _ids()}
 
 
 @cache
-def _read(id: str) -> Client:
+def client_named(id: str) -> Client:
     keys = dict(facts(f"data/{id}", _PACKAGE))
     refused = {name: why for why, names in keys.pop("refused", {}).items() for name in names}
     return Client(id, **keys, refused=refused)
@@ -71,9 +75,12 @@ def client_id(value: object) -> str:
     word = units.word(value)
     if word in (NO_CLIENT, "off"):
         return NO_CLIENT
-    known, typed = simulated_clients(), re.sub(r"[ _]", "-", str(word))
+    typed = re.sub(r"[ _]", "-", str(word))
+    if typed in _ids() and client_named(typed).strategy:  # reading every file takes 0.2 s
+        return typed
+    known = simulated_clients()
     for id, client in known.items():
-        if typed in (id, client.title.lower().replace(" ", "-")):
+        if typed == client.title.lower().replace(" ", "-"):
             return id
     hint = suggestion(typed, known)
     raise Problem(f"unknown client {str(value)[:60]!r}. {hint} `ctxsim clients` lists them.")
