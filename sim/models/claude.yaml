@@ -98,7 +98,7 @@
   price: {input: 0.1, output: 0.5, cache_read: 0.01, cache_write_5m: 0.125, cache_write_1h: 0.2}
   long_price: {above: 100k, input: 0.5, output: 2.5, cache_read: 0.05, cache_write_5m: 0.625, cache_write_1h: 1}
   min_cacheable: 512
-  thinking_modes: [adaptive, off]
+  thinking_modes: [adaptive, "off"]
   binds_thinking: true
   task_budgets: true
   us_only: true
@@ -176,7 +176,7 @@
   max_output: 128k
   price: {input: 2, output: 10, cache_read: 0.1, cache_write_5m: 2.5, cache_write_1h: 4}
   min_cacheable: 512
-  thinking_modes: [adaptive, off]
+  thinking_modes: [adaptive, "off"]
   binds_thinking: true
   task_budgets: true
   us_only: true
@@ -250,7 +250,7 @@
   max_output: 128k
   price: {input: 5, output: 25, cache_read: 0.5, cache_write_5m: 6.25, cache_write_1h: 10}
   min_cacheable: 512
-  thinking_modes: [adaptive, off]
+  thinking_modes: [adaptive, "off"]
   task_budgets: true
   us_only: true
   tool_prompt: 286
@@ -267,7 +267,7 @@
   max_output: 128k
   price: {input: 2, output: 10, cache_read: 0.2, cache_write_5m: 2.5, cache_write_1h: 4}
   min_cacheable: 1024
-  thinking_modes: [adaptive, off]
+  thinking_modes: [adaptive, "off"]
   context_aware: true
   us_only: true
   tool_prompt: 354
@@ -283,7 +283,7 @@
   max_output: 128k
   price: {input: 5, output: 25, cache_read: 0.5, cache_write_5m: 6.25, cache_write_1h: 10}
   min_cacheable: 1024
-  thinking_modes: [adaptive, off]
+  thinking_modes: [adaptive, "off"]
   task_budgets: true
   us_only: true
   tool_prompt: 290
@@ -299,7 +299,7 @@
   max_output: 128k
   price: {input: 5, output: 25, cache_read: 0.5, cache_write_5m: 6.25, cache_write_1h: 10}
   min_cacheable: 2048
-  thinking_modes: [adaptive, off]
+  thinking_modes: [adaptive, "off"]
   task_budgets: true
   us_only: true
   tool_prompt: 675
@@ -315,7 +315,7 @@
   max_output: 128k
   price: {input: 5, output: 25, cache_read: 0.5, cache_write_5m: 6.25, cache_write_1h: 10}
   min_cacheable: 4096
-  thinking_modes: [adaptive, manual, off]
+  thinking_modes: [adaptive, manual, "off"]
   us_only: true
   image_limit: {side: 1568, tokens: 1568}
   tool_prompt: 497
@@ -333,7 +333,7 @@
   max_output: 128k
   price: {input: 3, output: 15, cache_read: 0.3, cache_write_5m: 3.75, cache_write_1h: 6}
   min_cacheable: 1024
-  thinking_modes: [adaptive, manual, off]
+  thinking_modes: [adaptive, manual, "off"]
   context_aware: true
   us_only: true
   image_limit: {side: 1568, tokens: 1568}
@@ -351,7 +351,7 @@
   max_output: 64k
   price: {input: 5, output: 25, cache_read: 0.5, cache_write_5m: 6.25, cache_write_1h: 10}
   min_cacheable: 4096
-  thinking_modes: [manual, off]
+  thinking_modes: [manual, "off"]
   server_compaction: false
   max_images: 100
   image_limit: {side: 1568, tokens: 1568}
@@ -371,7 +371,7 @@
   max_output: 64k
   price: {input: 3, output: 15, cache_read: 0.3, cache_write_5m: 3.75, cache_write_1h: 6}
   min_cacheable: 1024
-  thinking_modes: [manual, off]
+  thinking_modes: [manual, "off"]
   keeps_thinking: false
   context_aware: true
   server_compaction: false
@@ -391,7 +391,7 @@
   max_output: 64k
   price: {input: 1, output: 5, cache_read: 0.1, cache_write_5m: 1.25, cache_write_1h: 2}
   min_cacheable: 4096
-  thinking_modes: [manual, off]
+  thinking_modes: [manual, "off"]
   keeps_thinking: false
   interleaves: false
   context_aware: true
@@ -412,7 +412,7 @@
   max_output: 32k
   price: {input: 15, output: 75, cache_read: 1.5, cache_write_5m: 18.75, cache_write_1h: 30}
   min_cacheable: 1024
-  thinking_modes: [manual, off]
+  thinking_modes: [manual, "off"]
   keeps_thinking: false
   server_compaction: false
   soft_overflow: false
@@ -433,7 +433,7 @@
   max_output: 32k
   price: {input: 15, output: 75, cache_read: 1.5, cache_write_5m: 18.75, cache_write_1h: 30}
   min_cacheable: 1024
-  thinking_modes: [manual, off]
+  thinking_modes: [manual, "off"]
   keeps_thinking: false
   server_compaction: false
   soft_overflow: false
@@ -454,7 +454,7 @@
   max_output: 64k
   price: {input: 3, output: 15, cache_read: 0.3, cache_write_5m: 3.75, cache_write_1h: 6}
   min_cacheable: 1024
-  thinking_modes: [manual, off]
+  thinking_modes: [manual, "off"]
   keeps_thinking: false
   server_compaction: false
   soft_overflow: false
@@ -475,7 +475,7 @@
   max_output: 8192
   price: {input: 0.8, output: 4, cache_read: 0.08, cache_write_5m: 1, cache_write_1h: 1.6}
   min_cacheable: 2048
-  thinking_modes: [off]
+  thinking_modes: ["off"]
   keeps_thinking: false
   interleaves: false
   server_compaction: false

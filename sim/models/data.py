@@ -4,9 +4,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from sim.base.documents import parse_yaml
+import msgspec.yaml
 
 
 @cache
 def facts(name: str, package: str = "sim.models") -> Any:
-    return parse_yaml(files(package).joinpath(f"{name}.yaml").read_bytes(), name)
+    """Read one with PyYAML's C parser, which is ten times as fast as the one for users' files.
+
+    It follows YAML 1.1, so these files must put quotes around words such as `off`.
+    """
+    return msgspec.yaml.decode(files(package).joinpath(f"{name}.yaml").read_bytes())

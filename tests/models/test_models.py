@@ -1,9 +1,13 @@
 """Prices and limits of users' own profiles, and of other vendors' models."""
 
+from pathlib import Path
+
 import pytest
 from support import calls_of, loop, outcome_of, sampled, written
 
 import sim
+from sim.base.documents import parse_yaml
+from sim.models.data import facts
 
 ASK = [{"user": 10, "text": 1}]
 
@@ -54,3 +58,12 @@ def test_batches_are_not_held_to_the_limits_of_other_calls():
         row = sim.plan(scenario, set={"fleet.limits": limits} if limits else {}).summary.iloc[0]
         assert (row.rate_tier, row.queue_p95_s) == ("start", 0)
         assert row.monthly_cost_usd == pytest.approx(500 * (50_000 * 2.5 + 10) / 2e6)
+
+
+def test_shipped_facts_mean_the_same_to_both_yaml_parsers():
+    package = Path(sim.__file__).parent
+    paths = sorted(package.rglob("*.yaml"))
+    assert len(paths) > 20
+    for path in paths:
+        name = path.relative_to(package).with_suffix("").as_posix()
+        assert repr(facts(name, "sim")) == repr(parse_yaml(path.read_bytes(), name)), name

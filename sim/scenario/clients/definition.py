@@ -76,7 +76,7 @@ def client_id(value: object) -> str:
     if word in (NO_CLIENT, "off"):
         return NO_CLIENT
     typed = re.sub(r"[ _]", "-", str(word))
-    if typed in _ids() and client_named(typed).strategy:  # reading every file takes 0.2 s
+    if typed in _ids() and client_named(typed).strategy:  # with no need to read the other files
         return typed
     known = simulated_clients()
     for id, client in known.items():
