@@ -30,6 +30,7 @@ def _names(value: Any) -> list[str]:
 
 def _clause(value: Any) -> dict[str, Any]:
     """Read `[tokens, 100000]` or `{tokens: 100000}`, as LangChain takes a size."""
+    value = value.split(",") if isinstance(value, str) else value
     is_pair = isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[0], str)
     clause = {value[0].strip("(\"' "): str(value[1]).rstrip(") ")} if is_pair else value
     if not isinstance(clause, dict) or not clause or clause.keys() - _MEASURES.keys():
@@ -38,18 +39,14 @@ def _clause(value: Any) -> dict[str, Any]:
 
 
 def _size(value: Any) -> dict[str, Any]:
-    if len(clause := _clause(value.split(",") if isinstance(value, str) else value)) > 1:
+    if len(clause := _clause(value)) > 1:
         raise Problem("give only one of tokens, messages and fraction.")
     return clause
 
 
 def _sizes(value: Any) -> list[dict[str, Any]]:
     is_several = isinstance(value, list | tuple) and not any(isinstance(v, str) for v in value)
-    return (
-        [_clause(each) for each in value]
-        if is_several
-        else [_clause(value.split(",") if isinstance(value, str) else value)]
-    )
+    return [_clause(each) for each in (value if is_several else [value])]
 
 
 _TYPES: dict[str, Callable[[Any], Any]] = {
