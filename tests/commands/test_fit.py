@@ -1,5 +1,6 @@
 """A fitted scenario against the script that made its logs, and against `replay` on real logs."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from log_lines import as_log
@@ -7,6 +8,7 @@ from support import SHARED, needs_shared, sampled
 
 import sim
 from benchmarks.agreement import WHAT_IFS, summaries
+from sim.commands.fit.estimate import never_falling
 
 CLIENT = {"compact": {"trigger": "160k", "summary": "4k", "reattach": "7k"}}
 
@@ -83,3 +85,15 @@ def test_output_is_estimated_where_the_logs_hold_placeholders(name, tmp_path):
     )
     assert masked.total_mean_usd[0] == pytest.approx(true.cost_mean_usd[0], rel=0.02)
     assert list(masked.saving_share) == pytest.approx(list(true.saving_share), abs=0.055)
+
+
+@pytest.mark.parametrize(
+    ("points", "weights", "expected"),
+    [
+        ([1, 2, 7], [1, 5, 2], [1, 2, 7]),
+        ([1, 6, 2, 9], [1, 1, 3, 1], [1, 3, 3, 9]),  # (6 + 3 * 2) / 4
+        ([5, 6, 0, 9, 7], [1, 1, 2, 1, 1], [2.75, 2.75, 2.75, 8, 8]),  # the 0 pulls down the 5 too
+    ],
+)
+def test_percentiles_that_would_fall_take_their_weighted_mean(points, weights, expected):
+    assert never_falling(np.array(points), np.array(weights)) == pytest.approx(expected)

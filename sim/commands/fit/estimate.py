@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import isotonic_regression
 
 from sim.base.arrays import Array
 from sim.logs.reconstruct.growth import before, output_kept
@@ -48,6 +47,19 @@ def _as_distribution(ranks: Array, points: Array) -> Any:
     return table[0] if table[0] == table[100] else {"percentiles": table}
 
 
+def never_falling(points: Array, weights: Array) -> Array:
+    """Return the nearest points that never fall, by weighted least squares (isotonic regression).
+
+    Each is the largest, over the runs' starts, of the least mean of a run that holds it.
+    """
+    sums, totals = np.cumsum(np.append(0, points * weights)), np.cumsum(np.append(0, weights))
+    means = (
+        (sums[end:, None] - sums[:end]) / (totals[end:, None] - totals[:end])
+        for end in range(1, len(sums))
+    )
+    return np.array([each.min(axis=0).max() for each in means])
+
+
 def percentiles(values: Array, ranks: Sequence[float] = _SIZE_RANKS) -> Any:
     """Describe values by percentiles at `ranks`, or by a constant if they are all the same.
 
@@ -59,7 +71,7 @@ def percentiles(values: Array, ranks: Sequence[float] = _SIZE_RANKS) -> Any:
     at = (np.arange(len(ordered)) + 0.5) * 100 / len(ordered)
     basis = np.column_stack([np.interp(at, ranks, unit) for unit in np.eye(len(ranks))])
     points = np.linalg.solve(basis.T @ basis, basis.T @ ordered)
-    points = isotonic_regression(points, weights=basis.sum(axis=0)).x
+    points = never_falling(points, basis.sum(axis=0))
     return _as_distribution(np.array(ranks, float), points.clip(ordered[0], ordered[-1]))
 
 
