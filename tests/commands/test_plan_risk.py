@@ -11,7 +11,7 @@ from sim.report.document import Chart
 
 EACH_USD = 0.0050005  # 50k tokens in, and one out
 ARRIVALS = {"fleet.arrivals.per_hour": "2x", "others": "1x"}
-DRAW_ERROR = 0.01  # Sobol's 256 points put one in each 256th of a single input's range
+DRAW_ERROR = 0.01  # the 256 draws put one in each 256th of a single input's range
 
 
 def plan(per_hour, uncertain=ARRIVALS, model="claude-haiku-5-5", **keys):

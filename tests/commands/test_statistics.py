@@ -1,10 +1,12 @@
 """How often the intervals cover the truth, on sessions with a heavy tail."""
 
 import pytest
+from scipy import stats
 from support import sampled
 
 import sim
 from benchmarks.coverage import Population
+from sim.commands.common.statistics import student_t
 
 
 @pytest.fixture(scope="module")
@@ -39,3 +41,8 @@ def test_a_page_says_that_its_intervals_are_only_sampling_noise():
         sim.optimize(scenario),
     ):
         assert " ".join(repr(result).split()).count("any interval is sampling noise only") == 1
+
+
+def test_the_points_of_students_t_are_scipys():
+    freedoms = [*range(1, 200), 10**4, 10**9]
+    assert list(map(student_t, freedoms)) == pytest.approx(stats.t.ppf(0.975, freedoms), rel=1e-5)

@@ -9,7 +9,7 @@ from sim.base.workers import Workers
 from sim.commands.common.queues import service_of
 from sim.commands.common.response import Response
 from sim.commands.common.sources import Sources
-from sim.commands.common.uncertainty import Uncertainty, likely_range
+from sim.commands.common.uncertainty import Uncertainty, even_ranks, likely_range
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
 from sim.models.tiers import Limits
@@ -59,3 +59,13 @@ def test_with_nothing_in_doubt_the_one_draw_is_the_comparison():
     draws = Uncertainty(comparison).draw(Workers(1))
     assert not draws.inputs
     assert draws.cost_usd.tolist() == [pytest.approx(comparison.columns["cost_usd"].mean(axis=1))]
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_draws_fill_each_input_and_each_pair_evenly(seed):
+    ranks = even_ranks(256, 80, seed)
+    assert (np.sort((256 * ranks).astype(int), axis=0) == np.arange(256)[:, None]).all()
+    # Random points would miss a quarter's share by 1/64 on average, even with even inputs.
+    low = (ranks[:, :6] < 0.5).astype(float)
+    both_low = (low.T @ low / 256)[np.triu_indices(6, 1)]
+    assert np.sqrt(np.mean((both_low - 0.25) ** 2)) < 1 / 100

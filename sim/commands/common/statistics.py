@@ -6,10 +6,10 @@ interval is too low too often. We stretch it toward the long tail with Hall's co
 """
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from sim.base.arrays import Array
 
@@ -21,6 +21,25 @@ class Estimate(NamedTuple):
 
 
 UNKNOWN = Estimate(math.nan, math.nan, math.nan)
+_FIRST_TS = (12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004)
+
+
+def student_t(freedom: int) -> float:
+    """Return the 97.5% point of Student's t, to five figures.
+
+    Past the table, this is the series 26.7.5 in Abramowitz and Stegun's handbook.
+    """
+    if freedom <= len(_FIRST_TS):
+        return _FIRST_TS[freedom - 1]
+    z = NormalDist().inv_cdf(0.975)
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return sum(term / float(freedom) ** power for power, term in enumerate(terms))
 
 
 def _margins(values: Array, skewed: bool) -> tuple[float, float]:
@@ -32,7 +51,7 @@ def _margins(values: Array, skewed: bool) -> tuple[float, float]:
     squares = deviations * deviations
     variance = float(squares.mean())
     error = math.sqrt(variance / (count - 1))
-    below = above = t = float(stdtrit(count - 1, 0.975))
+    below = above = t = student_t(count - 1)
     if skewed and variance**1.5 > 0:
         skew = float((squares * deviations).mean()) / variance**1.5 / math.sqrt(count)
         if abs(skew) > 1e-9:

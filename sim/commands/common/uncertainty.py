@@ -13,9 +13,10 @@ Show `draws.warnings`, and call `basic_findings` with `uses_uncertain`. With no 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count, islice
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from sim.base.arrays import Array
 from sim.base.errors import InputError
@@ -27,6 +28,7 @@ from sim.models.tiers import Limits
 from sim.scenario.uncertain import Input, uncertain_inputs
 
 DRAWS = 256
+ENDS = ("low", "high")
 _FEW_DRAWS = 64  # for strategies in Python, which are slow
 _POINTS = (0.05, 0.95)
 _SETUP_S = 0.003  # to build the variants of one draw
@@ -69,6 +71,23 @@ class Draws:
         return self.use_share(row, limits) < 1
 
 
+def even_ranks(draws: int, inputs: int, seed: int) -> Array:
+    """Return ranks from 0 to 1, by draw and input, that leave fewer gaps than random ones would.
+
+    Each input gets one rank in each of `draws` equal slices. It takes the slices in the order of a
+    scrambled Halton sequence, so that pairs of inputs are spread evenly too.
+    """
+    random, slices = np.random.default_rng(seed), []
+    primes = (n for n in count(2) if all(n % divisor for divisor in range(2, n)))
+    for base in islice(primes, inputs):
+        rest, point = np.arange(draws), np.zeros(draws)
+        for place in range(1, draws.bit_length() + 1):
+            rest, digit = np.divmod(rest, base)
+            point += random.permutation(base)[digit] / float(base) ** place
+        slices.append(point.argsort().argsort())
+    return (np.column_stack(slices) + random.random((draws, inputs))) / draws
+
+
 def _is_outside(each: Input) -> bool:
     return not each.low <= 1 <= each.high
 
@@ -76,7 +95,8 @@ def _is_outside(each: Input) -> bool:
 def _factors(each: Input, ranks: Array) -> Array:
     """Lognormal on each side of the scenario's value, through the 5% and 95% points."""
     middle = np.sqrt(each.low * each.high) if _is_outside(each) else 1.0
-    spread = ndtri(ranks) / ndtri(_POINTS[1])
+    normal = NormalDist().inv_cdf
+    spread = np.array([normal(rank) for rank in ranks]) / normal(_POINTS[1])
     end = np.where(spread < 0, each.low, each.high)
     return np.minimum(middle * (end / middle) ** np.abs(spread), each.most)
 
@@ -107,17 +127,24 @@ class Uncertainty:
         seconds = len(cases) * each_s
         return list(workers.single().map(_outcome, self.response, cases, label, seconds))
 
+    def at_each_end(self, workers: Workers) -> dict[tuple[str, str], Outcome | str]:
+        """Move one input at a time to each end of its range.
+
+        Each key is an input's path and one of `ENDS`, in the order of `inputs`.
+        """
+        cases = {(i.path, end): {i.path: getattr(i, end)} for i in self.inputs for end in ENDS}
+        outcomes = self.outcomes([*cases.values()], workers, "Moving each input")
+        return dict(zip(cases, outcomes, strict=True))
+
     def _drawn_factors(self) -> Array:
         if not self.inputs:
             return np.ones((1, 0))
-        from scipy.stats import qmc  # slow to import
-
-        sampler = qmc.Sobol(len(self.inputs), seed=self.scenario.seed)
-        ranks = sampler.random(_FEW_DRAWS if self.is_slow else DRAWS).clip(1e-3, 1 - 1e-3)
+        draws = _FEW_DRAWS if self.is_slow else DRAWS
+        ranks = even_ranks(draws, len(self.inputs), self.scenario.seed).clip(1e-3, 1 - 1e-3)
         return np.column_stack(list(map(_factors, self.inputs, ranks.T)))
 
     def draw(self, workers: Workers) -> Draws:
-        """Draw the inputs independently of each other, from a scrambled Sobol sequence."""
+        """Draw the inputs independently of each other, and evenly over their ranges."""
         factors, paths = self._drawn_factors(), [each.path for each in self.inputs]
         cases = [dict(zip(paths, row, strict=True)) for row in factors.tolist()]
         outcomes = self.outcomes(cases, workers, "Drawing the inputs")

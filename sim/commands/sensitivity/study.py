@@ -14,7 +14,7 @@ from sim.commands.common.findings import Verdict
 from sim.commands.common.response import Outcome
 from sim.commands.common.sources import Sources
 from sim.commands.common.study import ComparisonStudy, basic_findings, first_requests
-from sim.commands.common.uncertainty import Uncertainty, likely_range
+from sim.commands.common.uncertainty import ENDS, Uncertainty, likely_range
 from sim.commands.common.verdicts import verdicts
 from sim.commands.sensitivity.findings import FEWER_COMPLETE, SensitivityFindings, Spread
 from sim.engine.comparison import Comparison
@@ -22,7 +22,6 @@ from sim.engine.experiment import Experiment
 from sim.results.study import TableMakers
 from sim.scenario.schema import Scenario
 
-_ENDS = ("low", "high")
 _MOST_REQUEST_ROWS = 50_000
 _SECOND_MATTERS = 1 / 3  # a second input is worth measuring if it has this share of the first's bar
 
@@ -41,9 +40,7 @@ class SensitivityStudy(ComparisonStudy[SensitivityFindings]):
                     "uncertain",
                 )
         self.inputs, self.contests = uncertainty.inputs, uncertainty.response.contests
-        cases = {(i.path, end): {i.path: getattr(i, end)} for i in self.inputs for end in _ENDS}
-        outcomes = uncertainty.outcomes([*cases.values()], workers, "Moving each input")
-        self.ends = dict(zip(cases, outcomes, strict=True))
+        self.ends = uncertainty.at_each_end(workers)
         self.central, self.draws = uncertainty.response.at({}), uncertainty.draw(workers)
         self.verdicts = verdicts(comparison, stress=False)
         self.drawn_usd = self.draws.monthly_usd if comparison.load else self.draws.cost_usd
@@ -68,7 +65,7 @@ class SensitivityStudy(ComparisonStudy[SensitivityFindings]):
     def _bars(self) -> Iterator[dict[str, Any]]:
         for verdict, rows in zip(self.verdicts, self.contests, strict=True):
             for each in self.inputs:
-                low, high = (self._at_end(each.path, end, verdict, rows) for end in _ENDS)
+                low, high = (self._at_end(each.path, end, verdict, rows) for end in ENDS)
                 central = self._usd(self.central, verdict.row)
                 reached = [central, low["low_usd"], high["high_usd"]]
                 yield {
