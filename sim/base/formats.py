@@ -83,6 +83,18 @@ def duration(value_s: float) -> str:
     return f"{round(value_s, 1 if value_s >= 1 else 2):g} s"
 
 
+def signed(
+    write: Callable[[float | None], str], least: float = 1e-9, plus: str = "+"
+) -> Callable[[float | None], str]:
+    """Give a format a sign, as in +$2 and -5%. A size below `least` is written as zero."""
+
+    @_or_missing
+    def with_sign(value: float) -> str:
+        return write(0) if abs(value) < least else (plus if value > 0 else "-") + write(abs(value))
+
+    return with_sign
+
+
 def times(ratio: float) -> str:
     """Format a ratio to two significant figures: 3.1 times, 120 times."""
     return f"{float(f'{ratio:.2g}'):,.12g} times"

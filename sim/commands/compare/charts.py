@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sim.base.formats import percent, usd
+from sim.base.formats import percent, signed, usd
 from sim.commands.compare import guard
 from sim.commands.compare.findings import CompareFindings
-from sim.commands.compare.wording import claim, hides_a_loss, signed
+from sim.commands.compare.wording import claim, hides_a_loss
 from sim.report.style import MOST_SERIES, OKABE_ITO, Canvas, dollars, label_axis, short
 from sim.results.plots import Charts
 from sim.results.study import Study

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from sim.base.formats import between, count, percent, plural, series, usd
+from sim.base.formats import between, count, percent, plural, series, signed, usd
 from sim.commands.common.pages import basics
 from sim.commands.compare import guard
 from sim.commands.compare.findings import CompareFindings
-from sim.commands.compare.wording import cause, claim, hides_a_loss, signed
+from sim.commands.compare.wording import cause, claim, hides_a_loss
 from sim.report.document import (
     Chart,
     Column,

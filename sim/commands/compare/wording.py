@@ -1,21 +1,8 @@
 """The phrases that the page and the charts of `compare` share."""
 
-from collections.abc import Callable
-
 from sim.base.formats import MISSING, percent
 from sim.commands.compare import guard
 from sim.report.document import Row
-
-
-def signed(write: Callable[[float | None], str]) -> Callable[[float | None], str]:
-    def with_sign(value: float | None) -> str:
-        if value is None or write(value) == MISSING:
-            return MISSING
-        if abs(value) < guard.ROUNDING:
-            return write(0)
-        return f"{'+' if value > 0 else '-'}{write(abs(value))}"
-
-    return with_sign
 
 
 def cause(part: Row) -> str:

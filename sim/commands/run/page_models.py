@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sim.base.formats import percent, span, usd
+from sim.base.formats import percent, signed, span, usd
 from sim.commands.common.recommendation import NEAR
 from sim.report.document import Column, Headline, Part, Row, Section, Text, listed, table
 
@@ -14,19 +14,11 @@ WIDEST_FACTOR = 4.0  # a flip is looked for this far on each side of the assumed
 _LEAST_SHOWN_USD = 5e-7
 
 
-def _signed(share: float | None) -> str:
-    return "" if share is None or pd.isna(share) else "+" * bool(share > 0) + percent(share)
-
-
-def _signed_usd(amount: float) -> str:
-    if pd.isna(amount) or abs(amount) < _LEAST_SHOWN_USD:
-        return "0"
-    return f"{'+' if amount > 0 else '-'}{usd(abs(amount))}"
-
-
 def _change(row: Row) -> str:
-    noise = span(row["change_ci_low_share"], row["change_ci_high_share"], _signed)
-    return _signed(row["change_share"]) + (noise and f" ({noise})")
+    if pd.isna(row["change_share"]):
+        return ""
+    noise = span(row["change_ci_low_share"], row["change_ci_high_share"], signed(percent))
+    return signed(percent)(row["change_share"]) + (noise and f" ({noise})")
 
 
 def _headline(models: pd.DataFrame) -> str:
@@ -78,7 +70,9 @@ def across_models(models: pd.DataFrame) -> Iterator[Section]:
         if part in PARTS[:3] or (models[f"{part}_usd"].abs() > _LEAST_SHOWN_USD).any()
     ]
     split: dict[str, Column] = {"model": "model"}
-    split |= {part.replace("_", " "): (f"{part}_usd", _signed_usd) for part in shown}
+    split |= {
+        part.replace("_", " "): (f"{part}_usd", signed(usd, _LEAST_SHOWN_USD)) for part in shown
+    }
     parts = [table(models.iloc[1:], split)]
     if "other" in shown:
         parts.append(Text("Other: the window, the thinking that is kept, and speed.", muted=True))
