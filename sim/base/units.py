@@ -153,11 +153,12 @@ Keyword = BeforeValidator(word)
 
 
 class Settings(BaseModel):
-    """A frozen group of keys that rejects any other, and suggests the nearest."""
+    """A frozen group of keys that rejects any other, and suggests the nearest.
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
-    )
+    The docstring under each key describes it in the JSON Schema and in the manual.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     def __init__(self, /, **keys: Any) -> None:
         with Origin(type(self).__name__).located():

@@ -1,11 +1,15 @@
 """The scenario's JSON Schema, for editors and for the reference in the manual."""
 
+import ast
 import json
-from inspect import getdoc
+from functools import cache
+from inspect import cleandoc, get_annotations, getdoc, getsource
+from itertools import pairwise
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from sim.base.units import Settings
 from sim.models.catalog import built_in
 from sim.scenario.distributions import Distribution
 from sim.scenario.schema import Scenario
@@ -13,7 +17,30 @@ from sim.scenario.schema import Scenario
 _SHORTHANDS = ("Arrivals", "KeepAlive", "Thinking")  # one value may stand for these groups
 
 
+@cache
+def _key_docstrings(group: type) -> dict[str, str]:
+    """Read the docstring under each key that a class itself declares.
+
+    pydantic's `use_attribute_docstrings` would do so at import, and slow every command's start.
+    """
+    found = {}
+    for pair in pairwise(ast.parse(getsource(group)).body[0].body):  # type: ignore[attr-defined]
+        match pair:
+            case ast.AnnAssign(target=ast.Name(id=key)), ast.Expr(value=ast.Constant(str(text))):
+                found[key] = cleandoc(text)
+    return found
+
+
 class _Generator(GenerateJsonSchema):
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        described = super().model_schema(schema)
+        keys = described.get("properties", {})
+        for group in schema["cls"].__mro__:
+            if issubclass(group, Settings) and get_annotations(group):
+                for key in keys.keys() & _key_docstrings(group):
+                    keys[key].setdefault("description", _key_docstrings(group)[key])
+        return described
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
