@@ -71,12 +71,18 @@ def _run() -> None:
         )
 
 
+def _collect_garbage_seldom() -> None:
+    """Most objects come from imports and never become garbage, so collect none until those end."""
+    gc.set_threshold(600_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000))
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
     interrupts = _Interrupts()
     try:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-        gc.set_threshold(100_000)  # most objects here come from imports, and never become garbage
-        atexit.register(gc.freeze)
+        _collect_garbage_seldom()
         _run()
     except BaseException:
         interrupts.end()

@@ -1,10 +1,12 @@
 """Progress on stderr: a bar in a terminal, and an occasional line elsewhere."""
 
 import time
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _QUIET_S = 0.7  # a quick job shows nothing
 _BETWEEN_LINES_S = 5.0
@@ -34,6 +36,8 @@ class ProgressBar:
             self._due_s = time.monotonic() + _BETWEEN_LINES_S
         else:
             if self._bar is None:
+                from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
                 columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
                 self._bar = Progress(
                     *columns, console=self._console, transient=True, redirect_stdout=False
