@@ -17,6 +17,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.transforms import Bbox
 
 from sim.base.errors import InputError, suggestion
 from sim.base.formats import usd
@@ -28,6 +29,7 @@ LEAST_FILLED = 0.4  # of a panel's height; a line that stays lower needs a scale
 _DASHES = ("-", "--", ":")
 _MARKERS = "osD^vP*X<>ph"
 _WIDTH_IN = 7.2
+_STILL_FITS = 0.95  # of a panel's width when it was measured
 _STYLE: Any = {
     "font.size": 10.5,
     "text.parse_math": False,  # a name or a price is never a formula
@@ -38,6 +40,7 @@ _STYLE: Any = {
     "axes.axisbelow": True,
     "axes.titlesize": 10.5,
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # or matplotlib measures the whole panel again to place each title
     "grid.color": "#ececec",
     "legend.frameon": False,
     "legend.fontsize": 9.5,
@@ -51,6 +54,26 @@ def _in_style() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
+
+
+class _Panel(Axes):
+    """Axes that measure their labels once for each drawing, where the layout asks twice."""
+
+    measured: tuple[float, Any] | None = None  # the panel's width, and the margins around it
+
+    def get_tightbbox(self, *arguments: Any, **options: Any) -> Any:
+        if not options.get("for_layout_only"):
+            return super().get_tightbbox(*arguments, **options)
+        # Once a panel has narrowed, text that was inside it may stick out.
+        if self.measured is None or self.bbox.width < _STILL_FITS * self.measured[0]:
+            if (box := super().get_tightbbox(*arguments, **options)) is None:
+                return None
+            self.measured = self.bbox.width, box.get_points() - self.bbox.get_points()
+        return Bbox(self.bbox.get_points() + self.measured[1])
+
+    def draw(self, renderer: Any) -> None:
+        self.measured = None  # the user may change it before it is drawn again
+        super().draw(renderer)
 
 
 class Plot(Figure):
@@ -140,7 +163,8 @@ class Canvas:
         claim_at, note_at = 1 - 0.07 / total_in, 1 - (claim_in + 0.02) / total_in
         plot.text(0.01, claim_at, "\n".join(claim_lines), va="top", size=12, weight="bold")
         plot.text(0.01, note_at, "\n".join(note_lines), va="top", size=9.5, color="#555555")
-        return list(plot.subplots(*panels, squeeze=False, **sharing).flat)
+        kind = {"axes_class": _Panel}
+        return list(plot.subplots(*panels, squeeze=False, subplot_kw=kind, **sharing).flat)
 
     def legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
         # The invisible space keeps matplotlib from hiding a name that starts with "_".

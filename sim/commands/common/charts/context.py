@@ -106,10 +106,13 @@ def _example(
     """Choose the requests to draw: the recommended strategy's, or else one's that made an edit."""
     table = study.table("example")
     table = table[table["session"] == table["session"].min()]
-    choices = [(rows_of(table, each), each) for each in series_of(study.table("summary"), canvas)]
-    return max(
-        choices, key=lambda choice: (choice[0]["edit"].notna().any(), choice[1]["recommended"])
+    edits = table.loc[table["edit"].notna(), ["model", "strategy"]]
+    edited = set(edits.itertuples(index=False, name=None))
+    chosen = max(
+        series_of(study.table("summary"), canvas),
+        key=lambda each: ((each["model"], each["strategy"]) in edited, each["recommended"]),
     )
+    return rows_of(table, chosen), chosen
 
 
 def prompt(study: Study[ComparisonFindings], canvas: Canvas) -> None:
