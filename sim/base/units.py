@@ -7,7 +7,7 @@ from numbers import Real
 from reprlib import repr as short
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from sim.base.documents import Origin
 from sim.base.errors import Problem, suggestion
@@ -134,8 +134,19 @@ def listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def text_for(parse: Any) -> Any:
+    """The type of the text that `parse` reads. The JSON Schema then says which unit it is in."""
+    is_marked = parse in (seconds, share)
+    return Annotated[str, Field(json_schema_extra={"unit": parse.__name__})] if is_marked else str
+
+
 def _written(parse: Any) -> BeforeValidator:
-    return BeforeValidator(parse, json_schema_input_type=float | str)
+    return BeforeValidator(parse, json_schema_input_type=float | text_for(parse))
+
+
+def slider(title: str, low: float, high: float, default: Any = None) -> Any:
+    """Declare a key that forms show first, with a slider over its usual values."""
+    return Field(default, title=title, json_schema_extra={"usual": [low, high]})
 
 
 Tokens = Annotated[int, _written(tokens)]

@@ -7,15 +7,9 @@ from sim.base.documents import Origin, dump_yaml
 from sim.base.errors import InputError, suggestion
 from sim.base.new_files import write_new
 from sim.report.terminal import print_json, print_sections
+from sim.scenario.presets import presets
 
 SCHEMA_FILE = "ctxsim.schema.json"
-
-
-def presets() -> dict[str, Path]:
-    """A wheel holds a copy of the repository's `scenarios` folder."""
-    package = Path(__file__).parents[1]
-    folder = package / "presets" if (package / "presets").is_dir() else package.parent / "scenarios"
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
 def write_preset(name: str, out: Path | None, as_json: bool) -> None:

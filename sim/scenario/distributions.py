@@ -91,7 +91,7 @@ def _or_constant(parse: Callable[[object], float], least: float, full: Any) -> B
             raise Problem(f"must be at least {least}.")
         return {"min": number, "max": number}
 
-    return BeforeValidator(expand, float | str | full)
+    return BeforeValidator(expand, float | units.text_for(parse) | full)
 
 
 # These are classes with names so that they can be pickled.

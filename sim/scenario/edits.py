@@ -6,7 +6,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from sim.base import units
 from sim.base.errors import Problem
-from sim.base.units import Count, Keyword, Name, Names, Seconds, Settings, Share, Tokens
+from sim.base.units import Count, Keyword, Name, Names, Seconds, Settings, Share, Tokens, slider
 from sim.models.catalog import Model
 from sim.models.data import facts
 from sim.models.profile import Profile
@@ -30,19 +30,25 @@ def _turns_or_all(value: Any) -> int | str:
 class ClearThinking(Settings):
     """Remove the thinking of older turns."""
 
-    keep: Annotated[Any, PlainValidator(_turns_or_all, int | Literal["all"])] = 1
+    keep: Annotated[Any, PlainValidator(_turns_or_all, int | Literal["all"])] = slider(
+        "Turns that keep their thinking", 1, 20, 1
+    )
     """How many turns keep their thinking, the current one included; or `all`."""
 
 
 class ClearToolUses(Settings):
     """Shrink old tool results to a placeholder."""
 
-    trigger: Annotated[Any, size_or(Trigger, ToolUses)] = 100_000
+    trigger: Annotated[Any, size_or(Trigger, ToolUses)] = slider(
+        "Clear above (tokens)", 10_000, 1_000_000, 100_000
+    )
     """Clear when the prompt is larger than this size or share of the window. `{tool_uses: N}`
     counts uncleared uses instead, and `{messages: N}` and `{history: N}` are other measures."""
-    keep: Annotated[Any, size_or(KeptResults, plain=units.tokens)] = 3
+    keep: Annotated[Any, size_or(KeptResults, plain=units.tokens)] = slider(
+        "Results kept", 1, 50, 3
+    )
     """How many of the newest tool uses are kept; or `{tokens: N}`, `{results: N}`, `{turns: N}`."""
-    clear_at_least: Tokens = 0
+    clear_at_least: Tokens = slider("Clear at least (tokens)", 1000, 200_000, 0)
     """Nothing is cleared unless this much can be freed."""
     stop_after: Count | None = None
     """Stop clearing, oldest first, once this much is freed. With `sliding` or `stateless`, what is
@@ -80,10 +86,14 @@ class ClearToolUses(Settings):
 class Fifo(Settings):
     """Drop the oldest messages. Always runs in the client."""
 
-    trigger: Annotated[Any, size_or(Messages)] | None = None
+    trigger: Annotated[Any, size_or(Messages)] | None = slider(
+        "Drop above (tokens)", 10_000, 1_000_000
+    )
     """Drop messages when the prompt is larger than this size or share of the window, or has more
     than `{messages: N}`. Default: the window less `max_tokens`."""
-    target: Annotated[Any, size_or(Messages)] | None = None
+    target: Annotated[Any, size_or(Messages)] | None = slider(
+        "Drop down to (tokens)", 10_000, 1_000_000
+    )
     """Drop until the prompt is no larger than this, by any such measure. Default: the trigger."""
     keep_turns: Count | None = None
     """Also drop all but the last N turns, the current one included."""
@@ -135,10 +145,12 @@ class Summariser(Settings):
 class Compact(Settings):
     """Replace the history with a summary. Writing the summary is a request of its own."""
 
-    trigger: Annotated[Any, size_or(Trigger, several=True)] = 150_000
+    trigger: Annotated[Any, size_or(Trigger, several=True)] = slider(
+        "Compact at (tokens)", 20_000, 1_000_000, 150_000
+    )
     """Compact when the prompt reaches this size or share of the window. `{messages: N}` and
     `{history: N}` are other measures. Of a list of triggers, any one is enough."""
-    summary: Count = 3000
+    summary: Count = slider("Size of the summary (tokens)", 500, 20_000, 3000)
     """The size of the summary, which is billed as output."""
     reattach: Tokens = 0
     """What the client adds back after the summary, such as recent files."""
@@ -220,7 +232,7 @@ def _cap_or_off(value: Any) -> int | str:
 class CapResults(Settings):
     """Cut the text of each tool result as it arrives."""
 
-    max: Count | None = None
+    max: Count | None = slider("Longest result (tokens)", 1000, 100_000)
     """The most tokens of a result that are kept."""
     tools: dict[Name, Annotated[Any, PlainValidator(_cap_or_off, int | str)]] = Field(default={})
     """A cap for each of these tools, in place of `max`; or `off`."""
@@ -257,7 +269,7 @@ class KeepAlive(Settings):
     A time alone, as in `keep_alive: 30m`, sets `limit`.
     """
 
-    limit: Seconds = 3600
+    limit: Seconds = slider("Stop pinging after", 300, 14_400, 3600)
     """Stop pinging when a pause has lasted this long."""
     every: Annotated[Seconds, Field(ge=1)] | None = None
     """The time between pings. Default: 90% of the cache's lifetime, which it cannot exceed."""

@@ -22,7 +22,7 @@ _TIERS = Literal[
 class Arrivals(Settings):
     """How sessions arrive: at random, `per_hour`; or all at once, as a `burst`."""
 
-    per_hour: Positive | None = None
+    per_hour: Positive | None = units.slider("Sessions an hour", 1, 10_000)
     """Sessions an hour, on average."""
     by_hour: Annotated[list[Weight], Field(min_length=24, max_length=24)] | None = None
     """24 weights that shape the day; `per_hour` stays the mean."""
@@ -80,7 +80,7 @@ class Mixed(Settings):
 class Fleet(Settings):
     """Traffic and limits, for `plan` and `run`."""
 
-    arrivals: Arrivals
+    arrivals: Arrivals = Field(title="Arrivals")
     duration: Annotated[Seconds, Field(ge=1)] = 8 * 3600
     """The time that is measured, after the warm-up. With `by_hour` it is rounded up to whole
     days."""
@@ -91,14 +91,16 @@ class Fleet(Settings):
     """Independent runs, over which the intervals are taken."""
     platform: Annotated[Platform | None, BeforeValidator(lambda v: v, str | Platform)] = None
     """Whose quota rules apply, as in `bedrock`. Default: each model's vendor's."""
-    limits: Annotated[str | Limits | None, BeforeValidator(_tier_or_limits, _TIERS | Limits)] = None
+    limits: Annotated[str | Limits | None, BeforeValidator(_tier_or_limits, _TIERS | Limits)] = (
+        Field(None, title="Rate limits", examples=[{"rpm": 1000, "itpm": 500_000, "otpm": 100_000}])
+    )
     """A tier, or your own limits. If it is left out, `plan` finds what is needed and `run` has no
     limits."""
     on_limit: Annotated[Literal["queue", "retry"], Keyword] = "queue"
     """What a request over a limit does: wait in a queue, or get a 429 and retry as the SDK does."""
     max_retries: Annotated[Tokens, Field(le=100)] = 2
     """How many times a request is retried after a 429."""
-    max_wait: Seconds = 10
+    max_wait: Seconds = units.slider("Longest acceptable wait (p95)", 1, 600, 10)
     """The p95 wait that `plan` accepts."""
     hours_per_month: Annotated[Positive, Field(le=744)] = 730
     """The hours of traffic in the monthly bill, at the mean rate of arrivals."""

@@ -78,10 +78,10 @@ class Scenario(Settings):
         list[Model],
         Field(max_length=100),
         BeforeValidator(_models, str | Profile | list[str | Profile]),
-    ] = Field(default=[])
+    ] = Field([], title="Model")
     """A model's id, a profile, a profile's file, or a list of those. With logs or a mix, the
     default is each session's own model."""
-    client: ClientId | None = None
+    client: ClientId | None = Field(None, title="Client")
     """What the agent runs in. An empty strategy then means what that client does by default.
     `ctxsim clients` lists them."""
     sessions: Count | None = None
@@ -89,7 +89,7 @@ class Scenario(Settings):
     logs."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """The same seed gives the same sessions."""
-    cache: CacheSetting | None = None
+    cache: CacheSetting | None = Field(None, title="Cache lifetime")
     """The cache lifetime, or one for each breakpoint. Default: 5m, or as logged."""
     billing: Billing | None = None
     """Options that change the price. Default: none, or as logged."""

@@ -129,15 +129,21 @@ class Strategy(Settings):
         default={}
     )
     """The client's settings, with its own names and meanings. `ctxsim clients ID` lists them."""
-    clear_thinking: Annotated[list[ClearThinking], _several(ClearThinking)] = Field(default=[])
-    clear_tool_uses: Annotated[list[ClearToolUses], _several(ClearToolUses)] = Field(default=[])
-    fifo: Annotated[list[Fifo], _several(Fifo)] = Field(default=[])
+    clear_thinking: Annotated[list[ClearThinking], _several(ClearThinking)] = Field(
+        [], title="Clear old thinking"
+    )
+    clear_tool_uses: Annotated[list[ClearToolUses], _several(ClearToolUses)] = Field(
+        [], title="Clear old tool results"
+    )
+    fifo: Annotated[list[Fifo], _several(Fifo)] = Field([], title="Drop the oldest messages (FIFO)")
     custom: SkipJsonSchema[Annotated[Callable[..., Any], BeforeValidator(_function)] | None] = None
-    compact: Annotated[list[Compact], _several(Compact)] = Field(default=[])
-    cap_results: CapResults | None = None
-    tool_search: ToolSearch | None = None
-    keep_alive: KeepAlive | None = None
-    cache: CacheSetting | None = None
+    compact: Annotated[list[Compact], _several(Compact)] = Field([], title="Compact the history")
+    cap_results: CapResults | None = Field(
+        None, title="Cut long tool results", examples=[{"max": 10_000}]
+    )
+    tool_search: ToolSearch | None = Field(None, title="Load tools by search")
+    keep_alive: KeepAlive | None = Field(None, title="Keep the cache alive")
+    cache: CacheSetting | None = Field(None, title="Cache lifetime")
     """The cache lifetime, in place of the scenario's."""
     billing: Billing | None = None
     """Options that change the price, in place of the scenario's."""
@@ -157,9 +163,9 @@ class Strategy(Settings):
     """Misses that the client causes, spread evenly. The workload's own take their place."""
     standard_speed: bool = False
     """Turn fast or priority mode off, and keep every other billing option."""
-    agents: "AgentStrategy | None" = None
+    agents: "AgentStrategy | None" = Field(None, title="Other settings for sub-agents")
     """Keys for sub-agents alone, in place of those that they would otherwise have."""
-    by_client: dict[Name, "Strategy"] = Field(default={})
+    by_client: dict[Name, "Strategy"] = Field({}, title="For each client")
     """With logs, keys for the sessions of one client alone, such as `codex`, or for those of a
     client on one vendor's models, such as `pi/anthropic`."""
     edits: list[dict[str, Any]] | None = Field(None, exclude=True)

@@ -21,6 +21,7 @@ from sim.base.units import (
     Share,
     Tokens,
     Weight,
+    slider,
 )
 from sim.models.catalog import Model, Tokenizer, folder_of
 from sim.models.data import facts
@@ -39,7 +40,7 @@ _SAMPLED_KEYS = (
     *("requests", "turns", "steps", "user_message", "first_message", "pause", "text", "answer"),
     *("parallel_calls", "growth_by_step"),
 )
-_KEYS_FOR_LOGS = {"logs", "rework", "rework_factor"}
+KEYS_FOR_LOGS = {"logs", "rework", "rework_factor"}
 
 
 class Call(Settings):
@@ -92,7 +93,7 @@ class Step(Settings):
 class Thinking(Settings):
     """Extended thinking. `off` stands for `{mode: off}`, and a size for `{tokens: size}`."""
 
-    tokens: Sizes | None = None
+    tokens: Sizes | None = slider("Thinking in a response (tokens)", 10, 20_000)
     """The thinking in each response."""
     budget: Tokens | None = None
     """The most thinking in one turn."""
@@ -146,7 +147,7 @@ class Agent(Settings):
 
     model: Model | None = None
     """Default: the parent's model."""
-    workload: "Workload"
+    workload: "Workload" = Field(title="Workload")
     strategy: Strategy = Strategy.model_construct()
 
     @model_validator(mode="after")
@@ -165,9 +166,9 @@ class Tool(Settings):
     """How often it is called, relative to the other tools."""
     input: Sizes | None = None
     """The size of a call, which is billed as output."""
-    result: Sizes | None = None
+    result: Sizes | None = slider("Size of a result (tokens)", 10, 50_000)
     """The size of its result."""
-    duration: Times | None = None
+    duration: Times | None = slider("Time that a call takes", 1, 3600)
     """The time until its result arrives."""
     images: Sizes | None = None
     """The number of images in its result."""
@@ -175,7 +176,7 @@ class Tool(Settings):
     """The number of PDF pages in its result."""
     fee: Dollars = 0
     """The fee for each call, in USD. A web search is 0.01."""
-    agent: Agent | None = None
+    agent: Agent | None = Field(None, title="Sub-agent")
 
 
 def _rework(value: Any) -> str | float:
@@ -205,7 +206,7 @@ class Group(Settings):
     """Its way of paying, if the scenario and the strategy give none."""
     compact_at: Count | None = None
     """Its trigger, for a `compact` that gives none."""
-    workload: "Workload"
+    workload: "Workload" = Field(title="Workload")
 
     @model_validator(mode="after")
     def _is_plain(self) -> Self:
@@ -218,41 +219,41 @@ class Group(Settings):
 class Workload(Settings):
     """What happens in a session, whatever the strategy. Sizes are in tokens."""
 
-    system_prompt: files.SystemPrompt = 0
+    system_prompt: files.SystemPrompt = slider("System prompt (tokens)", 500, 100_000, 0)
     """The system prompt: a size, or `{file: prompt.md}`. With the tool definitions, it makes up the
     prefix of every request."""
     tool_definitions: Annotated[
         int | ToolDefinitions | list[files.CountedTools],
         BeforeValidator(_definitions, int | str | ToolDefinitions | files.ToolFiles),
-    ] = 0
+    ] = slider("Tool definitions (tokens)", 500, 200_000, 0)
     """The size of all tool definitions together, `{count, each}`, or `{file: tools.json}`."""
-    tenants: Tenants | None = None
+    tenants: Tenants | None = Field(None, examples=[{"count": 100, "prefix": 2000}])
     prefix_changes: Annotated[Literal["never", "session", "turn", "call"], Keyword] = "never"
     """How often the prefix changes, as it does with a clock or a user's name in it. After a change,
     nothing is read from the cache."""
     session_prompt: Sizes | None = None
     """Fixed text that follows the prefix and differs by session, such as project notes. No edit
     removes it, but it is cached with the history."""
-    requests: Counts | None = None
+    requests: Counts | None = slider("Requests in a session", 2, 1000)
     """The length of a session, in requests. Turns are drawn until there are that many."""
-    turns: Counts | None = None
+    turns: Counts | None = slider("Turns in a session", 1, 200)
     """The length of a session, in turns. Give this or `requests`."""
-    steps: Counts | None = None
+    steps: Counts | None = slider("Requests in a turn", 1, 100)
     """The requests in a turn. The last one answers the user, and the others call tools."""
     user_message: Messages | None = None
     """A human message, which starts a turn."""
     first_message: Messages | None = None
     """The session's first user message. Default: like any other."""
-    pause: Times | None = None
+    pause: Times | None = slider("Pause before the user replies", 5, 7200)
     """The time between an answer and the user's next message."""
-    thinking: Thinking = Thinking.model_construct()
+    thinking: Thinking = Field(Thinking.model_construct(), title="Thinking")
     text: Sizes | None = None
     """The text of a response that also calls tools."""
     answer: Sizes | None = None
     """The text of a turn's last response."""
     parallel_calls: Counts | None = None
     """The tool calls in one response. The next request waits for the slowest."""
-    tools: Annotated[dict[Name, Tool], Field(max_length=MAX_TOOLS)] = Field(default={})
+    tools: Annotated[dict[Name, Tool], Field(max_length=MAX_TOOLS)] = Field({}, title="Tools")
     """The tools that the agent calls, by name."""
     growth_by_step: dict[Tokens, Annotated[Positive, Field(le=1000)]] = Field(default={})
     """A factor on tool results from each step on: `{0: 3, 5: 1}` triples the first five."""
@@ -263,7 +264,7 @@ class Workload(Settings):
         BeforeValidator(units.listed, str | list[str]),
     ] = Field(default=[])
     """Log files or folders to take the sessions from, in place of the distributions."""
-    mix: Annotated[list[Group], Field(max_length=MAX_GROUPS)] = Field(default=[])
+    mix: Annotated[list[Group], Field(max_length=MAX_GROUPS)] = Field([], title="Kinds of session")
     """Several kinds of session. Any other key beside it replaces that key in every group."""
     images: Sizes | None = None
     """The number of images in each user message."""
@@ -275,7 +276,7 @@ class Workload(Settings):
     """The size of an image file. Default: a quarter of a byte a pixel (assumed)."""
     page_text: Tokens = 2250
     """The text of one PDF page (assumed)."""
-    retrieved: Retrieved | None = None
+    retrieved: Retrieved | None = Field(None, examples=[{"tokens": 2000}])
     max_tokens: Count | None = None
     """The `max_tokens` of each request. Default: the most that the model allows."""
     task_budget: Count | None = None
@@ -301,7 +302,7 @@ class Workload(Settings):
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
         if self.logs:
-            for key in sorted(self.model_fields_set - _KEYS_FOR_LOGS):
+            for key in sorted(self.model_fields_set - KEYS_FOR_LOGS):
                 raise Problem("the logs say this already; remove the key.", key)
         elif self.mix:
             if not any(group.share for group in self.mix):
