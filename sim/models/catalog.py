@@ -18,7 +18,7 @@ from sim.models.profile import TOKEN_KINDS, CacheRules, Profile
 from sim.models.providers import has_closed_weights, short_id, spellings, split_provider
 from sim.models.vendors import is_vendor_id, vendor_profile
 
-_FILE_ENDINGS = (".yaml", ".yml", ".json")
+FILE_ENDINGS = (".yaml", ".yml", ".json")
 _CACHE_KINDS = TOKEN_KINDS[1:-1]
 
 
@@ -191,7 +191,7 @@ def resolve(reference: Any, folder: Path) -> list[Profile]:
         return [profile_from(reference)]
     if not isinstance(reference, str | Path):
         raise Problem("expected a model id, a profile, or the name of a profile's file.")
-    if str(reference).lower().endswith(_FILE_ENDINGS):
+    if str(reference).lower().endswith(FILE_ENDINGS):
         try:
             return read_profiles(folder / Path(reference).expanduser())
         except InputError as error:

@@ -11,6 +11,7 @@ from sim.scenario.schema import Scenario
 
 if TYPE_CHECKING:
     from sim.logs.billing.logs import Logs
+    from sim.logs.reconstruct.sessions import LoggedSessions
 
 
 def full_paths(paths: Sequence[str]) -> tuple[str, ...]:
@@ -23,21 +24,24 @@ class Sources:
     def __init__(self, workers: Workers) -> None:
         self._workers = workers
         self.logs: dict[tuple[str, ...], Logs] = {}
-        self.populations: dict[tuple[tuple[str, ...], bool], Population] = {}
+        self._sessions: dict[tuple[tuple[str, ...], bool], LoggedSessions] = {}
 
     def __call__(self, scenario: Scenario) -> Population:
         if not scenario.workload.logs:
             return Mix(scenario) if scenario.workload.mix else Synthetic(scenario)
+        try:
+            return self.logged_sessions(scenario.workload.logs, bool(scenario.model))
+        except InputError as error:
+            raise Problem(str(error), "workload", "logs") from None
+
+    def logged_sessions(self, given: Sequence[str], keep_unpriced: bool) -> "LoggedSessions":
         from sim.logs.billing.options import LogOptions
         from sim.logs.billing.reading import read
         from sim.logs.reconstruct.sessions import LoggedSessions
 
-        paths, keep_unpriced = key = full_paths(scenario.workload.logs), bool(scenario.model)
-        try:
-            if paths not in self.logs:
-                self.logs[paths] = read(scenario.workload.logs, LogOptions(), self._workers)
-            if key not in self.populations:
-                self.populations[key] = LoggedSessions(self.logs[paths], keep_unpriced)
-        except InputError as error:
-            raise Problem(str(error), "workload", "logs") from None
-        return self.populations[key]
+        paths = full_paths(given)
+        if paths not in self.logs:
+            self.logs[paths] = read(list(given), LogOptions(), self._workers)
+        if (key := (paths, keep_unpriced)) not in self._sessions:
+            self._sessions[key] = LoggedSessions(self.logs[paths], keep_unpriced)
+        return self._sessions[key]

@@ -1,7 +1,8 @@
 """The tables and findings that every comparison of strategies has."""
 
+from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,13 @@ class ComparisonStudy(Study[Found]):
     def __init__(self, comparison: Comparison, sources: Sources, workers: Workers) -> None:
         super().__init__(resolved(comparison.experiment), sources.logs)
         self.comparison, self.workers = comparison, workers.local()
+        self.stress = not comparison.load  # whether to simulate what would change the answer
+
+    def preview(self) -> Self:
+        """Return a copy with the same tables and verdicts, but without the slower stress tests."""
+        quick = copy(self)
+        quick.stress = False
+        return quick
 
     def table_makers(self) -> TableMakers:
         comparison = self.comparison

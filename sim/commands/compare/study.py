@@ -57,8 +57,9 @@ class CompareStudy(Study[CompareFindings]):
         changes: Mapping[str, Any],
         limit: float | None,
         workers: Workers,
+        sources: Sources | None = None,
     ) -> None:
-        sources = Sources(workers)
+        sources = sources or Sources(workers)
         footing = Footing(before, after, changes, sources)
         self.before, self.after = sides = [
             Comparison.of(each) for each in (footing.before, footing.after)

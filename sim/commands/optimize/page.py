@@ -10,6 +10,7 @@ import pandas as pd
 from sim.base.documents import inline_yaml
 from sim.base.formats import count, exact, interval_name, percent, plural, series, span, usd
 from sim.commands.common.pages import basics
+from sim.commands.common.pages.paste import for_the_api
 from sim.commands.common.pages.verdict import how_to_allow, many_steps, saving_phrase
 from sim.commands.common.recommendation import FEW_EXTRA_STEPS, NEAR
 from sim.commands.optimize.findings import Answer, Check, FoundStrategy, OptimizeFindings
@@ -27,7 +28,7 @@ from sim.report.document import (
 )
 from sim.results.findings import plain
 from sim.results.study import Study
-from sim.scenario.context_management import ON_DEMAND_BETA, OPENAI_ASSUMED, ContextManagement
+from sim.scenario.context_management import ON_DEMAND_BETA
 
 _FRONTIER_ROWS = 6
 _WIDEST_LINE = 80
@@ -56,22 +57,6 @@ def as_yaml(name: str, strategy: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _as_json(context_management: dict[str, Any]) -> str:
-    edits = [
-        ",\n   ".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in edit.items())
-        for edit in context_management["edits"]
-    ]
-    return '{"edits": [\n' + ",\n".join(f"  {{{edit}}}" for edit in edits) + "\n]}"
-
-
-def _for_the_api(context_management: ContextManagement, betas: list[str]) -> list[Part]:
-    if isinstance(context_management, list):
-        where = Text("As context_management, in OpenAI's Responses API:")
-        return [where, Code(json.dumps(context_management)), Text(OPENAI_ASSUMED, muted=True)]
-    where = Text(f"As context_management, with the header anthropic-beta: {','.join(betas)}")
-    return [where, Code(_as_json(context_management))]
-
-
 def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
     strategy = found.strategy
     for snippet in found.snippets:
@@ -88,7 +73,7 @@ def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
     if found.settings:
         yield from map(Text, found.settings)
     elif found.context_management:
-        yield from _for_the_api(found.context_management, found.betas)
+        yield from for_the_api(found.context_management, found.betas)
         compactions = strategy.get("compact", {})
         beside: dict[str, Any] = {
             key: strategy[key] for key in ("cache", "keep_alive", "tool_search") if key in strategy

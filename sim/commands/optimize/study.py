@@ -30,8 +30,10 @@ def _recommendation(comparison: Comparison, choice: Choice, rows: list[int]) -> 
 class OptimizeStudy(ComparisonStudy[OptimizeFindings]):
     """Compares the strategies that the search found with each model's baseline."""
 
-    def __init__(self, scenario: Scenario, workers: Workers) -> None:
-        sources = Sources(workers)
+    def __init__(
+        self, scenario: Scenario, workers: Workers, sources: Sources | None = None
+    ) -> None:
+        sources = sources or Sources(workers)
         experiment = Experiment(scenario, sources, with_fleet=False)
         check_size([Comparison.of(experiment)])
         self.choices = [Choice(experiment, model, workers) for model in experiment.models]

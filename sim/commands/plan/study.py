@@ -98,8 +98,10 @@ def _check(experiment: Experiment) -> None:
 
 
 class PlanStudy(ComparisonStudy[ComparisonFindings]):
-    def __init__(self, scenario: Scenario, workers: Workers) -> None:
-        sources = Sources(workers)
+    def __init__(
+        self, scenario: Scenario, workers: Workers, sources: Sources | None = None
+    ) -> None:
+        sources = sources or Sources(workers)
         experiment = Experiment(scenario, sources)
         with scenario.origin.located():
             _check(experiment)

@@ -13,19 +13,6 @@ from sim.report.document import Chart, Column, Headline, Part, Row, Section, Tex
 from sim.results.study import Study
 
 _MOST_ROWS, _MOST_DAYS, _MOST_NAMES = 5, 7, 10
-_CAUSES = {
-    "expired": "the cache expired",
-    "compact": "a compaction",
-    "model_switch": "a change of model",
-    "tools_changed": "the tool list changed",
-    "system_changed": "the system prompt changed",
-    "messages_changed": "earlier messages changed",
-    "prefix_changes_each_call": "the prefix changes at every call",
-    "prefix_changes_each_turn": "the prefix changes at every turn",
-    "prefix_changes_each_session": "the prefix changes at every session",
-    "shrink": "the client removed something",
-    "unexplained": "no visible cause",
-}
 
 
 def _found(logs: LogCounts) -> Section:
@@ -116,7 +103,7 @@ def _explanation(study: Study[ReplayFindings]) -> Iterator[Section]:
     money = _money(study.findings.logs)
     if len(misses := study.table("misses")):
         causes: dict[str, Column] = {
-            "cause": lambda row: _CAUSES.get(row["cause"]) or row["cause"],
+            "cause": lambda row: basics.MISS_CAUSES.get(row["cause"]) or row["cause"],
             "requests": ("requests", count),
             "tokens lost": ("lost_tokens", count),
         }
@@ -155,7 +142,7 @@ def _validation(scores: ValidationScores) -> Section:
 
 def _omissions(logs: LogCounts) -> Iterator[str]:
     for level, sessions in logs.prefix_changes.items():
-        if f"prefix_changes_each_{level}" in _CAUSES:
+        if f"prefix_changes_each_{level}" in basics.MISS_CAUSES:
             yield (
                 f"In {plural(sessions, 'session')}, the prefix seems to change at every {level}: "
                 "a cache that should be warm is never read there."

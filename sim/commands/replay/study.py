@@ -111,7 +111,7 @@ class ReplayStudy(ComparisonStudy[ReplayFindings]):
     def find(self) -> ReplayFindings:
         fields, found = basic_findings(self.comparison), []
         fields["assumptions"][:0] = _ASSUMPTIONS
-        for verdict in verdicts(self.comparison, stress=not self.comparison.load):
+        for verdict in verdicts(self.comparison, self.stress):
             best, advice = (
                 self.comparison.variants[verdict.row].strategy,
                 dict[str, Any](settings=[]),
@@ -124,14 +124,16 @@ class ReplayStudy(ComparisonStudy[ReplayFindings]):
         return ReplayFindings(**fields, verdicts=found, logs=self._counts())
 
 
-def replay_study(logs: Logs, draft: Draft, workers: Workers, validate: bool) -> Study[Any]:
+def replay_study(
+    logs: Logs, draft: Draft, workers: Workers, validate: bool, sources: Sources | None = None
+) -> Study[Any]:
     """`draft` holds the strategies to try. If it has none, we try the large levers."""
-    scenario, sources, defaults = draft.checked(), Sources(workers), None
+    scenario, sources, defaults = draft.checked(), sources or Sources(workers), None
     paths, has_model = full_paths(scenario.workload.logs), bool(scenario.model)
     if (reason := why_no_what_ifs(logs, has_model)) and logs.table["cost_usd"].notna().any():
         return BillStudy(logs, scenario, reason)
-    logged = LoggedSessions(logs, keep_unpriced=has_model)
-    sources.logs[paths], sources.populations[paths, has_model] = logs, logged
+    sources.logs[paths] = logs
+    logged = sources.logged_sessions(paths, keep_unpriced=has_model)
     if not logged.is_priced:  # there is no bill to explain
         return RunStudy(scenario, workers, sources)
     if not draft.data.keys() & {"strategies", "model", "cache", "billing"}:

@@ -36,5 +36,5 @@ class RunStudy(ComparisonStudy[ComparisonFindings]):
         return makers
 
     def find(self) -> ComparisonFindings:
-        found = verdicts(self.comparison, stress=not self.comparison.load)
+        found = verdicts(self.comparison, self.stress)
         return ComparisonFindings(**basic_findings(self.comparison), verdicts=found)

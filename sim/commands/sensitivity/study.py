@@ -27,8 +27,10 @@ _SECOND_MATTERS = 1 / 3  # a second input is worth measuring if it has this shar
 
 
 class SensitivityStudy(ComparisonStudy[SensitivityFindings]):
-    def __init__(self, scenario: Scenario, workers: Workers) -> None:
-        sources = Sources(workers)
+    def __init__(
+        self, scenario: Scenario, workers: Workers, sources: Sources | None = None
+    ) -> None:
+        sources = sources or Sources(workers)
         comparison = Comparison.of(Experiment(scenario, sources)).run(workers)
         uncertainty = Uncertainty(comparison)
         if not uncertainty.inputs:

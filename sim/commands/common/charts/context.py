@@ -117,7 +117,14 @@ def _example(
 
 def prompt(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     calls, series = _example(study, canvas)
-    calls = calls[calls["kind"] != "keep_alive"]
+    which = ", at the p90 of length" if series["sessions"] > 1 else ""
+    draw_prompt(canvas, calls[calls["kind"] != "keep_alive"], series["label"], which)
+
+
+def draw_prompt(
+    canvas: Canvas, calls: pd.DataFrame, strategy: str, which: str = "", at: int | None = None
+) -> None:
+    """Draw one session's prompts. `which` says how it was chosen, and `at` marks one request."""
     edited, missed = calls["edit"].notna().to_numpy(), calls["cache_miss"].notna().to_numpy()
     sizes = {kind: calls[f"prompt_{kind}_tokens"].to_numpy() for kind in _BLOCKS}
     sizes = {kind: values for kind, values in sizes.items() if values.any()}
@@ -126,9 +133,8 @@ def prompt(study: Study[ComparisonFindings], canvas: Canvas) -> None:
         return
     largest = max(sizes, key=lambda kind: sizes[kind].sum())
     share = sizes[largest].sum() / sum(values.sum() for values in sizes.values())
-    which = ", at the p90 of length" if series["sessions"] > 1 else ""
     kind = _BLOCKS[largest][0]
-    claim = f"In one session with {series['label']}, {share:.0%} of all that is sent is {kind}"
+    claim = f"In one session with {strategy}, {share:.0%} of all that is sent is {kind}"
     edits = plural(int(edited.sum()), "edit")
     misses = plural(int(missed.sum()), "cache miss", "cache misses")
     note = f"Session {calls['session'].iloc[0]}{which}: {edits} and {misses}."
@@ -147,6 +153,8 @@ def prompt(study: Study[ComparisonFindings], canvas: Canvas) -> None:
             places = np.flatnonzero(marked), height[marked]
             handles.append(axes.scatter(*places, 26, "#111111", marker=shape, linewidths=1.1))
             labels.append(label)
+    if at is not None:
+        axes.axvline(at, color="#111111", linewidth=1.2)
     axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1.12 * context.max()))
     label_axis(axes.xaxis, "request", count, 6, whole=True)
     label_axis(axes.yaxis, "prompt (tokens)", count)

@@ -17,6 +17,26 @@ KINDS = {
     "output": "output",
     "fee": "tool fees",
 }
+MISS_CAUSES = {
+    "expired": "the cache expired",
+    "compact": "a compaction",
+    "clear_tool_uses": "tool results were cleared",
+    "clear_thinking": "thinking was cleared",
+    "fifo": "old messages were dropped",
+    "summariser": "the summariser has a prompt of its own",
+    "lookback": "too many blocks were added at once",
+    "prefix_changed": "the prefix changed",
+    "model_switch": "a change of model",
+    "tools_changed": "the tool list changed",
+    "system_changed": "the system prompt changed",
+    "messages_changed": "earlier messages changed",
+    "prefix_changes_each_call": "the prefix changes at every call",
+    "prefix_changes_each_turn": "the prefix changes at every turn",
+    "prefix_changes_each_session": "the prefix changes at every session",
+    "shrink": "the client removed something",
+    "unexplained": "no visible cause",
+}
+RUN_AGAIN = "Run it again"
 
 
 def shown_summary(study: Study[Findings]) -> pd.DataFrame:
@@ -100,4 +120,4 @@ def closing(findings: Findings, command: str, remark: str = "") -> Iterator[Sect
     yield listed("Assumed for these models", findings.assumed)
     yield listed("Assumptions", findings.assumptions, brief=False)
     parts: list[Part] = [Text("In this result's folder:"), Code(f"ctxsim {command}")]
-    yield Section("Run it again", [*parts, *[Text(remark, muted=True)] * bool(remark)], brief=False)
+    yield Section(RUN_AGAIN, [*parts, *[Text(remark, muted=True)] * bool(remark)], brief=False)
