@@ -41,8 +41,10 @@ class Logs:
         """Return the table that `sim.read_logs` gives. The table reader takes it back."""
         is_plain = (self.table["kind"] == "").all() and (self.table["requests"] == 1).all()
         table = self.table[_COLUMNS if is_plain else [*_COLUMNS, "kind", "requests"]]
-        words = dict.fromkeys(table.select_dtypes("category"), "str")
-        table = table.astype(words | dict.fromkeys(table.select_dtypes(bool), "int64"))
+        words = {name: table[name].cat for name in table.select_dtypes("category")}
+        table = table.astype(dict.fromkeys(table.select_dtypes(bool), "int64")).assign(
+            **{name: each.categories.take(each.codes) for name, each in words.items()}
+        )
         table.attrs = self.counts
         return table
 

@@ -1,20 +1,31 @@
 """Conversations as one table, with a row for each billed request."""
 
+import struct
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from itertools import count
+from collections.abc import Hashable, Iterable
+from itertools import count, starmap
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from sim.logs.readers.request import Chain, safe_name
+from sim.base.arrays import Array
+from sim.logs.readers.request import Chain, Request, safe_name
 from sim.models.data import facts
 from sim.models.ids import plain_id
 from sim.models.profile import TOKEN_KINDS
 
+Value = TypeVar("Value", bound=Hashable)
+
+_TOKENS = (*TOKEN_KINDS, "thinking")
 _FLAGS = ("new_turn", "compacted", "summarising", "output_exact", "counts_cache", "model_is_guess")
+# The fields of a request that are numbers, with the type codes that `struct` and NumPy share.
+_NUMBERS = {
+    **dict.fromkeys((*_TOKENS, "count"), "q"),
+    **dict.fromkeys(("start_s", "stated_usd", "searches"), "d"),
+    **dict.fromkeys(_FLAGS, "?"),
+}
 _LONGEST_NAME = 60
 # The API's reasons for a cache miss, and our names for them. Its others say that it cannot tell.
 STATED_CAUSES = {
@@ -33,30 +44,52 @@ def _printable(name: str) -> str:
     return "".join(filter(str.isprintable, name[: 4 * _LONGEST_NAME])).strip()[:_LONGEST_NAME]
 
 
-def _billing(logged: tuple[str, str]) -> str:
+def _billing(model: str, stated: str) -> str:
     """Join the billing options that a log states with those that its model's id implies."""
-    model, stated = logged
     return "+".join(sorted({*stated.split("+"), *plain_id(model)[1]} - {""}))
+
+
+def _numbers(requests: list[Request]) -> dict[str, Array]:
+    """Copy out all of a request's numbers at one visit, since reaching it is what takes time."""
+    pack = struct.Struct("=" + "".join(_NUMBERS.values())).pack
+    packed = b"".join(starmap(pack, map(attrgetter(*_NUMBERS), requests)))
+    rows = np.frombuffer(packed, list(_NUMBERS.items()))
+    return {name: rows[name].astype(rows[name].dtype.name) for name in _NUMBERS}
+
+
+def _distinct(values: Iterable[Value]) -> tuple[list[Value], Array]:
+    """Return the different values, and each value's place among them."""
+    places: dict[Value, int] = defaultdict(count().__next__)
+    found = np.fromiter(map(places.__getitem__, values), np.int64)
+    return list(places), found
+
+
+def _words(requests: list[Request]) -> dict[str, Any]:
+    """Make the columns of names, working out each name only once."""
+    said, rows = _distinct(map(attrgetter("model", "billing", "kind", "miss_cause"), requests))
+    models, billings, kinds, causes = zip(*said, strict=True)
+    names = {
+        "model": [plain_id(model)[0] for model in models],
+        "billing": list(map(_billing, models, billings)),
+        "kind": list(kinds),
+        "stated_cause": [STATED_CAUSES.get(cause, "") for cause in causes],
+    }
+    return {column: _category(each).take(rows) for column, each in names.items()}
+
+
+def _tools(requests: list[Request]) -> dict[str, Any]:
+    calls, rows = _distinct(map(tuple, map(attrgetter("tools"), requests)))
+    return {
+        "tool_calls": np.array(list(map(len, calls)))[rows],
+        "tools": _category(["|".join(map(safe_name, names)) for names in calls]).take(rows),
+        "result_sizes": np.fromiter(map(attrgetter("result_sizes"), requests), object, len(rows)),
+    }
 
 
 def tabulate(named: dict[str, Chain]) -> pd.DataFrame:
     chains = list(named.values())
     requests = [request for chain in chains for request in chain.requests]
-    lengths = [len(chain.requests) for chain in chains]
-
-    def column(name: str, dtype: Any) -> Any:
-        return np.fromiter(field(name), dtype, len(requests))
-
-    def named_by(name: Callable[..., str], keys: Iterable[Hashable]) -> pd.Categorical:
-        """Make a column of names, working out each only once."""
-        codes: dict[Hashable, int] = defaultdict(count().__next__)
-        numbers = np.fromiter(map(codes.__getitem__, keys), np.int64, len(requests))
-        return _category(list(map(name, codes))).take(numbers)
-
-    def field(*names: str) -> Iterable[Any]:
-        return map(attrgetter(*names), requests)
-
-    tools = list(map(tuple, field("tools")))
+    lengths, numbers = [len(chain.requests) for chain in chains], _numbers(requests)
     return pd.DataFrame(
         {
             "session": _category(list(named), lengths),
@@ -66,19 +99,12 @@ def tabulate(named: dict[str, Chain]) -> pd.DataFrame:
             "subagent": np.repeat([bool(chain.agent) for chain in chains], lengths),
             "dated": np.repeat([chain.dated for chain in chains], lengths),
             "is_checked": np.repeat([chain.is_checked for chain in chains], lengths),
-            "start_s": column("start_s", float),
-            "model": named_by(lambda model: plain_id(model)[0], field("model")),
-            "billing": named_by(_billing, field("model", "billing")),
-            "kind": named_by(str, field("kind")),
-            "requests": column("count", np.int64),
-            **{f"{kind}_tokens": column(kind, np.int64) for kind in (*TOKEN_KINDS, "thinking")},
-            **{name: column(name, bool) for name in _FLAGS},
-            "tool_calls": np.fromiter(map(len, tools), np.int64, len(tools)),
-            "tools": named_by(lambda names: "|".join(map(safe_name, names)), tools),
-            "result_sizes": column("result_sizes", object),
-            "stated_cause": named_by(lambda why: STATED_CAUSES.get(why, ""), field("miss_cause")),
-            "stated_usd": column("stated_usd", float),
-            "fee_usd": column("searches", float) * facts("platform")["web_search_usd"],
+            **_words(requests),
+            **_tools(requests),
+            **{f"{kind}_tokens": numbers[kind] for kind in _TOKENS},
+            **{name: numbers[name] for name in ("start_s", *_FLAGS, "stated_usd")},
+            "requests": numbers["count"],
+            "fee_usd": numbers["searches"] * facts("platform")["web_search_usd"],
         },
         copy=False,
     )

@@ -76,25 +76,28 @@ class JsonText(Source):
         super().__init__(path, hints, notes)
         self._is_document = _OPENS_A_DOCUMENT.match(head.removeprefix(BOM_UTF8)) is not None
 
-    def _chunks(self, size: int) -> Iterator[bytes]:
+    def _chunks(self, size: int) -> Iterator[bytes | memoryview]:
         """Yield a whole document, or large pieces that each end at the end of a line."""
         with open_bytes(self.path, self.notes) as file:
             if file.peek(len(BOM_UTF8)).startswith(BOM_UTF8):
                 file.read(len(BOM_UTF8))
             read_rest = file.read if self._is_document else file.readline
             while chunk := file.read(size):
+                if not self._is_document and (end := chunk.rfind(b"\n") + 1):
+                    yield memoryview(chunk)[:end]  # so that only the last line is copied
+                    chunk = chunk[end:]
                 chunk += read_rest(MAX_RECORD_BYTES + 1 - len(chunk)) if file.peek(1) else b""
                 if len(chunk) > MAX_RECORD_BYTES:
                     limit = f"the limit of {MAX_RECORD_BYTES // 2**20} MB"
                     raise InputError(f"{self.path.name}: one JSON value is over {limit}.")
                 yield chunk
 
-    def _pieces(self, chunk: bytes) -> Iterator[bytes]:
+    def _pieces(self, chunk: bytes | memoryview) -> Iterator[bytes]:
         """Split a chunk into its values. Indented ones start and end in the first column."""
         if not self._is_document:
             yield from (_TIME_BEFORE_JSON.sub(b"", line[0]) for line in _LINE.finditer(chunk))
             return
-        start = 0
+        start, chunk = 0, bytes(chunk)
         for end in _END_OF_A_DOCUMENT.finditer(chunk):
             yield chunk[start : (start := end.end())]
         yield chunk[start:]
