@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,6 +14,9 @@ from sim.commands.run.api import RunResult
 from sim.results.findings import plain
 from sim.results.result import Result
 from sim.scenario.loading import draft_of
+
+if TYPE_CHECKING:
+    from sim.logs.billing.logs import Logs
 
 
 class ReplayResult(Result):
@@ -59,18 +62,30 @@ def replay(
         workers: The number of cores to use. Default: all of them, if the job is long.
         progress: Called as work proceeds, with a label, the tasks done and the tasks in all.
     """
-    from sim.commands.replay.study import replay_study
-    from sim.commands.run.study import RunStudy
     from sim.logs.billing.options import LogOptions
     from sim.logs.billing.reading import read
 
-    given = {} if strategies is None else {"strategies": strategies}
     options = LogOptions(since, until, model, prices, columns, inclusive_input, exclusive_input)
     with Workers(workers, progress=progress) as pool:
         logs = read(paths, options, pool)
+    return replay_logs(logs, strategies, set or {}, validate, Workers(workers, progress=progress))
+
+
+def replay_logs(
+    logs: "Logs",
+    strategies: Mapping[str, Any] | None,
+    changes: Mapping[str, Any],
+    validate: bool,
+    workers: Workers,
+) -> Result:
+    """Replay logs that have been read."""
+    from sim.commands.replay.study import replay_study
+    from sim.commands.run.study import RunStudy
+
+    given = {} if strategies is None else {"strategies": strategies}
     keys = {"name": "replay", "workload": {"logs": list(logs.paths)}, **given}
-    with Workers(workers, progress=progress) as pool:
-        study = replay_study(logs, draft_of(keys).changed(set or {}), pool, validate)
+    with workers:
+        study = replay_study(logs, draft_of(keys).changed(changes), workers, validate)
     return RunResult(study) if isinstance(study, RunStudy) else ReplayResult(study)
 
 

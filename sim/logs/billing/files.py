@@ -16,6 +16,9 @@ from sim.logs.sources.json_text import JsonText, flattened
 from sim.logs.sources.opening import open_sources
 from sim.logs.sources.source import Hints, NotALog, Notes, Source
 
+# The format of the copy of some logs that a saved result keeps, and the mark in its file.
+SAVED_RESULT, STORED_MARK = "saved-result", "ctxsim_logs"
+
 
 class LogFile(Struct):
     """One file's requests. Its folder's name is not kept, since that often holds a private path."""
@@ -78,6 +81,19 @@ def read_sources(name: str, sources: Sequence[Source], notes: Notes) -> LogFile:
     return LogFile(
         name, reader.NAME, chains, notes, "" if is_used else "no billed request in there"
     )
+
+
+def is_stored(path: Path) -> bool:
+    if path.suffix != ".parquet":
+        return False
+    import pyarrow.parquet
+
+    try:
+        return STORED_MARK.encode() in (pyarrow.parquet.read_metadata(path).metadata or {}).get(
+            b"PANDAS_ATTRS", b""
+        )
+    except (OSError, ValueError, pyarrow.ArrowException):
+        return False
 
 
 def read_file(path: Path, hints: Hints) -> LogFile:

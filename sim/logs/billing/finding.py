@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sim.base.errors import InputError
-from sim.logs.clients import never_logs
+from sim.base.formats import series
+from sim.base.paths import PathsLike, path_list
+from sim.logs.clients import clients, never_logs, usual_places
 from sim.logs.readers.request import is_id, name_parts
 from sim.logs.sources.sqlite import COMPANIONS
 
@@ -18,6 +20,12 @@ class Found(NamedTuple):
     path: Path
     size: int = 0
     skipped_because: str = ""
+
+
+class Search(NamedTuple):
+    paths: list[Path]  # as they were given or found
+    found: list[Found]
+    places: list[dict[str, Any]]  # the usual places that held some, if we looked there
 
 
 def _reason_to_skip(path: Path, names: set[str]) -> str:
@@ -74,3 +82,28 @@ def private_stems(files: Iterable[Path]) -> frozenset[str]:
         stems |= {".".join(words[:end]) for end in range(1, len(words) + 1)}
     stems |= {stem.removeprefix("agent-") for stem in stems}
     return frozenset(part for stem in stems for part in name_parts(stem) if not is_id(part))
+
+
+def _search_usual_places() -> Search:
+    places = [(place, find_files(place.paths)) for place in usual_places()]
+    about = [
+        {"client": p.client, "place": p.place, "files": len(files)} for p, files in places if files
+    ]
+    if not about:
+        titles = [each["title"] for each in clients().values() if "places" in each]
+        raise InputError(
+            f"found no logs of {series(titles, len(titles))} in their usual places. Give the path "
+            "of a log file or folder."
+        )
+    paths = [path for place, _ in places for path in place.paths]
+    found = {file.path: file for _, files in places for file in files}
+    return Search(paths, list(found.values()), about)
+
+
+def search(given: PathsLike | None) -> Search:
+    """Find the files under the paths that are given, or else in each client's usual place."""
+    if given is None:
+        return _search_usual_places()
+    if not (found := find_files(paths := path_list(given))):
+        raise InputError(f"{', '.join(map(str, paths)) or 'logs'}: no log files here.")
+    return Search(paths, found, [])

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from sim.base.errors import InputError
+from sim.logs.billing.files import STORED_MARK
 from sim.models.catalog import resolve
 from sim.models.profile import Profile
 
-_MARK, _ATTRS = "ctxsim_logs", b"PANDAS_ATTRS"
 _LEFT_OUT = ["tariff", "cost_usd", "time_s", "project", "person"]
 # The columns that a copy may lack, and the value that each then has.
 _WORDS = ("project", "person", "kind", "stated_cause", "prefix_change")
@@ -33,21 +33,8 @@ def to_store(table: pd.DataFrame, aliases: dict[str, str], prices: list[Profile]
     copy = table.drop(columns=_LEFT_OUT).assign(start_s=table["time_s"], dated=False)
     for name in ("session", "model"):
         copy[name] = renamed(copy[name].cat.remove_unused_categories(), aliases)
-    copy.attrs = {_MARK: 1, "prices": [each.written for each in prices]}
+    copy.attrs = {STORED_MARK: 1, "prices": [each.written for each in prices]}
     return copy
-
-
-def is_stored(path: Path) -> bool:
-    if path.suffix != ".parquet":
-        return False
-    import pyarrow.parquet
-
-    try:
-        return _MARK.encode() in (pyarrow.parquet.read_metadata(path).metadata or {}).get(
-            _ATTRS, b""
-        )
-    except (OSError, ValueError, pyarrow.ArrowException):
-        return False
 
 
 def read_stored(path: Path) -> tuple[pd.DataFrame, list[Profile]]:

@@ -9,8 +9,6 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-import dateutil.parser
-
 from sim.logs.readers.request import epoch_s
 from sim.logs.readers.usage import MAX_COUNT
 
@@ -52,6 +50,8 @@ def flag(cell: str) -> bool:
 
 def _spelled_date(text: str) -> str:
     """Convert a date to ISO 8601, if it has a year and can be read in only one way."""
+    import dateutil.parser
+
     orders = [True] if re.match(r"\d\d?\.\d\d?\.\d{4}", text) else [False, True]
     try:
         with warnings.catch_warnings(action="error"):  # such as of an unknown time zone

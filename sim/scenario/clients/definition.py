@@ -7,7 +7,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from sim.base import units
 from sim.base.errors import Problem, suggestion
 from sim.models.data import facts
 
@@ -72,6 +71,8 @@ def simulated_clients() -> dict[str, Client]:
 
 def client_id(value: object) -> str:
     """Read a client's id or title, in any case."""
+    from sim.base import units  # it loads pydantic, which finding logs does not need
+
     word = units.word(value)
     if word in (NO_CLIENT, "off"):
         return NO_CLIENT
