@@ -7,11 +7,13 @@ from hashlib import sha256
 
 from sim.base.errors import InputError
 from sim.models.catalog import built_in_model, listed_model, profile_from
+from sim.models.data import facts
 from sim.models.profile import Profile
 from sim.models.providers import (
     has_closed_weights,
     is_bedrock_id,
     maker_of,
+    providers,
     short_id,
     spellings,
     split_provider,
@@ -44,6 +46,19 @@ def _with_seller(name: str) -> str | None:
     # Anyone can host open weights, so `ollama/deepseek-r1` must not become DeepSeek's model.
     may_be_hosted = path and maker_of(last) and not has_closed_weights(last)
     return "/".join([*path[-2:], last]) if may_be_hosted else None
+
+
+def with_provider(model: str, logged_provider: str) -> str:
+    """Put the provider that a log names in a field of its own before the model's id."""
+    model, name = model.strip().lower(), re.sub(r"[^\w.-]+", "-", logged_provider.strip().lower())
+    if not (model and name) or re.match(facts("providers")["names_no_seller"], name):
+        return model
+    # Tracing conventions add words, as in `aws.bedrock` and `groq.chat`.
+    provider = next(filter(None, map(providers().get, (name, *name.split(".")))), None)
+    if not provider:  # a gateway, or the user's own server
+        return model if model.startswith(f"{name}/") else f"{name}/{model}"
+    is_maker = provider is maker_of(short_id(model))
+    return model if is_maker or provider is split_provider(model)[0] else f"{provider.name}/{model}"
 
 
 def plain_id(logged: str) -> tuple[str, list[str]]:

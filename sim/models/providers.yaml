@@ -11,7 +11,7 @@ providers:
     makes: ^(gpt-|o\d|codex-|chatgpt-|computer-use|text-embedding-(3|ada))
     platform: openai
     claude_at_list_price: true    # gateways write `openai/` for any compatible endpoint
-  google: {aliases: [gemini, google-gla, google_genai], makes: ^(gemini-|genie-), platform: gemini, claude_at_list_price: true}
+  google: {aliases: [gemini, gen_ai, google-gla, google_genai], makes: ^(gemini-|genie-), platform: gemini, claude_at_list_price: true}
   vertex:
     listed_as: google
     aliases: [vertex_ai, vertex_ai_beta, google-vertex, google_vertexai, google-vertex-anthropic]
@@ -23,7 +23,7 @@ providers:
     makes: ^([a-z-]+\.)?(amazon|anthropic|deepseek|google|meta|minimax|mistral|moonshotai|nvidia|openai|qwen|writer|xai|zai)\.[a-z]
     platform: bedrock
     claude_at_list_price: true
-  azure: {aliases: [azure_ai, azure_openai], platform: azure, claude_at_list_price: true}
+  azure: {aliases: [azure_ai, azure_openai, az], platform: azure, claude_at_list_price: true}
   openrouter: {claude_at_list_price: true}
   github-copilot: {aliases: [github_copilot], claude_at_list_price: true}
   cloudflare: {makes: ^@cf/}
@@ -34,12 +34,12 @@ providers:
   fireworks: {aliases: [fireworks_ai, fireworks-ai], makes: ^accounts/fireworks/}
   meta: {makes: ^muse-(wonder|spark|ember)-}
   minimax: {makes: ^(minimax-|m2-her)}
-  mistral: {aliases: [mistralai], makes: "^(labs-|open-)?((mi|code|dev|magi|mini)stral|mixtral|pixtral|voxtral)"}
-  moonshotai: {aliases: [moonshot], makes: ^(kimi|moonshot)-}
+  mistral: {aliases: [mistralai, mistral_ai], makes: "^(labs-|open-)?((mi|code|dev|magi|mini)stral|mixtral|pixtral|voxtral)"}
+  moonshotai: {aliases: [moonshot, moonshot_ai], makes: ^(kimi|moonshot)-}
   perplexity: {makes: ^(pplx-|sonar)}
   typesafe: {makes: ^jev-}
   voyageai: {aliases: [voyage], makes: ^voyage-}
-  x-ai: {aliases: [xai, grok], makes: ^grok-}
+  x-ai: {aliases: [xai, x_ai, grok], makes: ^grok-}
   zai: {aliases: [z-ai], makes: ^glm-, also: zhipuai}   # the maker's shop in China lists older models
   together: {aliases: [together_ai, together-ai, togetherai]}
   arcee: {}
@@ -66,6 +66,9 @@ providers:
   ovhcloud: {}
   quicksilverpro: {}
   zhipuai: {}
+
+# What a log's provider field may hold that says only which API or framework was used.
+names_no_seller: ^((openai|anthropic)($|\.)|gcp\.vertex\.agent|langchain|strands|crewai|autogen|litellm|_other)
 
 # Nobody else can host these, so behind a gateway's own prefix they are still the maker's model.
 closed_weights: ^(claude|gpt-(?!oss)|o\d|codex-|gemini-|grok-)

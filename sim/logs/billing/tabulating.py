@@ -13,7 +13,7 @@ import pandas as pd
 from sim.base.arrays import Array
 from sim.logs.readers.request import Chain, Request, safe_name
 from sim.models.data import facts
-from sim.models.ids import plain_id
+from sim.models.ids import plain_id, with_provider
 from sim.models.profile import TOKEN_KINDS
 
 Value = TypeVar("Value", bound=Hashable)
@@ -66,8 +66,10 @@ def _distinct(values: Iterable[Value]) -> tuple[list[Value], Array]:
 
 def _words(requests: list[Request]) -> dict[str, Any]:
     """Make the columns of names, working out each name only once."""
-    said, rows = _distinct(map(attrgetter("model", "billing", "kind", "miss_cause"), requests))
-    models, billings, kinds, causes = zip(*said, strict=True)
+    fields = attrgetter("model", "provider", "billing", "kind", "miss_cause")
+    said, rows = _distinct(map(fields, requests))
+    logged, providers, billings, kinds, causes = zip(*said, strict=True)
+    models = list(map(with_provider, logged, providers))
     names = {
         "model": [plain_id(model)[0] for model in models],
         "billing": list(map(_billing, models, billings)),

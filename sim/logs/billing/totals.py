@@ -85,7 +85,7 @@ def _remainder(parts: list[Request], rows: list[Request]) -> Request:
     left.kind, left.model, left.start_s = TOTAL, parts[0].model, parts[0].start_s
     if rows:
         left.billing, left.model_is_guess = rows[-1].billing, not left.model
-        left.model = left.model or rows[-1].model
+        left.model, left.provider = left.model or rows[-1].model, rows[-1].provider
     return left
 
 

@@ -32,7 +32,14 @@ class ModelInfo(Struct, gc=False):
     id: str = ""
     modelId: str = ""
     model_id: str = ""
+    provider: str = ""
+    providerId: str = ""
+    model_provider_id: str = ""
     ts: float = 0
+
+    def give_to(self, request: Request) -> None:
+        request.model = self.id or self.modelId or self.model_id
+        request.provider = self.provider or self.providerId or self.model_provider_id
 
 
 class Block(Struct, gc=False):
@@ -102,7 +109,7 @@ def _session(document: Document, messages: list[Message]) -> Chain:
                     call[0][call[1]] = len(block.content)
         elif message.metrics:
             request = _counted(message.metrics)
-            request.model = (message.modelInfo or ModelInfo()).id
+            (message.modelInfo or ModelInfo()).give_to(request)
             request.key = message.id and f"{message.id} {message.ts}"
             request.start_s, request.new_turn = epoch_s(input_at or message.ts), human
             for block in (block for block in blocks if block.type == "tool_use"):
@@ -124,9 +131,9 @@ def _manifest(document: Document) -> Chain:
     return chain
 
 
-def _model_at(about: Facts, time: Moment) -> str:
+def _model_at(about: Facts, time: Moment) -> ModelInfo:
     chosen = [each for each in about.model_usage if epoch_s(each.ts) <= epoch_s(time)]
-    return (chosen or about.model_usage[:1] or [ModelInfo()])[-1].model_id
+    return (chosen or about.model_usage[:1] or [ModelInfo()])[-1]
 
 
 def _old_task(source: Source, entries: list[Document]) -> Chain:
@@ -143,9 +150,7 @@ def _old_task(source: Source, entries: list[Document]) -> Chain:
             counts = used.tokensIn, used.tokensOut, used.cacheReads, used.cacheWrites, used.cost
             request = _counted(Metrics(*counts))
             request.start_s, request.key = epoch_s(entry.ts), f"{entry.say} {entry.ts}"
-            request.model = (
-                entry.modelInfo.modelId if entry.modelInfo else _model_at(about, entry.ts)
-            )
+            (entry.modelInfo or _model_at(about, entry.ts)).give_to(request)
             if entry.say in _SUMS:
                 request.kind, request.count = TOTAL, 0
             else:

@@ -27,6 +27,7 @@ class Item(Struct, gc=False):
 
 class Settings(Struct, gc=False):
     service_tier: str | None = None
+    model_provider_id: str | None = None
 
 
 class Info(Struct, gc=False):
@@ -40,6 +41,7 @@ class Payload(Struct, gc=False):
     role: str | None = None
     name: str | None = None
     model: str | None = None
+    model_provider: str | None = None
     call_id: str | None = None
     output: Raw = Raw()
     source: Raw = Raw()
@@ -68,7 +70,7 @@ class _Rollout:
     def __init__(self, session: str) -> None:
         self.chain = Chain(session, unique_keys=False)
         self.described = False
-        self.model = self.billing = ""
+        self.model = self.provider = self.billing = ""
         self.input_at: str | None = None
         self.started_at: str | None = None
         self.human = self.compacted = False
@@ -93,6 +95,7 @@ class _Rollout:
 
     def request(self, line: Line, usage: Usage, key: str) -> Request:
         request = counted(usage, Request(model=self.model, key=key, billing=self.billing))
+        request.provider = self.provider
         request.start_s = epoch_s(self.started_at or self.input_at or line.timestamp)
         request.new_turn, request.compacted = self.human, self.compacted
         return request
@@ -134,6 +137,7 @@ class _Rollout:
             self.token_count(line, payload.info)
         elif payload.thread_settings:
             self.billing = billing_of(payload.thread_settings.service_tier)
+            self.provider = payload.thread_settings.model_provider_id or self.provider
         elif agent := payload.new_thread_id or (payload.item and payload.item.agent_thread_id):
             self.chain.named_agents.append(agent)
         elif payload.type == "user_message" or (
@@ -154,7 +158,10 @@ class _Rollout:
             self.described, self.chain.is_copy = True, bool(payload.forked_from_id)
             self.chain.session = payload.id or self.chain.session
             self.chain.forked_from = payload.forked_from_id or ""
-            self.chain.project = folder_name(payload.cwd)
+            self.chain.project, self.provider = (
+                folder_name(payload.cwd),
+                payload.model_provider or "",
+            )
             self.chain.agent = "subagent" if bytes(payload.source).startswith(b"{") else ""
 
     def finish(self) -> Chain:

@@ -37,6 +37,7 @@ class Body(Struct, gc=False):
     thread: Thing | None = None
     threadId: str = ""
     model: str | None = None
+    modelProvider: str | None = None
     serviceTier: str | None = None
     cwd: str | None = None
     item: Thing | None = None
@@ -63,6 +64,7 @@ class _Thread:
 
     def start(self, reply: Body, thread: Thing) -> None:
         self.next.model, self.next.billing = reply.model or "", billing_of(reply.serviceTier)
+        self.next.provider = reply.modelProvider or ""
         self.next.start_s, self.chain.project = epoch_s(thread.createdAt), folder_name(reply.cwd)
 
     def add_item(self, kind: str) -> None:
@@ -80,7 +82,7 @@ class _Thread:
         request.output, request.thinking = used.outputTokens or 0, used.reasoningOutputTokens or 0
         request.stated_tokens, request.key = used.totalTokens or 0, str(usage.total or "")
         self.chain.requests.append(request)
-        self.next = Request(model=request.model, billing=request.billing)
+        self.next = Request(model=request.model, provider=request.provider, billing=request.billing)
         self.total = usage.total or self.total
 
 

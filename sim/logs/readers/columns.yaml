@@ -3,6 +3,7 @@
 session: [session_id, conversation_id, thread_id, conversation, chat_id]
 time_s: [time, timestamp, start_s, start_time, started_at, created_at, created, datetime, date]
 model: [model_name, model_id, model_permaslug]
+provider: [custom_llm_provider, model_provider, provider_id]
 input_tokens: [uncached_input_tokens, prompt_cache_miss_tokens, prompt_tokens, tokens_prompt,
                input_token_count, prompt_token_count, tokens_in]
 output_tokens: [completion_tokens, tokens_completion, output_token_count, candidates_token_count,

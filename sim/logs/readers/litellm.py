@@ -33,6 +33,7 @@ class Row(Struct, gc=False):
     cache_hit: str | bool | None = None  # of LiteLLM's own cache of whole responses
     startTime: Moment = None
     model: str | None = None
+    custom_llm_provider: str | None = None
     session_id: str | None = None
     trace_id: str | None = None
     user: str | None = None
@@ -77,6 +78,7 @@ def _add(row: Row, chains: Chains, source: Source) -> None:
     breakdown = row.cost_breakdown or metadata.cost_breakdown or Breakdown()
     request = Request(model=row.model or "", key=row.request_id or row.id or "")
     request.start_s, request.tools = epoch_s(row.startTime), response.tools
+    request.provider = row.custom_llm_provider or ""
     request.stated_usd = row.spend or row.response_cost or 0.0
     if "claude" not in request.model:
         request.billing = billing_of(breakdown.service_tier or response.service_tier)

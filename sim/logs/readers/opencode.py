@@ -56,6 +56,7 @@ class Part(Struct, gc=False):
 
 class Named(Struct, gc=False):
     id: str = ""
+    providerID: str = ""
     directory: str = ""
 
 
@@ -70,6 +71,7 @@ class Entry(Struct, gc=False):
     time: Times | None = None
     timestamp: float | None = None
     modelID: str = ""
+    providerID: str = ""
     model: Named | str | None = None
     directory: str = ""
     location: Named | None = None
@@ -143,7 +145,8 @@ def _take_pieces(message: Entry) -> list[_Piece]:
 class _Session:
     def __init__(self, name: str, is_subagent: object, folder: str, created_ms: float) -> None:
         self.chain = Chain(name, "subagent" if is_subagent else "", project=folder_name(folder))
-        self.created_ms, self.model, self.human, self.compacted = created_ms, "", False, False
+        self.created_ms, self.model = created_ms, Named()
+        self.human = self.compacted = False
 
     def add(self, message: Entry, parts: list[_Piece]) -> None:
         kind, times = message.role or message.type, message.time or Times()
@@ -151,9 +154,12 @@ class _Session:
             self.human |= not (parts and all(part.is_automatic for part in parts))
         if kind == "user" or not message.tokens:
             return
-        named = message.model.id if isinstance(message.model, Named) else message.modelID
+        if isinstance(message.model, Named) and message.model.id:
+            self.model = message.model
+        elif message.modelID:
+            self.model = Named(message.modelID, message.providerID)
         request = _counted(message.tokens, message.cost)
-        request.model = self.model = named or self.model
+        request.model, request.provider = self.model.id, self.model.providerID
         request.start_s = epoch_s(times.created or None)
         # A fork copies messages under new ids, but with their times.
         request.key = f"{times.created}-{times.completed}" if times.created else message.id

@@ -59,6 +59,7 @@ _OTHERS = {
         "llm.model_name",
         "ai.model.id",
     ),
+    "provider": ("gen_ai.provider.name", "llm.provider", "ai.model.provider", "gen_ai.system"),
     "response_id": ("gen_ai.response.id",),
     "service_tier": ("openai.response.service_tier", "gen_ai.openai.response.service_tier"),
     "cost_usd": ("llm.cost.total", "gen_ai.usage.cost"),
@@ -95,6 +96,7 @@ class Meaning(Struct, gc=False):
     cache_write_5m: Count = 0
     stated_tokens: Count = 0
     model: str = ""
+    provider: str = ""
     response_id: str = ""
     service_tier: str = ""
     cost_usd: Usd = 0
@@ -155,7 +157,7 @@ def _use_anthropics_counts(said: Meaning, request: Request) -> None:
 def _request(span: Span, said: Meaning, source: Source) -> Request:
     request = Request(said.input or 0, said.cache_read or 0, said.cache_write_5m or 0)
     request.output, request.thinking = said.output or 0, said.thinking or 0
-    request.model, request.start_s = said.model, span.time_s
+    request.model, request.provider, request.start_s = said.model, said.provider, span.time_s
     request.stated_tokens, request.stated_usd = said.stated_tokens or 0, said.cost_usd or 0.0
     request.counts_cache = said.cache_read is not None or request.cached > 0
     request.input_has_cache = source.input_has_cache(usually=True)

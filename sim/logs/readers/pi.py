@@ -36,6 +36,7 @@ class Block(Struct, gc=False):
 class Message(Struct, gc=False):
     role: str = ""
     model: str | None = None
+    provider: str | None = None
     timestamp: int | Moment = None  # the request's start; the line's own is its end
     toolCallId: str | None = None
     usage: Usage | None = None
@@ -66,7 +67,8 @@ class _Session:
     def __init__(self, name: str) -> None:
         self.chain = Chain(name, unique_keys=False)
         self.calls: dict[str | None, tuple[list[int], int]] = {}
-        self.model, self.human, self.compacted = "", False, False
+        self.model = self.provider = ""
+        self.human = self.compacted = False
 
     def add(self, usage: Usage, started: Moment, model: str) -> Request:
         long = usage.cacheWrite1h or 0
@@ -79,6 +81,7 @@ class _Session:
         request = Request(*counts, usage.output or 0, usage.reasoning or 0, model, epoch_s(started))
         request.key, request.stated_tokens = str(started or ""), usage.totalTokens or 0
         request.stated_usd = (usage.cost and usage.cost.total) or 0.0
+        request.provider = self.provider if model == self.model else ""
         self.chain.requests.append(request)
         return request
 
@@ -101,7 +104,7 @@ class _Session:
             if message.usage:
                 self.add_other(message.usage, time, message.model, is_ping=False)
         elif (usage := message.usage) and (usage.input or usage.cacheRead or usage.cacheWrite):
-            self.model = message.model or self.model
+            self.model, self.provider = message.model or self.model, message.provider or ""
             request = self.add(usage, time, self.model)
             request.new_turn, request.compacted = self.human, self.compacted
             self.human = self.compacted = False

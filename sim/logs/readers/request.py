@@ -31,6 +31,7 @@ class Request(Struct, gc=False, array_like=True):
     tools: list[str] = field(default_factory=list)
     result_sizes: list[int] = field(default_factory=list)  # for each tool call, in any one unit
     billing: str = ""
+    provider: str = ""  # who served it, where the log says so apart from the model's id
     searches: int = 0
     messages: int = 0  # in the prompt, where the log has them
     kind: str = ""  # SIDE_CALL, PING or TOTAL, where the log says that it is no step

@@ -30,6 +30,7 @@ class Response(Struct, gc=False):
     model: str | None = None
     usage: Usage | None = None
     service_tier: str | None = None
+    provider: Raw = Raw()
     content: str | list[Named] | None = None
     output: str | list[Named] | None = None
     choices: list[Choice] | None = None
@@ -55,6 +56,8 @@ class Response(Struct, gc=False):
         """Return all that the response says of its request, but the counts."""
         request = Request(model=self.model or "", key=self.id or "", tools=self.tools)
         request.start_s, request.billing = epoch_s(self.moment), billing_of(self.service_tier)
+        if self.provider and request.key.startswith("gen-"):  # it names the host that it paid
+            request.provider = "openrouter"
         return request
 
 

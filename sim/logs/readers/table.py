@@ -140,6 +140,7 @@ def _request(row: Row) -> Request:
     request = Request(row["input_tokens"], read, short or max(written - long, 0), long)
     request.output, request.thinking = row["output_tokens"], row.get("thinking_tokens", 0)
     request.model, request.start_s = row["model"], row["time_s"]
+    request.provider = row.get("provider", "")
     request.tools = row["tools"].split("|") if row.get("tools") else []
     request.tools += ["tool"] * (min(row.get("tool_calls", 0), _MOST_CALLS) - len(request.tools))
     request.new_turn, request.compacted = row.get("new_turn", False), row.get("compacted", False)

@@ -117,7 +117,7 @@ def _passes(passes: list[Usage], response: Request) -> list[Request]:
         request = Request(model=each.model or response.model, kind=response.kind)
         request.key = response.key and f"{response.key}#{number}"
         request.start_s, request.billing = response.start_s, response.billing
-        request.output_exact = response.output_exact
+        request.output_exact, request.provider = response.output_exact, response.provider
         counted(each, request).summarising = each.type == "compaction"
         is_refusal = fell_back and each.type == "message"
         if not is_refusal and each.type != "advisor_message":
