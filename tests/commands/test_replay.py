@@ -1,10 +1,12 @@
 """What-ifs on logs, the explanation of a bill, and blind validation."""
 
 import re
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
-from log_lines import SONNET, as_log, assistant, result, usage, user
+from log_lines import CSV, SONNET, as_log, assistant, result, usage, user
 from support import SHARED, needs_shared, sampled, write_lines
 
 import sim
@@ -219,3 +221,12 @@ def test_logs_in_a_scenario_are_read_with_the_workers_asked_for(log, monkeypatch
     )
     sim.run({"workload": {"logs": log}}, workers=1)
     assert seen == [1]
+
+
+def test_the_bill_is_printed_before_the_simulator_is_imported(tmp_path):
+    (tmp_path / "a.csv").write_text(CSV)
+    code = "import sys; sys.modules['numba'] = None; from sim.cli.main import main; main()"
+    arguments = [sys.executable, "-c", code, "replay", tmp_path / "a.csv", "--no-save"]
+    done = subprocess.run(arguments, capture_output=True, text=True, check=False)
+    usd = sim.read_logs(tmp_path / "a.csv").cost_usd.sum()
+    assert done.stdout.strip() == f"Read 1 file. The logged bill is ${usd:.2f}."
