@@ -46,7 +46,7 @@ def _own_reader(source: Source) -> Reader | None:
     """Find the reader of a known format, or the table reader if the user's columns are there."""
     wanted = source.hints.columns
     for record in source.opening():
-        names = [name for name, _ in flattened(record)] if wanted else []
+        names = list(flattened(record)) if wanted else []
         if wanted and len(columns.given_names(names, wanted)) == len(wanted):
             return table
         for reader in READERS:

@@ -89,6 +89,11 @@ def name(cell: str) -> str:
     return text
 
 
+def agent(cell: str) -> str:
+    """Read a sub-agent's name, which is "" for the main agent."""
+    return "" if (text := cell.strip()).lower() in ("main", "0", "false") else text
+
+
 def dollars(cell: str) -> float:
     """Read a cost. We use it only as a check, so one that we cannot read is taken as absent."""
     with suppress(ValueError):

@@ -1,7 +1,8 @@
 """Any table with a row for each request, or for each sum of requests."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice, repeat
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from sim.base.errors import InputError, suggestion
@@ -19,6 +20,7 @@ _CACHE_COLUMNS = (
 )
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "model": cells.name,
+    "agent": cells.agent,
     "time_s": cells.seconds,
     "cost_usd": cells.dollars,
     **dict.fromkeys(("input_tokens", "output_tokens"), cells.count),
@@ -28,6 +30,20 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     ),
     **dict.fromkeys(("new_turn", "compacted", "output_exact"), cells.flag),
 }
+# The columns that go into a request as they are, each with its field.
+_FIELDS = {
+    **{name: name.removesuffix("_tokens") for name in _CACHE_COLUMNS[:-1]},
+    **{name: name for name in ("model", "provider", "new_turn", "compacted", "output_exact")},
+    "output_tokens": "output",
+    "thinking_tokens": "thinking",
+    "total_tokens": "stated_tokens",
+    "time_s": "start_s",
+    "request_id": "key",
+    "cost_usd": "stated_usd",
+    "requests": "count",
+    "cache_miss_reason": "miss_cause",
+}
+_CHAIN_COLUMNS = ("session", "person", "project", "agent")
 # Names that say what an input count holds. Anthropic's name for reads goes with its own count.
 _INCLUDES_CACHE = ("prompt_tokens", "tokens_prompt", "prompt_token_count")
 _LEAVES_OUT_CACHE = ("uncached_input_tokens", "prompt_cache_miss_tokens")
@@ -35,9 +51,10 @@ _READS_APART = ("cache_read_tokens", "cache_read_input_tokens", "cache_read_inpu
 _LEAST_TO_DOUBT = 10  # requests that used the cache
 _SPREADSHEET_DAYS = (44_000, 48_000)  # the years 2020 to 2031
 _MOST_CALLS = 10_000
+_BATCH_ROWS = 2000
 _EARLIEST_DATE_S = 1e9  # a smaller time counts from the start of its session
 
-Row = dict[str, Any]
+Batch = dict[str, list[Any]]  # some rows, by our name for each column
 
 
 def claims(record: Record) -> bool:
@@ -51,7 +68,7 @@ def _where(source: Source) -> str:
 
 def why_not(source: Source) -> str:
     """Say why a source is not a table of requests, or return "" if it is one."""
-    opening = (name for record in source.opening() for name, _ in flattened(record))
+    opening = (name for record in source.opening() for name in flattened(record))
     header = list(dict.fromkeys(opening))
     found = columns.find_columns(header, source.hints.columns, _where(source))
     # Any program's JSON may have a few of these names, so only a real table can nearly be a log.
@@ -78,13 +95,11 @@ class _Table:
         name = self.header[self.places[ours]] if ours in self.places else ""
         return columns.snake_case(name.rpartition(".")[2])
 
-    def _ask_about_unused(self, given: Sequence[Any], row: Row) -> None:
+    def _ask_about_unused(self, unused: Sequence[Any], used: Sequence[Any]) -> None:
         """Stop at an unused column of tokens, unless it is 0 or repeats a count that we use."""
-        for place in self.doubtful:
-            text = (
-                cells.as_text(given[place] if place < len(given) else "").strip().removesuffix(".0")
-            )
-            if text.isdecimal() and len(text) < 15 and int(text) and int(text) not in row.values():
+        for place, cell in zip(self.doubtful, unused, strict=True):
+            text = cells.as_text(cell).strip().removesuffix(".0")
+            if text.isdecimal() and len(text) < 15 and int(text) and int(text) not in used:
                 name = safe_name(columns.snake_case(self.header[place]))
                 counts = [each for each in columns.our_names() if each.endswith("_tokens")]
                 raise InputError(
@@ -93,26 +108,44 @@ class _Table:
                     f"{suggestion(name, counts)}"
                 )
 
-    def rows(self) -> Iterator[Row]:
-        parsers = [(n, place, _PARSERS.get(n, str.strip)) for n, place in self.places.items()]
-        last = max(self.places.values())
-        for line, given in self.source.rows():
-            if len(given) <= last:  # cut off, or a note below the table
+    def _rows(self) -> Iterator[tuple[int, Sequence[Any], Sequence[Any]]]:
+        """Yield each request's line, the cells that we read, and those that may be counts."""
+        used, last = itemgetter(*self.places.values()), max(self.places.values())
+        sent, received = self.places["input_tokens"], self.places["output_tokens"]
+        for line, row in self.source.rows():
+            if len(row) <= last:  # cut off, or a note below the table
                 self.source.notes.counts["broken_lines"] += 1
-                continue
-            if all(given[self.places[name]] is None for name in ("input_tokens", "output_tokens")):
+            elif row[sent] is None and row[received] is None:
                 self.source.notes.counts["rows_without_counts"] += 1
-                continue
-            row = {}
-            for name, place, parse in parsers:
-                cell = given[place]
-                try:
-                    row[name] = parse(cell if type(cell) is str else cells.as_text(cell))
-                except ValueError as error:
-                    raise InputError(f"{self.source.path.name}:{line}: {name} {error}.") from None
+            else:
+                yield line, used(row), [row[n] if n < len(row) else "" for n in self.doubtful]
+
+    def _parsed(self, rows: Sequence[Sequence[Any]], lines: Sequence[int]) -> Batch:
+        """Parse column by column. Many cells are alike, so each text is parsed only once."""
+        batch, errors = {}, []
+        for name, column in zip(self.places, zip(*rows, strict=True), strict=True):
+            texts = column if set(map(type, column)) == {str} else tuple(map(cells.as_text, column))
+            parse, values = _PARSERS.get(name, str.strip), dict.fromkeys(texts)
+            try:
+                for text in values:
+                    values[text] = parse(text)
+            except ValueError as error:
+                errors.append((lines[texts.index(text)], f"{name} {error}"))
+            batch[name] = list(map(values.__getitem__, texts))
+        if errors:
+            line, cause = min(errors, key=itemgetter(0))
+            raise InputError(f"{self.source.path.name}:{line}: {cause}.")
+        return batch
+
+    def batches(self) -> Iterator[Batch]:
+        rows = self._rows()
+        while some := list(islice(rows, _BATCH_ROWS)):
+            lines, used, unused = zip(*some, strict=True)
+            batch = self._parsed(used, lines)
             if self.doubtful:
-                self._ask_about_unused(given, row)
-            yield row
+                for pair in zip(unused, zip(*batch.values(), strict=True), strict=True):
+                    self._ask_about_unused(*pair)
+            yield batch
 
     def input_has_cache(self, requests: list[Request]) -> bool:
         """Decide whether the input includes cached tokens, or stop if nothing shows that."""
@@ -135,30 +168,36 @@ class _Table:
         )
 
 
-def _request(row: Row) -> Request:
-    read, short, long, written = (row.get(name, 0) for name in _CACHE_COLUMNS)
-    request = Request(row["input_tokens"], read, short or max(written - long, 0), long)
-    request.output, request.thinking = row["output_tokens"], row.get("thinking_tokens", 0)
-    request.model, request.start_s = row["model"], row["time_s"]
-    request.provider = row.get("provider", "")
-    request.tools = row["tools"].split("|") if row.get("tools") else []
-    request.tools += ["tool"] * (min(row.get("tool_calls", 0), _MOST_CALLS) - len(request.tools))
-    request.new_turn, request.compacted = row.get("new_turn", False), row.get("compacted", False)
-    request.output_exact, request.key = row.get("output_exact", True), row.get("request_id", "")
-    request.stated_tokens, request.stated_usd = row.get("total_tokens", 0), row.get("cost_usd", 0.0)
-    request.miss_cause, request.count = row.get("cache_miss_reason", ""), row.get("requests", 1)
-    if (tier := row.get("service_tier", "").lower()) != "priority" or "claude" not in request.model:
-        request.billing = billing_of(tier)
-    kind = row.get("kind", "").lower()
-    request.summarising = kind == "compaction"
-    if kind in (SIDE_CALL, PING, TOTAL) or ("requests" in row and "kind" not in row):
-        request.kind = kind if kind in (SIDE_CALL, PING) else TOTAL
-    return request
+def _requests(batch: Batch) -> list[Request]:
+    requests = list(map(Request, batch["input_tokens"]))
+
+    def each(name: str) -> Iterator[tuple[Request, Any]]:
+        return zip(requests, batch.get(name, ()), strict=False)
+
+    for name, field in _FIELDS.items():
+        for request, value in each(name):
+            setattr(request, field, value)
+    for request, written in each("cache_write_tokens"):
+        request.cache_write_5m = request.cache_write_5m or max(written - request.cache_write_1h, 0)
+    for request, names in each("tools"):
+        request.tools = names.split("|") if names else []
+    for request, calls in each("tool_calls"):
+        if calls > len(request.tools):
+            request.tools += ["tool"] * (min(calls, _MOST_CALLS) - len(request.tools))
+    for request, tier in each("service_tier"):
+        if tier.lower() != "priority" or "claude" not in request.model:
+            request.billing = billing_of(tier.lower())
+    for request, _ in each("requests"):
+        request.kind = TOTAL  # unless the table says what kind it is
+    for request, text in each("kind"):
+        request.summarising = (kind := text.lower()) == "compaction"
+        request.kind = kind if kind in (SIDE_CALL, PING, TOTAL) else ""
+    return requests
 
 
 def _finish(chain: Chain, given: dict[str, int]) -> None:
     """Sort a chain, and fill in what its table has no column for."""
-    chain.requests.sort(key=lambda request: request.start_s)
+    chain.requests.sort(key=attrgetter("start_s"))
     chain.dated = chain.requests[0].start_s > _EARLIEST_DATE_S
     chain.unique_keys = "request_id" in given
     chain.pool *= chain.unnamed
@@ -168,11 +207,11 @@ def _finish(chain: Chain, given: dict[str, int]) -> None:
     whole = (
         0 if chain.dated else hash(tuple((r.start_s, r.prompt, r.output) for r in chain.requests))
     )
-    alike = Counter[str]()
+    alike: dict[str, int] = {}
     for request in chain.requests:
         if not request.key:
             key = f"{whole} {request.start_s:.3f} {request.model} {request.output}"
-            alike[key] += 1
+            alike[key] = alike.get(key, 0) + 1
             request.key = f"{key} {alike[key]}"
         if "new_turn" not in given:
             request.new_turn = previous is None or (names_calls and not previous.tools)
@@ -183,11 +222,10 @@ def _finish(chain: Chain, given: dict[str, int]) -> None:
 
 def read(source: Source) -> list[Chain]:
     table, chains = _Table(source), Chains("requests", pool=source.folder)
-    for row in table.rows():
-        agent = row.get("agent", "")
-        agent = "" if agent.lower() in ("main", "0", "false") else agent
-        names = row.get("session", ""), row.get("person", ""), row.get("project", "")
-        chains.of(*names, agent).requests.append(_request(row))
+    for batch in table.batches():
+        names = zip(*(batch.get(name, repeat("")) for name in _CHAIN_COLUMNS), strict=False)
+        for own, run in groupby(zip(names, _requests(batch), strict=False), itemgetter(0)):
+            chains.of(*own).requests.extend(map(itemgetter(1), run))
     requests = [request for chain in chains.values() for request in chain.requests]
     if requests and all(_SPREADSHEET_DAYS[0] < r.start_s < _SPREADSHEET_DAYS[1] for r in requests):
         raise InputError(

@@ -4,9 +4,12 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from io import BufferedReader
 from itertools import islice
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 import msgspec
@@ -57,12 +60,17 @@ def _abridged(text: Raw, depth: int = 0) -> Any:
     return "" if depth else None
 
 
-def flattened(record: Record, path: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(record: Record, path: str = "") -> Record:
+    """Return a record with no other inside it, by joining nested keys with dots."""
+    if not path and dict not in map(type, record.values()):
+        return record
+    flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from flattened(value, f"{path}{key}.")
+            flat |= flattened(value, f"{path}{key}.")
         else:
-            yield path + key, value
+            flat[path + key] = value
+    return flat
 
 
 def _mended(text: bytes) -> bytes:
@@ -76,21 +84,36 @@ class JsonText(Source):
         super().__init__(path, hints, notes)
         self._is_document = _OPENS_A_DOCUMENT.match(head.removeprefix(BOM_UTF8)) is not None
 
-    def _chunks(self, size: int) -> Iterator[bytes | memoryview]:
-        """Yield a whole document, or large pieces that each end at the end of a line."""
+    @contextmanager
+    def _opened(self) -> Iterator[BufferedReader]:
         with open_bytes(self.path, self.notes) as file:
             if file.peek(len(BOM_UTF8)).startswith(BOM_UTF8):
                 file.read(len(BOM_UTF8))
-            read_rest = file.read if self._is_document else file.readline
+            yield file
+
+    def _within_limit(self, text: bytes) -> bytes:
+        if len(text) > MAX_RECORD_BYTES:
+            limit = f"the limit of {MAX_RECORD_BYTES // 2**20} MB"
+            raise InputError(f"{self.path.name}: one JSON value is over {limit}.")
+        return text
+
+    @cached_property
+    def _document(self) -> bytes:
+        with self._opened() as file:
+            # Asking for far more than there is takes time.
+            size = self.path.stat().st_size if file.seekable() else MAX_RECORD_BYTES
+            return self._within_limit(file.read(min(size, MAX_RECORD_BYTES) + 1))
+
+    def _chunks(self, size: int) -> Iterator[bytes | memoryview]:
+        """Yield a whole document, or large pieces that each end at the end of a line."""
+        if self._is_document:
+            yield self._document
+            return
+        with self._opened() as file:
             while chunk := file.read(size):
-                if not self._is_document and (end := chunk.rfind(b"\n") + 1):
-                    yield memoryview(chunk)[:end]  # so that only the last line is copied
-                    chunk = chunk[end:]
-                chunk += read_rest(MAX_RECORD_BYTES + 1 - len(chunk)) if file.peek(1) else b""
-                if len(chunk) > MAX_RECORD_BYTES:
-                    limit = f"the limit of {MAX_RECORD_BYTES // 2**20} MB"
-                    raise InputError(f"{self.path.name}: one JSON value is over {limit}.")
-                yield chunk
+                end = chunk.rfind(b"\n") + 1
+                yield memoryview(chunk)[:end]  # so that only the last line is copied
+                yield self._within_limit(chunk[end:] + file.readline(MAX_RECORD_BYTES + 1))
 
     def _pieces(self, chunk: bytes | memoryview) -> Iterator[bytes]:
         """Split a chunk into its values. Indented ones start and end in the first column."""
@@ -153,10 +176,10 @@ class JsonText(Source):
 
     @cached_property
     def _names(self) -> list[str]:
-        """Nested keys are joined with dots. Any record may bring a key of its own."""
+        """Any record may bring a key of its own."""
         names: dict[str, Any] = {}
         for record in self.records(dict[str, Any]):
-            names |= dict(flattened(record))
+            names |= flattened(record)
             if len(names) > MAX_KEYS:
                 raise NotALog(f"over {MAX_KEYS:,} different keys, which is the limit for a table")
         return list(names)
@@ -166,11 +189,12 @@ class JsonText(Source):
 
     def rows(self) -> Rows:
         for number, record in enumerate(self.records(dict[str, Any]), 1):
-            yield number, list(map(dict(flattened(record)).get, self._names))
+            yield number, list(map(flattened(record).get, self._names))
 
 
 def read_beside(path: Path, shape: type[Shape]) -> Shape | None:
     """Read a small JSON file that adds to a log. Return None if it is absent or broken."""
-    if not path.is_file() or path.stat().st_size > MAX_RECORD_BYTES:
-        return None
-    return embedded(Raw(path.read_bytes()), shape)
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if S_ISREG((about := path.stat()).st_mode) and about.st_size <= MAX_RECORD_BYTES:
+            return embedded(Raw(path.read_bytes()), shape)
+    return None

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _TITLE_LINES, _SEVERAL = 20, 4
 _HEADER_WORDS = re.compile(r"token|model|session|time|date|usage|input|output|span", re.IGNORECASE)
 _BATCH_ROWS = 4096
+_IN_JSON = {int, str, bool, list, dict, type(None)}  # a float may be NaN
 
 
 class Table(Source):
@@ -118,8 +119,8 @@ class Parquet(Table):
         import pyarrow
 
         def cells(column: Any) -> list[Any]:
-            is_plain = pyarrow.types.is_integer(column.type) or pyarrow.types.is_string(column.type)
-            return column.to_pylist() if is_plain else list(map(_plain, column.to_pylist()))
+            values = column.to_pylist()
+            return values if set(map(type, values)) <= _IN_JSON else list(map(_plain, values))
 
         try:
             batches = self._file.iter_batches(_BATCH_ROWS, use_threads=False)
@@ -145,4 +146,4 @@ class Frame(Table):
             part = self._frame.iloc[first : first + _BATCH_ROWS].astype(object)
             cells = part.where(part.notna(), None).to_numpy().tolist()
             for number, row in enumerate(cells, first + 1):
-                yield number, [cell if type(cell) in (int, str) else _plain(cell) for cell in row]
+                yield number, [cell if type(cell) in _IN_JSON else _plain(cell) for cell in row]
