@@ -148,3 +148,10 @@ def test_a_real_session_costs_double_from_where_it_turned_priority_on(tmp_path):
     (tmp_path / "a.jsonl").write_text(real.read_text().replace('"priority"', '"default"'))
     ratios = sim.read_logs(real).cost_usd / sim.read_logs(tmp_path).cost_usd
     assert list(ratios) == pytest.approx([1] * 7 + [2] * 8)
+
+
+def test_a_broken_event_of_openhands_is_reported(tmp_path):
+    logs = write("OpenHands", tmp_path / "logs", SESSIONS)
+    next(logs.rglob("event-*.json")).write_text('{"id": ')
+    with pytest.warns(UserWarning, match="1 broken line"):
+        assert sim.read_logs(logs)[COUNTS].values.tolist() == [list(c[3:7]) for c in CALLS]

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from sim.logs.readers import READERS, Reader, columns, table
+from sim.logs.readers import READERS, Reader, columns, openhands, table
 from sim.logs.readers.counts import settle
 from sim.logs.readers.request import Chain
 from sim.logs.sources.json_text import JsonText, flattened
@@ -99,6 +99,8 @@ def is_stored(path: Path) -> bool:
 def read_file(path: Path, hints: Hints) -> LogFile:
     notes = Notes()
     try:
+        if openhands.is_read_with_its_state(path):
+            return LogFile(path.name, openhands.NAME)
         with open_sources(path, hints, notes) as sources:
             return read_sources(path.name, sources, notes)
     except NotALog as error:

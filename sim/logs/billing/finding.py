@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from errno import ELOOP, ENOENT, ENOTDIR
 from fnmatch import fnmatch
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, NamedTuple
 
 from sim.base.errors import InputError
@@ -28,39 +30,43 @@ class Search(NamedTuple):
     places: list[dict[str, Any]]  # the usual places that held some, if we looked there
 
 
-def _reason_to_skip(path: Path, names: set[str]) -> str:
+def _reason_to_skip(place: str, is_in_result: bool) -> str:
     """Some files look like logs, but would add spend that is not there."""
-    if names.issuperset(_SAVED_RESULT):
+    if is_in_result:
         return "part of a result that ctxsim saved"
-    place = f"{path.parent.name}/{path.name}"
     return next((why for pattern, why in never_logs().items() if fnmatch(place, pattern)), "")
 
 
 def _file(path: Path) -> Found:
     try:
-        if path.is_file():
-            return Found(path, path.stat().st_size)
-        return Found(path, 0, "not a regular file" if path.exists() else "a broken link")
+        about = path.stat()
     except OSError as error:
-        return Found(path, 0, str(error.strerror))
+        is_broken = error.errno in (ENOENT, ENOTDIR, ELOOP)
+        return Found(path, 0, "a broken link" if is_broken else str(error.strerror))
+    if S_ISREG(about.st_mode):
+        return Found(path, about.st_size)
+    return Found(path, 0, "not a regular file")
 
 
-def _walk(top: Path, seen: set[str]) -> Iterator[Found]:
-    """Follow links too, but enter no folder twice."""
+def _walk(top: Path, seen: set[str]) -> Iterator[tuple[str, Found]]:
+    """Yield each file with its real path. Follow links too, but enter no folder twice."""
     errors: list[OSError] = []
-    for folder, inner, files in os.walk(top, onerror=errors.append, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen:
+    for name, inner, files in os.walk(top, onerror=errors.append, followlinks=True):
+        if (real := os.path.realpath(name)) in seen:
             inner.clear()
             continue
         seen.add(real)
         inner.sort()
-        names = set(files)
-        for name in sorted(files):
-            if name.endswith(COMPANIONS) and name.rpartition("-")[0] in names:
+        folder, names = Path(name), set(files)
+        for file in sorted(files):
+            if file.endswith(COMPANIONS) and file.rpartition("-")[0] in names:
                 continue  # it is read with its database
-            path = Path(folder, name)
-            yield Found(path, 0, why) if (why := _reason_to_skip(path, names)) else _file(path)
-    yield from (Found(Path(error.filename), 0, str(error.strerror)) for error in errors)
+            path = folder / file
+            why = _reason_to_skip(f"{folder.name}/{file}", names.issuperset(_SAVED_RESULT))
+            own = os.path.realpath(path) if path.is_symlink() else f"{real}{os.sep}{file}"
+            yield own, Found(path, 0, why) if why else _file(path)
+    for error in errors:
+        yield os.path.realpath(error.filename), Found(Path(error.filename), 0, str(error.strerror))
 
 
 def find_files(paths: list[Path]) -> list[Found]:
@@ -69,8 +75,11 @@ def find_files(paths: list[Path]) -> list[Found]:
     for path in paths:
         if not os.path.lexists(path):
             raise InputError(f"{path}: no such file or folder.")
-        for file in _walk(path, seen) if path.is_dir() else [_file(path)]:
-            found.setdefault(os.path.realpath(file.path), file)
+        if not path.is_dir():
+            found.setdefault(os.path.realpath(path), _file(path))
+            continue
+        for real, file in _walk(path, seen):
+            found.setdefault(real, file)
     return list(found.values())
 
 

@@ -4,6 +4,7 @@ Its completion logs are responses in a wrapper, which `responses` reads.
 """
 
 import math
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec import Raw, Struct
@@ -25,7 +26,7 @@ from sim.logs.sources.source import Record, Source
 
 NAME = CLIENT = "openhands"
 
-_STATE = "base_state.json"
+_STATE, _EVENTS, _EVENT = "base_state.json", "events", "event-*.json"
 
 
 class Used(Struct, gc=False):
@@ -83,6 +84,15 @@ def claims(record: Record) -> bool:
     return is_state or (is_event and bool(record.keys() & {"kind", "tool_call_metadata"}))
 
 
+def is_read_with_its_state(path: Path) -> bool:
+    """Say whether a file is an event of a saved conversation. There is one for every step."""
+    return (
+        fnmatchcase(path.name, _EVENT)
+        and (folder := path.parent).name == _EVENTS
+        and folder.with_name(_STATE).is_file()
+    )
+
+
 def _requests(metrics: Metrics) -> list[Request]:
     latencies_s = {each.response_id: each.latency for each in metrics.response_latencies}
     # A cost names no response, and one of 0 is left out, so the lists pair up only if as long.
@@ -99,11 +109,14 @@ def _requests(metrics: Metrics) -> list[Request]:
     return requests
 
 
-def _add_events(folder: Path, requests: dict[str, Request]) -> None:
+def _add_events(source: Source, requests: dict[str, Request]) -> None:
     """Mark turns, tool calls and compactions, which only the events show."""
+    folder = source.path.with_name(_EVENTS)
     latest, human, compacted, answered = Request(), False, False, 0
-    for path in sorted(folder.glob("event-*.json"), key=lambda path: (len(path.name), path.name)):
-        event = read_beside(path, Entry) or Entry()
+    for path in sorted(folder.glob(_EVENT), key=lambda path: (len(path.name), path.name)):
+        if not (event := read_beside(path, Entry)):
+            source.notes.counts["broken_lines"] += 1
+            continue
         request = requests.get(event.llm_response_id or "")
         human |= event.kind == "MessageEvent" and event.source == "user"
         if request and math.isnan(request.start_s):
@@ -131,7 +144,7 @@ def _conversation(source: Source, state: Entry, stats: Stats) -> Chain:
         for request in requests:
             request.kind = "" if requests is main else SIDE_CALL
         chain.requests += requests
-    _add_events(source.path.with_name("events"), {each.key: each for each in chain.requests})
+    _add_events(source, {each.key: each for each in chain.requests})
     if all(request.start_s >= 0 for request in chain.requests):
         chain.requests.sort(key=lambda request: request.start_s)
     return chain
@@ -139,10 +152,7 @@ def _conversation(source: Source, state: Entry, stats: Stats) -> Chain:
 
 def read(source: Source) -> list[Chain]:
     above = source.path.absolute().parent.parent
-    is_one_event = source.path.parent.name == "events"
-    if is_one_event and (above / _STATE).is_file():
-        source.notes.is_companion = True
-        return []
+    is_one_event = source.path.parent.name == _EVENTS
     name = (above.name if is_id(above.name) else source.folder) if is_one_event else source.stem
     chains, old = [], Chain(name, pool=NAME * is_one_event)
     for entry in source.records(Entry):
