@@ -13,15 +13,10 @@ from sim.commands.common.recommendation import FEW_EXTRA_STEPS, NEAR, Outcome, R
 from sim.commands.optimize import frontier
 from sim.commands.optimize.checks import checks
 from sim.commands.optimize.client_space import ClientSpace
+from sim.commands.optimize.edit_space import LAST_RESORTS, EditSpace, default_edits
 from sim.commands.optimize.findings import Answer, Check, FoundStrategy
 from sim.commands.optimize.search import Search
-from sim.commands.optimize.space import (
-    BASELINE,
-    LAST_RESORTS,
-    Candidate,
-    Space,
-    default_edits,
-)
+from sim.commands.optimize.space import BASELINE, Candidate, Space
 from sim.engine.comparison import Comparison, check_size
 from sim.engine.experiment import Experiment, Variant
 from sim.models.profile import Profile
@@ -84,14 +79,24 @@ class Choice:
         has_api = can_edit and experiment.population.offers("api_edits")
         needs_client = self.outcome == "switch" and not search.scores[self.best].on_server
         if has_api and not self.unmet and (needs_client or self.in_client):
-            on_server = self._space(search.space.edits, server_only=True)
-            self.server = self._alternative(replace(search, space=on_server))
+            on_server = self._space(self._edits, server_only=True)
+            # A client's settings and the API's edits have no candidate in common but the baseline.
+            self._on_server = self._new_search(on_server) if self.in_client else search
+            self.server = self._alternative(replace(self._on_server, space=on_server))
         if not self.unmet and search.scores[self.best].extra_steps_share > FEW_EXTRA_STEPS:
             self.cautious = self._cautious()
 
-    def _space(self, edits: Sequence[str], server_only: bool) -> Space:
-        kind = ClientSpace if self.in_client else Space
-        return kind(self.experiment, self.model, self.baseline, edits, self._largest, server_only)
+    def _space(self, edits: Sequence[str], server_only: bool) -> EditSpace:
+        return EditSpace(
+            self.experiment, self.model, self.baseline, edits, self._largest, server_only
+        )
+
+    def _new_search(self, space: Space) -> Search:
+        return Search(space, Recommender.of(self.experiment.scenario), self._ids, self.workers)
+
+    def _finder(self, candidate: Candidate) -> Search:
+        """Return the search that scored a candidate."""
+        return self.search if candidate in self.search.scores else self._on_server
 
     def _searched(self) -> Search:
         scenario = self.experiment.scenario
@@ -101,12 +106,14 @@ class Choice:
                 "with a client, the search is over its settings. Remove this key, or the client."
             )
             raise scenario.origin.describe([(("optimize", key), message)])
-        space = self._space(usual if goals.edits is None else goals.edits, goals.server_only)
-        search = Search(space, Recommender.of(scenario), self._ids, self.workers)
+        self._edits = usual if goals.edits is None else goals.edits
+        space = self._space(self._edits, goals.server_only)
+        search = self._new_search(ClientSpace(space) if self.in_client else space)
         search.explore()
         some_fail = search.scores[search.cheapest].completed_share < 1
         if goals.edits is None and some_fail and not self.in_client:
-            search = replace(search, space=self._space([*usual, *LAST_RESORTS], goals.server_only))
+            self._edits = [*usual, *LAST_RESORTS]
+            search = replace(search, space=self._space(self._edits, goals.server_only))
             search.explore()
         leader = search.recommend().best
         search.evaluate(search.space.lines(leader))
@@ -136,7 +143,8 @@ class Choice:
 
     def _checks(self, candidate: Candidate) -> list[Check]:
         if candidate not in self._checked:
-            search, ids = self.search, self._held_out if len(self._held_out) else self._ids
+            search = self._finder(candidate)
+            ids = self._held_out if len(self._held_out) else self._ids
             may_cost_more = search.standing(BASELINE) > search.standing(candidate)
             pair = self.baseline, search.space.variant(candidate, "best")
             self._checked[candidate] = checks(
@@ -158,7 +166,7 @@ class Choice:
         """Return the winner of a narrower search, unless it is the baseline or is set aside."""
         narrowed.explore(starts=2)
         found = narrowed.recommend().best
-        is_sound = self.search.standing(found) <= self.search.standing(self.best)
+        is_sound = self._finder(found).standing(found) <= self.search.standing(self.best)
         return found if is_sound and found != BASELINE else None
 
     def _cautious(self) -> Candidate | None:
@@ -175,10 +183,13 @@ class Choice:
         for name in _ALTERNATIVES:
             if candidate := getattr(self, name):
                 named.setdefault(candidate, name)
-        return [self.search.space.variant(c, name) for c, name in named.items() if c != BASELINE]
+        return [
+            self._finder(c).space.variant(c, name) for c, name in named.items() if c != BASELINE
+        ]
 
     def _described(self, candidate: Candidate) -> FoundStrategy:
-        space = self.search.space
+        search = self._finder(candidate)
+        space = search.space
         strategy, population = space.variant(candidate, "best").strategy, self.experiment.population
         api = strategy.context_management(space.model) if population.offers("api_edits") else None
         return FoundStrategy(
@@ -192,7 +203,7 @@ class Choice:
             settings=population.advice(strategy) if not api else [],
             **space.in_client(candidate),
             checks=self._checks(candidate),
-            **asdict(self.search.scores[candidate]),
+            **asdict(search.scores[candidate]),
         )
 
     def answer(self) -> Answer:

@@ -6,10 +6,9 @@ from typing import Any
 
 from sim.base.documents import inline_yaml
 from sim.commands.optimize.client_ladders import ladders
+from sim.commands.optimize.edit_space import EditSpace
 from sim.commands.optimize.findings import Snippet
 from sim.commands.optimize.space import BASELINE, Candidate, Space, spread
-from sim.engine.experiment import Experiment, Variant
-from sim.models.profile import Profile
 from sim.scenario.clients.settings import Given, as_typed, client_value
 from sim.scenario.clients.snippets import snippet
 from sim.scenario.in_client import InClient
@@ -17,36 +16,26 @@ from sim.scenario.in_client import InClient
 _OF_AGENTS = "sub-agents: "  # before the name of a setting that sub-agents have for themselves
 _OFF = -1  # the rung at which an optional group is switched off
 _COARSE_RUNGS = 5
-_FACTS_OF_A_CLIENT = {"adds_prefix", "cache_loss"}  # they hold whatever edits are used
 
 
 class ClientSpace(Space):
-    """Its candidates are the baseline with some settings changed.
+    """Its candidates are the baseline with some settings changed."""
 
-    It can also run the plain space's candidates, which show what the API's own features could do.
-    """
-
-    def __init__(
-        self,
-        experiment: Experiment,
-        profile: Profile | None,
-        baseline: Variant,
-        edits: Sequence[str],
-        largest: int,
-        server_only: bool,
-    ) -> None:
+    def __init__(self, edits: EditSpace) -> None:
+        """`edits` is the space of our own edits for the same baseline. It has the sizes to try."""
+        experiment, baseline = edits.experiment, edits.baseline
+        super().__init__(experiment, edits.profile, baseline)
+        self.plain, self._baseline_keys = edits.plain, edits.baseline_keys
         main: InClient = baseline.strategy.in_client
         self.client, self._owners = main.client, {"": main}
         agents = [config.strategy.in_client for config in baseline.configs[1:]]
         own = [each for each in agents if each and each.id == main.id and each.run.is_agent]
         if own and not self.client.agents_share_settings:
             self._owners[_OF_AGENTS] = own[0]
-        super().__init__(experiment, profile, baseline, edits, largest, server_only)
-        self.ladders["keeps_baseline"] = [False]
         self._ladders = {
             owner + ladder.setting: ladder
             for owner, found in self._owners.items()
-            for ladder in ladders(found, owner, self.sizes)
+            for ladder in ladders(found, owner, edits.sizes)
             if ladder.values
         }
         # A lifetime that the scenario gives in our terms must come back out in the client's.
@@ -54,15 +43,6 @@ class ClientSpace(Space):
         lifetimes = [name for name in self._ladders if name in self.client.reads("cache")]
         is_theirs = main.given.keys() & self.client.reads("cache")
         self._needed = lifetimes[:1] if is_ours and not is_theirs else []
-
-    def _keys_to_inherit(self) -> dict[str, Any]:
-        facts = self.baseline.strategy.model_dump(include=_FACTS_OF_A_CLIENT, exclude_unset=True)
-        own = super()._keys_to_inherit()
-        own = {key: own[key] for key in own if key not in ("settings", "agents")}
-        return own | facts | {"client": "none"}
-
-    def holds(self, c: Candidate) -> bool:
-        return c.keeps_baseline or self.server_only
 
     def _changed(self, c: Candidate, **rungs: int | None) -> Candidate:
         """Return the candidate with these rungs, less any setting that then has no effect."""
@@ -90,8 +70,6 @@ class ClientSpace(Space):
         return [None, *[_OFF] * bool(can_switch_off), *spread(range(len(ladder.values)), count)]
 
     def coarse(self) -> set[Candidate]:
-        if self.server_only:
-            return super().coarse()
         grid = {BASELINE}
         for owner in self._owners:
             names = [
@@ -103,8 +81,6 @@ class ClientSpace(Space):
         return grid
 
     def around(self, c: Candidate) -> set[Candidate]:
-        if not c.keeps_baseline:
-            return super().around(c)
         moves = {
             self._changed(c, **{name: at}) for name in self._ladders for at in self._rungs(name, 6)
         }
@@ -121,8 +97,6 @@ class ClientSpace(Space):
         return moves
 
     def without_each_edit(self, c: Candidate) -> list[Candidate]:
-        if not c.keeps_baseline:
-            return super().without_each_edit(c)
         simpler = (self._changed(c, **{name: None}) for name, _ in c.settings)
         return [each for each in dict.fromkeys(simpler) if each != c]
 
@@ -162,8 +136,6 @@ class ClientSpace(Space):
         return {name: given[name] for name in order if name in given}
 
     def written(self, c: Candidate) -> dict[str, Any]:
-        if not c.keeps_baseline:
-            return super().written(c)
         keys, given = dict(self._baseline_keys), self._given(c, "")
         if given.keys() & self.client.reads("cache"):
             keys.pop("cache", None)
@@ -175,8 +147,6 @@ class ClientSpace(Space):
         return keys
 
     def in_client(self, c: Candidate) -> dict[str, Any]:
-        if not c.keeps_baseline:
-            return {}
         client, snippets = self.client, []
         for owner in self._owners:
             if given := self._given(c, owner):

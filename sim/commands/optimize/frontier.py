@@ -54,7 +54,7 @@ def unmet(search: Search, nearest: Candidate) -> list[UnmetConstraint]:
 def cheaper(search: Search, best: Candidate) -> list[Cheaper]:
     """Find the cheapest strategies that `allow_lossy` or `max_extra_steps` would let in."""
     recommender, top, found = search.recommender, search.scores[best], {}
-    for candidate, score in sorted(search.held.items(), key=lambda each: each[1].cost_usd):
+    for candidate, score in sorted(search.scores.items(), key=lambda each: each[1].cost_usd):
         if (allow := recommender.allowance_for(score, top)) and tuple(allow) not in found:
             found[tuple(allow)] = Cheaper(
                 strategy=inline_yaml(search.space.written(candidate)),
@@ -69,7 +69,7 @@ def candidates_table(search: Search, best: Candidate) -> pd.DataFrame:
     """Every strategy tried, cheapest first. The frontier ignores the constraints."""
     rows, most_retained, top = [], -1.0, search.standing(best)
     for candidate, score in sorted(
-        search.held.items(), key=lambda each: (each[1].cost_usd, each[1].edits)
+        search.scores.items(), key=lambda each: (each[1].cost_usd, each[1].edits)
     ):
         standing = search.standing(candidate)
         is_sound = standing._replace(shortfall=top.shortfall) <= top

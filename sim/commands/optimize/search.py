@@ -97,14 +97,10 @@ class Search:
     rejected: set[Candidate] = field(default_factory=set)  # never to be the winner
 
     @property
-    def held(self) -> dict[Candidate, SearchScore]:
-        return {c: score for c, score in self.scores.items() if self.space.holds(c)}
-
-    @property
     def _on_offer(self) -> dict[Candidate, SearchScore]:
         return {
             candidate: score
-            for candidate, score in self.held.items()
+            for candidate, score in self.scores.items()
             if candidate == BASELINE
             or (candidate not in self.rejected and (score.on_server or not self.space.server_only))
         }
