@@ -43,6 +43,24 @@ def test_the_cheapest_found_is_within_one_percent_of_a_dense_grid(searched):
     assert cost_of(sampled(100), searched.best).cost_mean_usd <= 1.02 * cheapest
 
 
+def test_screening_finds_as_good_an_answer_and_quotes_only_full_scores(monkeypatch):
+    scenario = sampled(600) | {"optimize": {"edits": ["compact", "cache"]}}
+    screened = sim.optimize(scenario)
+    monkeypatch.setattr("sim.commands.optimize.choice._SCREENED_ONE_IN", 1)
+    full = sim.optimize(scenario)
+    assert set(full.candidates.sessions) == {600}
+    assert (screened.candidates.sessions < 600).mean() > 0.5
+    quoted = screened.candidates.query("eligible or frontier or best")
+    assert set(quoted.sessions) == {600}
+    assert (
+        quoted.cost_mean_usd.min() <= 1.005 * full.candidates.query("eligible").cost_mean_usd.min()
+    )
+    best = screened.facts["answers"][0]["best"]
+    assert best["cost_usd"] == pytest.approx(cost_of(scenario, screened.best).cost_mean_usd)
+    both = screened.candidates.merge(full.candidates, on="strategy")
+    assert (both.cost_mean_usd_x / both.cost_mean_usd_y - 1).abs().median() < 0.03
+
+
 def test_the_saving_is_checked_on_sessions_that_the_search_never_saw(searched):
     fresh = searched.facts["answers"][0]["fresh_sessions"]
     costs = (

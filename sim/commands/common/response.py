@@ -66,10 +66,11 @@ def _counted(quota: Quota) -> Array:
     return np.array([requests, [0, *prompt, 0], output, [0, *prompt, quota.output_weight]])
 
 
-def _sample(comparison: Comparison, places: Array) -> tuple[Array, Array]:
-    """Choose sessions evenly by cost. Return their places, and how many each stands for."""
-    size = _SAMPLE_STEPS / comparison.experiment.population.mean_steps
-    size = min(int(np.clip(size, _LEAST_SESSIONS, _MOST_SESSIONS)), len(places))
+def sample_by_cost(comparison: Comparison, places: Array, size: int) -> tuple[Array, Array]:
+    """Choose about `size` sessions, evenly by cost.
+
+    Return their places, and how many of `places` each stands for.
+    """
     by_cost = places[np.argsort(comparison.columns["cost_usd"][:, places].sum(axis=0))]
     weights = np.zeros(len(comparison.ids))
     # A small sample would miss rare failures, so add a session that fails, or else the largest.
@@ -77,7 +78,7 @@ def _sample(comparison: Comparison, places: Array) -> tuple[Array, Array]:
         comparison.completed, comparison.columns["peak_context_tokens"], strict=True
     ):
         weights[places[np.lexsort((peak[places], ~done[places]))[-1]]] = 1
-    for group in np.array_split(by_cost, size):
+    for group in np.array_split(by_cost, min(size, len(places))):
         if len(rest := group[weights[group] == 0]):
             weights[rest[len(rest) // 2]] = len(rest)
     return np.flatnonzero(weights), weights[weights > 0]
@@ -105,7 +106,9 @@ class Response:
         self.contests, rows = summary.contests(comparison), range(len(comparison.variants))
         is_own = member_of(experiment, comparison.ids) == 0  # and not from `fleet.mix`
         is_own |= ~is_own.any()
-        places, self.weights = _sample(comparison, np.flatnonzero(is_own))
+        size = _SAMPLE_STEPS / experiment.population.mean_steps
+        size = int(np.clip(size, _LEAST_SESSIONS, _MOST_SESSIONS))
+        places, self.weights = sample_by_cost(comparison, np.flatnonzero(is_own), size)
         self.ids, columns = comparison.ids[places], _columns(comparison)
         self.means, self.own_means = columns.mean(axis=2), (columns * is_own).mean(axis=2)
         self.scores = [summary.scores(comparison, each) for each in self.contests]

@@ -10,11 +10,13 @@ from sim.base.units import MAX_TOKENS
 from sim.base.workers import Workers
 from sim.commands.common import summary
 from sim.commands.common.recommendation import FEW_EXTRA_STEPS, NEAR, Outcome, Recommender
+from sim.commands.common.response import sample_by_cost
 from sim.commands.optimize import frontier
 from sim.commands.optimize.checks import checks
 from sim.commands.optimize.client_space import ClientSpace
 from sim.commands.optimize.edit_space import LAST_RESORTS, EditSpace, default_edits
 from sim.commands.optimize.findings import Answer, Check, FoundStrategy
+from sim.commands.optimize.scoring import Scorer
 from sim.commands.optimize.search import Search
 from sim.commands.optimize.space import BASELINE, Candidate, Space
 from sim.engine.comparison import Comparison, check_size
@@ -26,6 +28,8 @@ from sim.scenario.strategy import NO_EDITS
 SEARCH_STEPS = 200_000  # for each candidate
 LEAST_SESSIONS = 50
 LEAST_TO_HOLD_OUT = 30
+_SCREENED_ONE_IN = 10
+_LEAST_SCREENED, _LEAST_SCREENED_STEPS = 40, 8000
 _MOST_FRESH_SESSIONS = 20_000
 _USUAL_CANDIDATES = 2500
 _MOST_STAND_INS = 30
@@ -45,11 +49,14 @@ def _split(experiment: Experiment) -> tuple[Array, Array]:
     return ids[:most], len(ids) + np.arange(min(most, _MOST_FRESH_SESSIONS))
 
 
-def _largest_prompt(experiment: Experiment, model: Profile | None, ids: Array) -> int:
-    """Return the largest prompt with no edits, or MAX_TOKENS if that cannot be seen."""
+def _unedited(experiment: Experiment, model: Profile | None, ids: Array) -> Comparison:
     plain = Comparison(experiment, [experiment.variant(model, "none", NO_EDITS)], ids)
     check_size([plain], _USUAL_CANDIDATES)
-    plain.run()
+    return plain.run()
+
+
+def _largest_prompt(plain: Comparison) -> int:
+    """Return the largest prompt with no edits, or MAX_TOKENS if that cannot be seen."""
     is_hidden = not plain.completed.all() or plain.sums["compactions"].any()
     return MAX_TOKENS if is_hidden else int(plain.columns["peak_context_tokens"].max())
 
@@ -64,7 +71,7 @@ class Choice:
         self.in_client = self.baseline.strategy.in_client
         self._ids, self._held_out = _split(experiment)
         self._checked: dict[Candidate, list[Check]] = {}  # a candidate may be offered twice
-        self._largest = _largest_prompt(experiment, model, self._ids)
+        self._plain = _unedited(experiment, model, self._ids)
         self.search = search = self._searched()
         self.outcome, self.best = self._confirmed()
         self.cheapest = search.cheapest
@@ -87,12 +94,17 @@ class Choice:
             self.cautious = self._cautious()
 
     def _space(self, edits: Sequence[str], server_only: bool) -> EditSpace:
-        return EditSpace(
-            self.experiment, self.model, self.baseline, edits, self._largest, server_only
-        )
+        largest = _largest_prompt(self._plain)
+        return EditSpace(self.experiment, self.model, self.baseline, edits, largest, server_only)
 
     def _new_search(self, space: Space) -> Search:
-        return Search(space, Recommender.of(self.experiment.scenario), self._ids, self.workers)
+        ids, least = self._ids, int(_LEAST_SCREENED_STEPS / self.experiment.mean_steps)
+        size = max(len(ids) // _SCREENED_ONE_IN, _LEAST_SCREENED, least)
+        full = rough = Scorer(ids, np.ones(len(ids)), self.workers)
+        if 4 * size <= len(ids):  # or screening would save less than it costs
+            places, weights = sample_by_cost(self._plain, np.arange(len(ids)), size)
+            rough = Scorer(ids[places], weights, self.workers)
+        return Search(space, Recommender.of(self.experiment.scenario), full, rough)
 
     def _finder(self, candidate: Candidate) -> Search:
         """Return the search that scored a candidate."""
@@ -116,7 +128,8 @@ class Choice:
             search = replace(search, space=self._space(self._edits, goals.server_only))
             search.explore()
         leader = search.recommend().best
-        search.evaluate(search.space.lines(leader))
+        frontier.score_frontier(search, leader)
+        search.screen(search.space.lines(leader))
         return search
 
     def _confirmed(self) -> tuple[Outcome, Candidate]:
@@ -158,6 +171,7 @@ class Choice:
     def _stand_in(self) -> Candidate | None:
         """Of the best strategy in each family, return the first that passes every check."""
         search, top = self.search, self.search.standing(self.best)
+        search.confirm(search.by_merit(), _MOST_STAND_INS)
         leaders = [c for c in search.leaders(search.by_merit()) if search.standing(c) == top]
         sound = (c for c in leaders[:_MOST_STAND_INS] if self._survives(c))
         return next((c for c in sound if c != BASELINE and not search.has_idle_edit(c)), None)
@@ -224,5 +238,6 @@ class Choice:
             cheaper=frontier.cheaper(search, self.best),
             searched_sessions=len(self._ids),
             fresh_sessions=len(self._held_out),
-            tried=len(search.scores),
+            tried=len(search.rough.scores),
+            screened_sessions=len(search.rough.ids),
         )

@@ -86,6 +86,7 @@ class Answer(Finding):
     searched_sessions: int
     fresh_sessions: int
     tried: int
+    screened_sessions: int | None = None  # all were tried on these, and the leaders on more
 
 
 class OptimizeFindings(Findings):

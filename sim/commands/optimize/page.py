@@ -236,6 +236,11 @@ def _latitude(answer: Answer, frontier: pd.DataFrame) -> Iterator[Section]:
     }
     sessions = plural(answer.searched_sessions, "session")
     note = f"{answer.tried:,} strategies were tried, each on {sessions}."
+    if (screened := answer.screened_sessions or 0) not in (0, answer.searched_sessions):
+        note = (
+            f"{answer.tried:,} strategies were tried on {screened:,} sessions. These and the "
+            f"other leaders then ran on {sessions}."
+        )
     yield Section("The cost of retaining more history", [table(shown, steps), Text(note, True)])
 
 

@@ -1,87 +1,40 @@
-"""Searching for a strategy: a coarse grid, and then small moves from the best of each family."""
+"""Searching for a strategy: a coarse grid, and then small moves from the best of each family.
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import Any, NamedTuple
+Most candidates are only *screened*, on a small sample of the sessions. Those that may be leaders
+are then scored on all of them, and only such a score is ever recommended or quoted.
+"""
 
-import numpy as np
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-from sim.base.arrays import Array
-from sim.base.errors import InputError
-from sim.base.workers import Workers
 from sim.commands.common.recommendation import (
     LEAST_GAIN,
     Recommendation,
     Recommender,
-    Score,
     Standing,
-    count_changes,
 )
-from sim.commands.common.summary import extra_steps_share
+from sim.commands.optimize.scoring import Scorer, SearchScore, corrected
 from sim.commands.optimize.space import BASELINE, Candidate, Space
-from sim.engine.batches import play_sessions
-from sim.engine.comparison import seconds_for
-from sim.engine.experiment import Variant
-from sim.scenario.schema import Optimize
 
-_CANDIDATES_PER_TASK = 24
 _STARTS = 4
 _MOST_ROUNDS = 12
+_AT_A_TIME = 4  # of a family's screened candidates, how many are scored in full together
+_HOPE = 0.005  # by this share, a screened candidate may be better than it seems
 
-Order = Callable[[Score], Any]
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchScore(Score):
-    peak_p95_tokens: float
-    edits: int
-    on_server: bool  # the API can make all of its edits by itself
+Order = Callable[[SearchScore], Any]
+Family = tuple[object, ...]
+Scores = dict[Candidate, SearchScore]
 
 
-def shortfalls(score: SearchScore, goals: Optimize) -> dict[str, float]:
-    """Return how far the score misses each constraint, as a share of the constraint's value."""
-    retained, context = goals.min_retained, goals.max_context
-    return {
-        "min_retained": max(1 - score.retained_share / retained, 0) if retained else 0,
-        "max_context": max(score.peak_p95_tokens / context - 1, 0) if context else 0,
-        "server_only": float(goals.server_only and not score.on_server),
-    }
-
-
-class _Job(NamedTuple):
-    space: Space
-    ids: Array
-
-
-def _score(space: Space, variant: Variant, sums: Any, each: Array, done: Array) -> SearchScore:
-    strategy = variant.strategy
-    score = SearchScore(
-        cost_usd=float((each["cost_usd"] + each["unlogged_usd"]).mean(where=done | ~done.any())),
-        completed_share=float(done.mean()),
-        retained_share=float(sums["retained"] / max(sums["steps"], 1)),
-        extra_steps_share=extra_steps_share(sums),
-        changes=count_changes(strategy, space.baseline.strategy),
-        lossy=strategy.lossy,
-        peak_p95_tokens=float(np.quantile(each["peak_context_tokens"], 0.95)),
-        edits=strategy.edit_count,
-        on_server=not strategy.edit_count
-        or (bool(strategy.context_management(space.model)) and not strategy.keep_alive),
-    )
-    goals = space.experiment.scenario.optimize
-    return replace(score, shortfall=sum(shortfalls(score, goals).values()))
-
-
-def _scores(job: _Job, candidates: Sequence[Candidate]) -> list[SearchScore | None]:
-    space, variants = job.space, {}
-    for candidate in candidates:
-        try:
-            variants[candidate] = space.variant(candidate, "candidate")
-        except InputError:  # the API would reject it beside what it inherits from the baseline
-            continue
-    played = play_sessions(space.experiment, list(variants.values()), job.ids)
-    found = {c: _score(space, variants[c], *own) for c, own in zip(variants, played, strict=True)}
-    return [found.get(candidate) for candidate in candidates]
+def _by_family(
+    scores: Mapping[Candidate, SearchScore], order: Order
+) -> dict[Family, list[Candidate]]:
+    """Group candidates by family. The families, and the members of each, come best first."""
+    families: dict[Family, list[Candidate]] = {}
+    for candidate, _ in sorted(scores.items(), key=lambda each: order(each[1])):
+        families.setdefault(candidate.family, []).append(candidate)
+    return families
 
 
 @dataclass(frozen=True)
@@ -90,32 +43,71 @@ class Search:
 
     space: Space
     recommender: Recommender
-    ids: Array
-    workers: Workers
-    scores: dict[Candidate, SearchScore] = field(default_factory=dict)
-    tried: set[Candidate] = field(default_factory=set)
+    full: Scorer
+    rough: Scorer  # it is `full` itself, where the sessions are too few to take a sample
     rejected: set[Candidate] = field(default_factory=set)  # never to be the winner
+    _estimated: dict[tuple[Candidate, Candidate, float], SearchScore] = field(default_factory=dict)
 
     @property
-    def _on_offer(self) -> dict[Candidate, SearchScore]:
+    def scores(self) -> Scores:
+        return self.full.scores
+
+    def _offered(self, scores: Scores) -> Scores:
         return {
             candidate: score
-            for candidate, score in self.scores.items()
+            for candidate, score in scores.items()
             if candidate == BASELINE
             or (candidate not in self.rejected and (score.on_server or not self.space.server_only))
         }
 
+    @property
+    def _on_offer(self) -> Scores:
+        return self._offered(self.scores)
+
+    def screen(self, candidates: Iterable[Candidate]) -> None:
+        self.rough.evaluate(self.space, candidates, "Searching")
+
     def evaluate(self, candidates: Iterable[Candidate]) -> None:
-        new = sorted(set(candidates) - self.tried, key=repr)
-        self.tried.update(new)
-        size = _CANDIDATES_PER_TASK
-        tasks = [new[first : first + size] for first in range(0, len(new), size)]
-        experiment = self.space.experiment
-        ahead = not experiment.has_agents and not self.space.baseline.strategy.custom
-        seconds = seconds_for(len(new) * len(self.ids) * experiment.mean_steps, ahead)
-        job, label = _Job(self.space, self.ids), f"Searching ({len(self.tried):,} strategies)"
-        scores = chain.from_iterable(self.workers.map(_scores, job, tasks, label, seconds, ahead))
-        self.scores.update({c: score for score, c in zip(scores, new, strict=True) if score})
+        self.screen(wanted := list(candidates))
+        self.full.evaluate(self.space, wanted, "Scoring the leaders")
+
+    def estimates(self, order: Order, hope: float = 0.0) -> Scores:
+        """Estimate each candidate that was only screened, going by the leader of its family."""
+        leaders = {c.family: c for c in self.leaders(order)}
+        first, rough, found = next(iter(leaders.values())), self.rough.scores, {}
+        for candidate in (each for each in rough if each not in self.scores):
+            like = leaders.get(candidate.family, first)
+            if (key := (candidate, like, hope)) not in self._estimated:
+                both, goals = (
+                    (rough[like], self.scores[like]),
+                    self.space.experiment.scenario.optimize,
+                )
+                self._estimated[key] = corrected(rough[candidate], both, goals, hope)
+            found[candidate] = self._estimated[key]
+        return found
+
+    def confirm(self, order: Order, families: int = 1) -> None:
+        """Score in full the screened candidates that may lead one of the first `families`."""
+        hopes = self._offered(self.estimates(order, _HOPE))
+        waiting = _by_family(hopes, order)
+        while True:
+            bars = {c.family: order(self.scores[c]) for c in self.leaders(order)[:families]}
+            last = max(bars.values()) if len(bars) == families else None
+            batches: dict[Family, list[Candidate]] = {}
+            for family, members in waiting.items():
+                bar = bars.get(family, last)
+                batch = [c for c in members[:_AT_A_TIME] if bar is None or order(hopes[c]) < bar]
+                if batch and len(batches) < families:
+                    batches[family] = batch
+            if not batches:
+                return
+            self.evaluate(c for batch in batches.values() for c in batch)
+            for family, batch in batches.items():
+                # Go on down a family's list while it pays, or while the sample hides faults.
+                bar = bars.get(family, last)
+                gained = bar is None or any(order(self.scores[c]) < bar for c in batch)
+                misled = any(self.standing(c) > self.recommender.standing(hopes[c]) for c in batch)
+                waiting[family] = waiting[family][len(batch) :] if gained or misled else []
 
     def standing(self, candidate: Candidate) -> Standing:
         return self.recommender.standing(self.scores[candidate])
@@ -130,22 +122,22 @@ class Search:
 
     def leaders(self, order: Order) -> list[Candidate]:
         """The best of each family, best first."""
-        by_family: dict[object, Candidate] = {}
-        for candidate, _ in sorted(self._on_offer.items(), key=lambda each: order(each[1])):
-            by_family.setdefault(candidate.family, candidate)
-        return list(by_family.values())
+        return [members[0] for members in _by_family(self._on_offer, order).values()]
 
     def _descend(self, order: Order, starts: int) -> None:
         """Move the leading families to their best neighbours until none improves."""
         explored: set[Candidate] = set()
         for _ in range(_MOST_ROUNDS):
+            self.confirm(order, starts)
             if not (fresh := set(self.leaders(order)[:starts]) - explored):
                 break
             explored |= fresh
-            self.evaluate(near for candidate in fresh for near in self.space.around(candidate))
+            self.screen(near for candidate in fresh for near in self.space.around(candidate))
 
     def explore(self, starts: int = _STARTS) -> None:
-        self.evaluate(self.space.coarse())
+        self.screen(self.space.coarse())
+        seeming = _by_family(self._offered(self.rough.scores), self.recommender.by_cost).values()
+        self.evaluate([BASELINE, *(members[0] for members in list(seeming)[: 2 * starts])])
         self._descend(self.recommender.by_cost, starts)
         self._descend(self.by_merit(), max(starts // 2, 1))
 
@@ -162,6 +154,8 @@ class Search:
 
     def recommend(self) -> Recommendation[Candidate]:
         """Recommend a strategy in which every edit is worth having."""
+        self.confirm(self.recommender.by_cost)
+        self.confirm(self.by_merit())
         on_offer = self._on_offer
         while True:
             found = self.recommender.recommend(on_offer, BASELINE)
