@@ -136,7 +136,7 @@ def listed(value: object) -> object:
 
 def text_for(parse: Any) -> Any:
     """The type of the text that `parse` reads. The JSON Schema then says which unit it is in."""
-    is_marked = parse in (seconds, share)
+    is_marked = parse in (seconds, share, weight, dollars)
     return Annotated[str, Field(json_schema_extra={"unit": parse.__name__})] if is_marked else str
 
 

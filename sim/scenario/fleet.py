@@ -80,7 +80,7 @@ class Mixed(Settings):
 class Fleet(Settings):
     """Traffic and limits, for `plan` and `run`."""
 
-    arrivals: Arrivals = Field(title="Arrivals")
+    arrivals: Arrivals
     duration: Annotated[Seconds, Field(ge=1)] = 8 * 3600
     """The time that is measured, after the warm-up. With `by_hour` it is rounded up to whole
     days."""

@@ -147,7 +147,7 @@ class Agent(Settings):
 
     model: Model | None = None
     """Default: the parent's model."""
-    workload: "Workload" = Field(title="Workload")
+    workload: "Workload"
     strategy: Strategy = Strategy.model_construct()
 
     @model_validator(mode="after")
@@ -206,7 +206,7 @@ class Group(Settings):
     """Its way of paying, if the scenario and the strategy give none."""
     compact_at: Count | None = None
     """Its trigger, for a `compact` that gives none."""
-    workload: "Workload" = Field(title="Workload")
+    workload: "Workload"
 
     @model_validator(mode="after")
     def _is_plain(self) -> Self:
@@ -246,7 +246,7 @@ class Workload(Settings):
     """The session's first user message. Default: like any other."""
     pause: Times | None = slider("Pause before the user replies", 5, 7200)
     """The time between an answer and the user's next message."""
-    thinking: Thinking = Field(Thinking.model_construct(), title="Thinking")
+    thinking: Thinking = Thinking.model_construct()
     text: Sizes | None = None
     """The text of a response that also calls tools."""
     answer: Sizes | None = None
