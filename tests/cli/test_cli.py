@@ -14,7 +14,7 @@ from log_lines import as_log
 from support import ROOT, SCENARIOS, sampled
 
 import sim
-from sim.cli.files import presets
+from sim.scenario.presets import presets
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "80"}
 PROGRAM = [sys.executable, "-m", "sim"]

@@ -1,8 +1,5 @@
 """Each kind of report in headless Chromium."""
 
-import os
-import shutil
-
 import pytest
 from log_lines import as_log
 from support import sampled
@@ -10,14 +7,6 @@ from support import sampled
 import sim
 from sim.report.document import Chart, Items, Section, Table
 from sim.report.html import as_html
-
-playwright = pytest.importorskip("playwright.sync_api")
-CHROMIUM = os.environ.get("CHROMIUM") or next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM, reason="no Chromium on PATH; set CHROMIUM to its path"
-)
 
 FLEET = {"fleet": {"arrivals": 20, "duration": "1h", "replications": 2, "limits": {"rpm": 30}}}
 NAMES = ["<script>document.title='hacked'</script>", "<img src=//127.0.0.1/x>", "a" * 120]
@@ -35,12 +24,6 @@ MAKERS = {
 }
 OVERFLOWING = """(selector) => [...document.querySelectorAll(selector)]
     .filter(each => each.scrollWidth > each.clientWidth + 1).length"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as tools:
-        yield tools.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.mark.parametrize("kind", MAKERS)
