@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import sim
+from sim.commands.explore.api import Explorer
 from sim.commands.optimize.api import OptimizeResult
 from sim.results.plots import Plots
 
@@ -15,14 +16,18 @@ Generated from the docstrings by `python docs/make_api.py`. [Results](results.md
 columns of each table, and the [scenario reference](reference.md) every key.
 """
 GROUPS = {
-    "Commands": "run compare sweep sensitivity optimize plan replay fit validate init read_logs "
-    "clients load",
-    "Results": "Result OptimizeResult Plots InputError",
+    "Commands": "run explore compare sweep sensitivity optimize plan replay fit validate init "
+    "read_logs clients load",
+    "Results": "Result OptimizeResult Plots Explorer InputError",
     "Scenarios in code": "load_scenario Scenario Workload Strategy",
     "Strategies in Python": "History Block Shrink Drop Summarise",
     "SimPy": "Sessions Request ToolCall",
 }
-NOT_EXPORTED = {"OptimizeResult": OptimizeResult, "Plots": Plots}  # users meet, but never name
+NOT_EXPORTED = {
+    "OptimizeResult": OptimizeResult,
+    "Plots": Plots,
+    "Explorer": Explorer,
+}  # users meet, but never name
 LISTS = re.compile(r"^(Args|Attributes|Returns):\n", re.MULTILINE)
 
 

@@ -4,6 +4,7 @@ from .api import load as load
 from .api import read_logs as read_logs
 from .base.errors import InputError as InputError
 from .commands.compare.api import compare as compare
+from .commands.explore.api import explore as explore
 from .commands.fit.api import fit as fit
 from .commands.optimize.api import optimize as optimize
 from .commands.plan.api import plan as plan

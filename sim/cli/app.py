@@ -35,6 +35,7 @@ def _program(
     """Simulate how an LLM agent's context grows, and what each way of managing it costs.
 
     To start: `ctxsim init`, then `ctxsim run agent.yaml`. If you have logs: `ctxsim replay FOLDER`.
+    To turn the knobs on a live page: `ctxsim explore`.
     """
 
 

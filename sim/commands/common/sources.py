@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sim.logs.reconstruct.sessions import LoggedSessions
 
 
-def full_paths(paths: Sequence[str]) -> tuple[str, ...]:
+def full_paths(paths: Sequence[str | Path]) -> tuple[str, ...]:
     return tuple(str(Path(path).absolute()) for path in paths)
 
 

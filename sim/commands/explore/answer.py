@@ -1,0 +1,49 @@
+"""One result of the scenario, split into what stays in view and what the tabs show."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from sim.commands.common.study import ComparisonStudy
+from sim.commands.explore.scenario_keys import Keys
+from sim.report.document import Chart, Headline, Part, Section, Table
+from sim.results.result import Result
+from sim.results.study import Study
+
+
+def _has_strategies(section: Section) -> bool:
+    return any(isinstance(p, Table) and p.headers[0] == "strategy" for p in section.parts)
+
+
+def _opening(sections: Iterator[Section]) -> list[Section]:
+    """Return the sections up to the table of strategies. Without that table, return the first."""
+    found = []
+    for section in (each for each in sections if each.parts):
+        found.append(section)
+        if _has_strategies(section):
+            return found
+    return found[:1]
+
+
+class Answer:
+    def __init__(self, scenario: Keys, study: Study[Any], result_type: type[Result]) -> None:
+        self.scenario, self.result = scenario, result_type(study)
+        self.study = study.preview() if isinstance(study, ComparisonStudy) else study
+        self.preview = result_type(self.study)
+        first, *others = _opening(self.preview.sections())
+        self.headlines = [part for part in first.parts if isinstance(part, Headline)]
+        self._in_view: list[Part] = [part for each in (first, *others) for part in each.parts]
+        rest = [part for part in first.parts if part not in self.headlines]
+        self.sections = [replace(first, title="", parts=rest), *others]
+        self.warnings = self.study.findings.warnings
+
+    @property
+    def has_strategies(self) -> bool:
+        """Logs that hold only totals have a bill, but nothing to simulate."""
+        return isinstance(self.study, ComparisonStudy)
+
+    def details(self) -> Iterator[Section]:
+        """The rest of the report. It takes longer, since it tests what would change the answer."""
+        for section in self.result.sections():
+            parts = [p for p in section.parts if isinstance(p, Chart) or p not in self._in_view]
+            yield replace(section, parts=parts)

@@ -1,0 +1,1 @@
+"""What the page shows under its answer."""

@@ -1,0 +1,66 @@
+"""What a tab holds, and drawing the report's charts for it."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from sim.commands.common.pages.basics import RUN_AGAIN
+from sim.commands.explore.form.controls import Control
+from sim.commands.explore.lanes import Ticket
+from sim.report.document import Chart, Section
+from sim.report.html import Picture
+from sim.results.result import Result
+
+# Matplotlib's style is global, so only one thread may draw at a time.
+DRAWING = threading.Lock()
+
+
+class File(NamedTuple):
+    """Something to download."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Content:
+    sections: Sequence[Section] = ()
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    controls: Sequence[Control] = ()  # above the sections
+    files: Sequence[File] = ()
+
+
+def picture(figure: Any) -> Picture:
+    return Picture(figure.png(), figure.description)
+
+
+def with_charts(result: Result, sections: Iterable[Section], ticket: Ticket) -> Iterator[Content]:
+    """Yield a page as it grows. The words come first, since the charts take longer."""
+    content = Content()
+    for section in sections:
+        if section.parts and section.title != RUN_AGAIN:
+            yield (content := replace(content, sections=[*content.sections, section]))
+    parts = (part for section in content.sections for part in section.parts)
+    for name in (
+        part.name for part in parts if isinstance(part, Chart) and part.name in result.plot
+    ):
+        yield (
+            content := replace(content, pictures=content.pictures | drawn(result, [name], ticket))
+        )
+
+
+def drawn(result: Result, names: Iterable[str], ticket: Ticket) -> dict[str, Picture]:
+    pictures = {}
+    for name in names:
+        with DRAWING:
+            ticket.check()
+            figure = result.plot(name)
+            ticket.check()
+            pictures[name] = picture(figure)
+    return pictures
+
+
+def charts(result: Result, ticket: Ticket) -> Content:
+    names = ("context", "cost")
+    return Content([Section("", list(map(Chart, names)))], drawn(result, names, ticket))

@@ -1,0 +1,1 @@
+"""Showing the page with Panel, in a browser or a notebook."""
