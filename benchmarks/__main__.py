@@ -4,11 +4,12 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import features, rates
+from benchmarks import features, live, rates
 from benchmarks.measure import print_table
 
 if __name__ == "__main__":
-    every = [*rates.SECTIONS, "features"]
+    wide = {"features": features, "live": live}
+    every = [*rates.SECTIONS, *wide]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "sections", nargs="*", metavar="SECTION", help=f"default: {', '.join(every)}"
@@ -18,7 +19,7 @@ if __name__ == "__main__":
         parser.error(f"no section {', '.join(unknown)}; choose from {', '.join(every)}")
     for name in chosen:
         with TemporaryDirectory() as scratch:
-            if name == "features":
-                print_table(name, features.HEADERS, features.rows(Path(scratch)))
+            if name in wide:
+                print_table(name, wide[name].HEADERS, wide[name].rows(Path(scratch)))
             else:
                 print_table(name, ["what", "measured"], rates.SECTIONS[name](Path(scratch)))
