@@ -74,6 +74,13 @@ def main(arguments):
         if sample
     ]
     print_table("Error of the estimate", headers, rows)
+    totals = {
+        kind: [true_counts(sample, about).sum() for about in tokenizers().values()]
+        for kind, sample in samples.items()
+        if sample
+    }
+    ratios = [[kind, *(f"{each / own[0]:.2f}" for each in own)] for kind, own in totals.items()]
+    print_table("Tokens for the same text", ["text", *tokenizers()], ratios)
 
 
 if __name__ == "__main__":

@@ -70,6 +70,8 @@ def _described(listing: Listing, rules: dict[str, Any]) -> dict[str, Any]:
             **assumed,
         },
     }
+    if "tokenizer_ratio" in keys:
+        keys["assumed"]["tokenizer_ratio"] = "measured on other text than yours"
     is_small = window <= Profile.model_fields["max_output"].default
     if is_small and not _closed_maker(listing.full_id):
         keys["max_output"] = window // 2  # or the output would leave no room for a prompt

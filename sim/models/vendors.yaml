@@ -7,6 +7,7 @@
   latest: [gpt-6.3-astra, gpt-6.2-sol, gpt-6.1-terra, gpt-6-luna]   # of each family
   profile:
     min_cacheable: 1024
+    tokenizer_ratio: 0.85   # o200k_base against Claude 4.6's tokenizer; see docs/vendors.md
     keeps_thinking: false
     limits_reads: true
     cache_rules: {short: 5m, long: 5m, lookback_blocks: null, step: 128, automatic: true, charges_writes: false}

@@ -129,7 +129,9 @@ class Scenario(Settings):
                 raise Problem(f"{name} is listed twice; give each its own name.", "model", position)
         if (self.sessions or 0) > MAX_SESSIONS:
             raise Problem(f"{self.sessions:,} is over the limit of {MAX_SESSIONS:,}.", "sessions")
-        ratios = {model.tokenizer_ratio for model in self.model} - {None}
+        # A ratio that we only assume is from the first model, and the answer says so.
+        stated = (model for model in self.model if "tokenizer_ratio" not in model.assumed)
+        ratios = {model.tokenizer_ratio for model in stated} - {None}
         if len(ratios) > 1 and not self.workload.tokenizer and not have_own:
             raise Problem(
                 "these models count tokens differently. Say which one the sizes were counted "

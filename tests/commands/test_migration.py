@@ -1,7 +1,7 @@
 """A run on several models: the change from the first, its parts, and the tokenizer's effect."""
 
 import pytest
-from support import PLAIN, ROOT
+from support import PLAIN, ROOT, written
 
 import sim
 
@@ -64,3 +64,14 @@ def test_the_parts_add_up_on_real_models_and_survive_saving(seed, tmp_path):
     change_usd = table.cost_mean_usd[1:] - table.cost_mean_usd[0]
     assert list(table[PARTS][1:].sum(axis=1)) == pytest.approx(list(change_usd))
     assert str(sim.load(result.save(tmp_path))) == str(result)
+
+
+def test_sizes_counted_on_claude_are_fewer_tokens_on_openai_and_back():
+    def prompt(counted_on, model):
+        scenario = written([{"user": 130_000, "text": 1}], model=model, tokenizer=counted_on)
+        return sim.run(scenario).requests["context_tokens"][0]
+
+    pytest.importorskip("genai_prices")
+    assert prompt("claude-sonnet-5-6", "gpt-5.5") == 85_000
+    assert prompt("gpt-5.5", "claude-sonnet-5-6") == round(130_000 * 1.3 / 0.85)
+    assert prompt("gpt-5.5", "gpt-5.6-sol") == 130_000

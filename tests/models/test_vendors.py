@@ -36,7 +36,7 @@ def test_later_openai_and_gemini_have_their_own_rules():
         0,
         4100,
     ]
-    assert "ratio 1" in " ".join(
+    assert "ratio of 0.65" in " ".join(
         sim.run(written(ASK, model=["claude-opus-5", "gpt-5.5"])).facts["assumed"]
     )
 

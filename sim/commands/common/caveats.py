@@ -112,6 +112,7 @@ def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list
         ),
         "task_budgets": not any(config.workload.task_budget for config in configs),
         "thinking_modes": not any(config.workload.thinking.mode == "off" for config in configs),
+        "tokenizer_ratio": True,  # `_tokenizers` gives the ratios that were used
         "tool_prompt": not any(c.strategy.tool_search or c.workload.tool_files for c in configs),
     }
     found = []
