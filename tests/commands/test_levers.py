@@ -278,3 +278,13 @@ def test_one_clients_old_logs_do_not_slow_anothers_monthly_pace(tmp_path):
     pi_session(tmp_path, SONNET, 30)
     best = sim.replay(tmp_path).levers.query("client == 'Claude Code'").iloc[0]
     assert best.monthly_usd == pytest.approx(30 * best.saving_usd)
+
+
+def test_a_bill_that_is_partly_undated_has_no_monthly_pace(tmp_path):
+    dated, undated = chat([0] * 10), chat([0] * 10, session="other", start_s=0)
+    assert "a month" in said(sim.replay(dated))
+    dated.to_csv(tmp_path / "a.csv", index=False)
+    undated.to_csv(tmp_path / "b.csv", index=False)
+    result = sim.replay(tmp_path)
+    assert "a month" not in said(result)
+    assert result.levers.monthly_usd.isna().all()

@@ -26,7 +26,7 @@ def logged_counts(logs: Logs) -> dict[str, Any]:
         "requests": table["requests"].sum(),
         "cost_usd": table["cost_usd"].sum(),
         "from_totals_usd": table["cost_usd"][table["kind"] == TOTAL].sum(),
-        "days": breakdown.days_covered(table),
+        "days": breakdown.days_of_pace(logs),
     }
 
 

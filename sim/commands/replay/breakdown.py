@@ -13,6 +13,7 @@ from sim.results.privacy import NOT_NAMED
 from sim.results.study import TableMakers
 
 TOKEN_COLUMNS = [f"{kind}_tokens" for kind in TOKEN_KINDS]
+_MOST_UNDATED = 0.01  # of the bill
 
 
 def with_cost(logs: Logs) -> pd.DataFrame:
@@ -31,6 +32,13 @@ def days_covered(table: pd.DataFrame) -> int:
     """Count the days from the first dated request to the last, both included."""
     times_s = table["start_s"][table["dated"]].dropna()
     return int(times_s.max() // DAY_S - times_s.min() // DAY_S + 1) if len(times_s) else 0
+
+
+def days_of_pace(logs: Logs) -> int:
+    """Count the days that the bill spans, or return 0 if a part of it has no dates to pace."""
+    table = with_cost(logs)
+    undated_usd = table["cost_usd"][_days(table).isna()].sum()
+    return days_covered(table) if undated_usd <= _MOST_UNDATED * table["cost_usd"].sum() else 0
 
 
 def by_model(logs: Logs) -> pd.DataFrame:

@@ -22,7 +22,7 @@ class LogCounts(Finding):
     whole_usd: float | None = None  # with the two estimates
     unlogged_usd: float  # our estimate of the summarising requests that were not logged
     understated_output_usd: float  # and of the output behind the placeholders
-    days: int = 0  # from the first date to the last
+    days: int = 0  # from the first date to the last; 0 if some of the bill has no dates
     prefix_changes: dict[str, int] = {}  # sessions whose prefix changes each call, turn or session
     absent_subagents: int = 0
     uncounted_requests: int = 0

@@ -56,7 +56,7 @@ def _how(row: Row, with_client: bool) -> str:
 
 def _pace(logs: LogCounts, with_client: bool) -> str:
     if not logs.days:
-        return "These logs have no dates, so they show no monthly pace."
+        return "Not all of these logs have dates, so there is no monthly pace."
     if with_client:
         return "A month is 30 days at each client's pace, from its first logged day to its last."
     return f"A month is 30 days at the pace of the {plural(logs.days, 'day')} that these logs span."
@@ -67,7 +67,11 @@ def levers(study: Study[ReplayFindings]) -> Section:
     shown, with_client = best_of_each(tried), tried["client"].nunique() > 1
     idle = tried[tried["is_offered"] & (tried["saving_share"] < _WORTH_SHOWING)]
     names = [lever_name(row, with_client) for row in idle.to_dict("records")]
-    no_gain = f"These save nothing: {series(names, 12)}." if names else ""
+    no_gain = (
+        f"These save under {percent(_WORTH_SHOWING)} of the bill: {series(names, 12)}."
+        if names
+        else ""
+    )
     if not len(shown):
         return Section("", [Text(no_gain, muted=True)] if no_gain else [])
     columns: dict[str, Column] = {

@@ -10,7 +10,7 @@ import pandas as pd
 from sim.base.arrays import Array
 from sim.base.formats import series
 from sim.base.workers import Workers
-from sim.commands.replay.breakdown import days_covered
+from sim.commands.replay.breakdown import days_covered, days_of_pace
 from sim.commands.replay.search import CAUTIOUS, COMBINED, Choice, DefaultWhatIfs, LeverSearch
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
@@ -38,7 +38,9 @@ class Savings:
         by_client = everything[["start_s", "dated"]].groupby(everything["client"], observed=True)
         spans = {client: days_covered(rows) for client, rows in by_client}
         days = np.array([spans[client] for client in table["client"].iloc[logged.billed.firsts]])
-        self.per_month = is_dated * MONTH_DAYS / days.clip(1) * (1 if days.any() else np.nan)
+        self.per_month = (
+            is_dated * MONTH_DAYS / days.clip(1) * (1 if days_of_pace(logged.logs) else np.nan)
+        )
 
     def _figures(self, tried: Comparison, row: int, ids: Array) -> dict[str, float]:
         """`tried` ran at least the sessions `ids`. One that ends early saves nothing."""
@@ -105,6 +107,12 @@ class Savings:
         moved = self.logged.with_models(substitutes)
         return Experiment(self.comparison.experiment.scenario, lambda _: moved)
 
+    def _how_to_move(self, substitutes: dict[str, Profile]) -> Iterator[str]:
+        for client in self.logged.clients:
+            new = substitutes.get(client.models[0].name)
+            if how := new and client.how("model", model=new.name):
+                yield f"In {client.title}, for {client.models[0].name}: {how}."
+
     def _model_rows(self) -> Iterator[dict[str, Any]]:
         ids = self.comparison.ids
         for choice, choose in (("newer", successors.newer), ("cheaper", successors.cheaper)):
@@ -112,16 +120,12 @@ class Savings:
                 other = self._experiment_on(substitutes)
                 variant = other.variant(None, choice, NO_EDITS)
                 tried = Comparison(other, [variant], ids).run(self.workers)
-                main = self.logged.clients[0]
-                first = substitutes.get(main.models[0].name)
                 yield {
                     "choice": choice,
                     "from_models": series(list(substitutes)),
                     "to_models": series(list(dict.fromkeys(m.name for m in substitutes.values()))),
                     **self._figures(tried, 0, ids),
-                    "setting": f"In {main.title}: {main.how('model', model=first.name)}."
-                    if first
-                    else "",
+                    "setting": " ".join(self._how_to_move(substitutes)),
                 }
 
     def other_models(self) -> pd.DataFrame:
