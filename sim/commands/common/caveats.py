@@ -74,6 +74,18 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
         yield f"never wraps up: {model.name} is not told what remains. Give it a task_budget."
 
 
+def _cache_warnings(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
+    """A scenario's `cache` is easily left in when a client is added, and can hide a cost."""
+    given = experiment.scenario.cache
+    for variant in variants if given and given.history != "off" else ():
+        found, own = variant.strategy.in_client, experiment.strategies.get(variant.name)
+        if found and own and own.cache is None and found.keys().get("cache") == "off":
+            yield (
+                f"The scenario's `cache` turns on caching, which {found.client.title} does not do "
+                "by default. If your agent does not cache, remove that key."
+            )
+
+
 def _models(variants: Sequence[Variant]) -> list[Profile]:
     configs = [config for variant in variants for config in variant.configs]
     writers = [edit.model for config in configs for edit in config.strategy.compact if edit.model]
@@ -91,7 +103,11 @@ def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
     found += [
         f"{m.name}: {m.status}." for m in experiment.scenario.model if m.status.startswith("retire")
     ]
-    found += [*unused_keys(experiment, variants), *file_warnings(variants)]
+    found += [
+        *_cache_warnings(experiment, variants),
+        *unused_keys(experiment, variants),
+        *file_warnings(variants),
+    ]
     found += quota_warnings(experiment.fleet, variants) if experiment.fleet else ()
     return list(dict.fromkeys([*experiment.population.problems, *found]))
 

@@ -69,6 +69,8 @@ def changed(scenario: Keys, path: KeyPath, value: Any) -> Keys:
     if path == ("model",) and models and "logs" not in workload:
         # The sizes were counted with the old model, and stay so.
         new["workload"] = {"tokenizer": models[0], **workload}
+    if path == ("client",) and value:  # or a preset's cache would hide what that client does
+        new = _with_value(new, ("cache",), None)
     for name in new["strategies"].keys() & scenario["strategies"].keys():
         if path[-1] == "client" and client_of(new, name) != client_of(scenario, name):
             new = _with_value(new, ("strategies", name, "settings"), None)  # the old client's
