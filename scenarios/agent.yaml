@@ -9,8 +9,8 @@ cache: 5m                         # 5m, 1h or off
 
 workload:
   tokenizer: claude-sonnet-5-6    # what these sizes were counted with
-  system_prompt: 12k
-  tool_definitions: 14k
+  system_prompt: 12k              # or {file: prompt.md}
+  tool_definitions: 14k           # or {file: tools.json}
   requests: {median: 80, p90: 250, max: 500}   # median and p90 make a lognormal
   steps: {median: 6, p90: 27}     # requests in a turn; the last one answers
   user_message: {median: 120, p90: 900}

@@ -49,7 +49,7 @@ def init(
         str | None,
         Argument(
             help="agent, chat, research, overflow, clients, computer-use, many-tools, subagents "
-            "or fleet. Default: agent."
+            "or fleet; or your framework, such as langchain. Default: agent."
         ),
     ] = None,
     request: Annotated[
@@ -71,7 +71,7 @@ def init(
     return write_preset("agent" if preset is None else preset, out, json)
 
 
-@app.command()
+@app.command(short_help="Which models are there, and at what prices?")
 def models(
     name: Annotated[
         str | None,
@@ -85,7 +85,7 @@ def models(
     list_models(name, json)
 
 
-@app.command()
+@app.command(short_help="What does my framework do, and what can I set?")
 def clients(
     id: Annotated[str | None, Argument(help="A client's id, to see its settings.")] = None,
     json: Json = False,

@@ -7,7 +7,8 @@ from sim.base.documents import Origin, dump_yaml
 from sim.base.errors import InputError, suggestion
 from sim.base.new_files import write_new
 from sim.report.terminal import print_json, print_sections
-from sim.scenario.presets import presets
+from sim.scenario.clients.definition import chosen_clients, simulated_clients
+from sim.scenario.presets import for_client, presets
 
 SCHEMA_FILE = "ctxsim.schema.json"
 
@@ -16,19 +17,19 @@ def write_preset(name: str, out: Path | None, as_json: bool) -> None:
     from sim.scenario.json_schema import schema_text
 
     known, key = presets(), name.lower().removesuffix(".yaml")
-    if key not in known:
-        raise InputError(f"there is no preset {name!r}. {suggestion(name, known)}")
+    clients = {} if key in known else simulated_clients()
+    if key not in known and key not in clients:
+        hint = suggestion(name, [*known, *clients], most=30)
+        raise InputError(f"there is no preset or client {name!r}. {hint}")
     path = out / f"{key}.yaml" if out and out.is_dir() else out or Path(f"{key}.yaml")
-    write_new(path, known[key].read_text("utf-8"))
+    write_new(path, for_client(clients[key]) if clients else known[key].read_text("utf-8"))
     if not (schema := path.with_name(SCHEMA_FILE)).exists():
         write_new(schema, schema_text())
     if as_json:
         print_json({"scenario": str(path), "schema": str(schema)})
     else:
-        print(
-            f"Wrote {path}. Edit it, then: ctxsim {'plan' if key == 'fleet' else 'run'} "
-            f"{quote(str(path))}"
-        )
+        command = "optimize" if clients else "plan" if key == "fleet" else "run"
+        print(f"Wrote {path}. Edit it, then: ctxsim {command} {quote(str(path))}")
 
 
 def list_models(name: str | None, as_json: bool) -> None:
@@ -50,7 +51,6 @@ def list_models(name: str | None, as_json: bool) -> None:
 
 def list_clients(id: str | None, as_json: bool) -> None:
     from sim.report.client_list import client_page, described, list_page
-    from sim.scenario.clients.definition import chosen_clients
 
     with Origin().located():
         clients = chosen_clients(id)

@@ -7,10 +7,11 @@ import tomllib
 from random import Random
 
 import pytest
-from support import PLAIN, ROOT
+from support import PLAIN, ROOT, sampled
 
 import sim
 from sim.scenario.clients.definition import simulated_clients
+from sim.scenario.presets import for_client
 
 IDS = [
     *("claude-code", "codex", "opencode", "gemini-cli", "cline", "pi", "langchain"),
@@ -274,3 +275,23 @@ def test_a_default_threshold_follows_the_model(client, model, trigger):
     assert (
         trigger <= requests[requests.kind == "compaction"].context_tokens.iloc[0] < trigger + 5200
     )
+
+
+@pytest.mark.parametrize("client", simulated_clients().values(), ids=lambda client: client.id)
+def test_the_starter_for_a_client_has_its_defaults_and_lists_its_settings(client, tmp_path):
+    (path := tmp_path / "starter.yaml").write_text(text := for_client(client))
+    scenario = sim.load_scenario(path)
+    assert (scenario.client, scenario.cache, scenario.strategies["now"].settings) == (
+        client.id,
+        None,
+        {},
+    )
+    assert all(f"# {name}: " in text for name in client.settings)
+
+
+def test_a_scenario_cache_that_hides_a_clients_lack_of_one_is_a_warning():
+    def warnings(**keys):
+        return sim.run(sampled(2, {"now": {}}) | keys).facts["warnings"]
+
+    assert "which LangChain does not do by default" in warnings(client="langchain", cache="5m")[0]
+    assert warnings(client="langchain") == warnings(client="claude-code", cache="5m") == []

@@ -24,6 +24,7 @@ class Client:
     read_on: str = ""
     sources: list[str] = field(default_factory=list)
     by_default: str = ""
+    usual_model: str = ""  # for `init`, where that is not Claude
     approximated: list[str] = field(default_factory=list)
     # Its settings, by their dotted names.
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -5,6 +5,7 @@ sources:
   - the model table and key names in its binary
   - its requests to a mock API, for the service tiers
   - codex-rs/core/src/compact.rs and compact_remote_v2.rs, at older commits (6a8572e, 0100b10)
+usual_model: gpt-5.6-sol
 by_default: Relies on the vendor's cache. Compacts at 90% of its own 272k window. Cuts results to 10k.
 approximated:
   - Its table allows a window of up to 872k, but only 272k for gpt-5.5. We apply 872k to all.

@@ -4,6 +4,7 @@ read_on: "2027-01-02"
 sources:
   - chatCompressionService.js, toolOutputMaskingService.js, tool-executor.js and config.js in its core package
   - docs/reference/configuration.md in that package, for the keys' names
+usual_model: gemini-3.5-flash
 by_default: Masks old results beyond the newest 50k. Compacts at half the window with two calls, keeping 30%. Cuts shell and MCP results to 40,000 characters.
 approximated:
   - A snapshot of 2k is assumed.

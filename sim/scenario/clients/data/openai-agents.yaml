@@ -2,6 +2,7 @@ title: OpenAI Agents SDK
 version: 0.30.0
 read_on: "2027-01-02"
 sources: [memory/session_settings.py, memory/openai_responses_compaction_session.py, extensions/tool_output_trimmer.py and model_settings.py in openai-agents]
+usual_model: gpt-5.6-sol
 by_default: Nothing. It relies on the vendor's cache, and the history only grows.
 approximated:
   - A run really stops after max_turns requests, 10 by default. We assume that you have lifted that.
