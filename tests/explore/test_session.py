@@ -179,6 +179,7 @@ def test_saving_makes_a_new_folder_and_leaves_the_scenario_alone(tmp_path):
     assert sim.load(folder).summary["requests_mean"][0] == 2
     assert downloaded(tab, "tabs", tmp_path).read_text() == (folder / "report.html").read_text()
     assert path.read_text() == text
+    assert quiet_tab(folder).text("answer") == tab.text("answer")
 
 
 def test_on_logs_it_shows_the_bill_and_the_controls_are_the_what_ifs(tmp_path):
@@ -231,3 +232,10 @@ def test_names_stay_text():
 def test_what_cannot_be_shown_is_refused(source, options, message):
     with pytest.raises(InputError, match=message):
         subject_of(source, **options)
+
+
+def test_another_model_for_logs_is_also_shown_by_itself(tmp_path):
+    log = as_log(sim.run(sampled(3, {"none": {}})).requests, tmp_path / "log.csv")
+    tab = quiet_tab(log).enter("model", "claude-opus-5-6")
+    alone = sim.replay(log, set={"model": "claude-opus-5-6"}).summary["cost_mean_usd"]
+    assert list(tab.state.result.summary["cost_mean_usd"][:2]) == list(alone)

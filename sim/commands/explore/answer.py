@@ -11,18 +11,12 @@ from sim.results.result import Result
 from sim.results.study import Study
 
 
-def _has_strategies(section: Section) -> bool:
-    return any(isinstance(p, Table) and p.headers[0] == "strategy" for p in section.parts)
-
-
-def _opening(sections: Iterator[Section]) -> list[Section]:
-    """Return the sections up to the table of strategies. Without that table, return the first."""
-    found = []
+def _opening(sections: Iterator[Section]) -> Iterator[Section]:
+    """Yield the sections up to the first that has a table."""
     for section in (each for each in sections if each.parts):
-        found.append(section)
-        if _has_strategies(section):
-            return found
-    return found[:1]
+        yield section
+        if any(isinstance(part, Table) for part in section.parts):
+            return
 
 
 class Answer:

@@ -13,6 +13,7 @@ from sim.scenario.schema import Scenario
 Keys = dict[str, Any]
 
 AS_FLEET = "as_fleet"  # the page's own key: whether `fleet` is for every answer, or only for a plan
+_FOR_EVERY_STRATEGY = ("model", "cache", "billing")
 _FLEET_TO_START_FROM = {"arrivals": {"per_hour": 100}}
 
 
@@ -69,6 +70,8 @@ def changed(scenario: Keys, path: KeyPath, value: Any) -> Keys:
     if path == ("model",) and models and "logs" not in workload:
         # The sizes were counted with the old model, and stay so.
         new["workload"] = {"tokenizer": models[0], **workload}
+    if "logs" in workload and path[0] in _FOR_EVERY_STRATEGY and value:
+        new["strategies"] = {"none": {}} | new["strategies"]  # to show that change by itself
     if path == ("client",) and value:  # or a preset's cache would hide what that client does
         new = _with_value(new, ("cache",), None)
     for name in new["strategies"].keys() & scenario["strategies"].keys():

@@ -206,7 +206,7 @@ class Session:
         if tab == "charts":
             yield charts(answer.preview, ticket)
         elif tab == "takeaway":
-            yield takeaway(answer, self.state.subject.log_flags)
+            yield takeaway(answer, self.state.subject.not_in_yaml)
         else:
             yield from with_charts(answer.result, list(answer.details()), ticket)
 

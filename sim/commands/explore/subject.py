@@ -1,9 +1,11 @@
 """What the page is opened on: a scenario, the presets or some logs. It runs the other commands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
+
+import pandas as pd
 
 from sim.base.errors import InputError
 from sim.base.workers import Progress, Workers
@@ -27,6 +29,7 @@ from sim.engine.experiment import Experiment
 from sim.logs.billing.logs import Logs
 from sim.logs.billing.options import LogOptions
 from sim.logs.billing.reading import read
+from sim.results.loading import MANIFEST
 from sim.results.result import Result
 from sim.results.study import Study
 from sim.scenario.loading import draft_of, load_scenario
@@ -41,10 +44,18 @@ _JOBS: dict[Job, tuple[Any, type[Result]]] = {
 }
 
 
-def _is_scenario(source: Any) -> bool:
-    if isinstance(source, str | PathLike):
-        return Path(source).suffix.lower() in (".yaml", ".yml")
-    return isinstance(source, dict | Scenario)
+def _scenario_in(source: Any) -> Any:
+    """Return the scenario that `source` is or holds, or None if it is logs."""
+    if isinstance(source, list | tuple):
+        found = [scenario for scenario in map(_scenario_in, source) if scenario is not None]
+        if found and len(source) > 1:
+            raise InputError("give one scenario, or logs, but not both or several scenarios.")
+        return next(iter(found), None)
+    if not isinstance(source, str | PathLike):
+        return source if isinstance(source, Mapping | Scenario) else None
+    if (Path(source) / MANIFEST).is_file():  # a saved result
+        return Path(source) / "scenario.yaml"
+    return source if Path(source).suffix.lower() in (".yaml", ".yml") else None
 
 
 class Subject:
@@ -57,21 +68,16 @@ class Subject:
         self.sources, self._count = Sources(Workers(count)), count
         self.logs: Logs | None = None
         self.starts: dict[str, Keys] = {}  # the scenarios on offer, by name
-        self.log_flags = [
-            f"--{name.replace('_', '-')}" for name, given in vars(options).items() if given
-        ]
-        is_list = isinstance(source, Sequence) and not isinstance(source, str)
-        if is_list and any(map(_is_scenario, source)):
-            if len(source) > 1:
-                raise InputError("give one scenario, or logs, but not both or several scenarios.")
-            source = source[0]
-        if source is None or _is_scenario(source):
-            for flag in self.log_flags:
-                raise InputError(f"{flag} is for logs, and none were given.")
-            offered = presets() if source is None else {"": source}
-            self.starts = {name: self._opened(each, changes) for name, each in offered.items()}
+        flags = [f"--{name.replace('_', '-')}" for name, given in vars(options).items() if given]
+        # What a scenario's YAML could not say of the logs.
+        self.not_in_yaml = flags + ["your DataFrame"] * isinstance(source, pd.DataFrame)
+        if (scenario := _scenario_in(source)) is None and source is not None:
+            self.starts[""] = self._opened_logs(read(source, options, workers), changes, workers)
+        elif flags:
+            raise InputError(f"{flags[0]} is for logs, and none were given.")
         else:
-            self.starts = {"": self._opened_logs(read(source, options, workers), changes, workers)}
+            offered = presets() if source is None else {"": scenario}
+            self.starts = {name: self._opened(each, changes) for name, each in offered.items()}
 
     def _opened(self, source: Any, changes: Keys) -> Keys:
         scenario = load_scenario(source, changes)

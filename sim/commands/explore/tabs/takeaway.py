@@ -60,16 +60,15 @@ def _settings(answer: Answer) -> Iterator[Section]:
             yield Section(title, list(parts))
 
 
-def takeaway(answer: Answer, log_flags: list[str]) -> Content:
-    """`log_flags` names the options that the logs were read with, which YAML cannot hold."""
-    file = scenario_file(answer.scenario, "explored")
-    said = Text(f"This gives the same numbers, with: ctxsim run {file.name}")
-    if log_flags:
-        said = Text(
-            f"This reads the logs whole, without {series(log_flags)}. For the same numbers, save "
-            "the report: its folder has a scenario that reads just these requests."
-        )
+def takeaway(answer: Answer, not_in_yaml: list[str]) -> Content:
     if not answer.has_strategies:
         return Content([Section("", [Text("These logs have a bill, but no what-ifs to export.")])])
+    file = scenario_file(answer.scenario, "explored")
+    said = Text(f"This gives the same numbers, with: ctxsim run {file.name}")
+    if not_in_yaml:
+        said = Text(
+            f"A scenario cannot hold {series(not_in_yaml)}. For the same numbers, save the report: "
+            "its folder has a scenario that reads just these requests."
+        )
     yaml = Section("The scenario", [said, Code(file.text)])
     return Content([*_settings(answer), yaml], files=[file])
