@@ -11,12 +11,12 @@ from benchmarks.inputs import AGENT, ROOT, SCENARIOS, write_logs
 
 HEADERS = ["opened on", "first answer", "headline and table", "the same, mid-drawing", "charts"]
 _MOVES = 9
-_MOVE = """async (slider, [step, lanes]) => {
+_MOVE = """async (slider, [step, slots]) => {
   const page = slider.closest(".explore"), began = performance.now(), times = [];
   slider.valueAsNumber += step;
   slider.dispatchEvent(new Event("input", {bubbles: true}));
-  for (const lane of lanes) {
-    const part = page.querySelector(`[data-lane=${lane}]`);
+  for (const slot of slots) {
+    const part = page.querySelector(`[data-slot=${slot}]`);
     do await new Promise(requestAnimationFrame);
     while (page.ariaBusy === "true" || part.ariaBusy === "true");
     times.push((performance.now() - began) / 1000);

@@ -37,6 +37,10 @@ class Tab:
         self.state.tab = first or self.state.tab
         self.send("page/hello")
 
+    @property
+    def result(self):
+        return self.session.results.finished(self.state.tab)
+
     def _receive(self, message):
         self.messages.append(message)
         self.parts |= message["parts"]

@@ -12,6 +12,7 @@ from support import PLAIN, SCENARIOS, loop, sampled, written
 
 import sim
 from sim.commands.explore.form import values
+from sim.commands.explore.scenario_keys import draft
 from sim.commands.explore.state import State
 from sim.scenario.clients.definition import simulated_clients
 from sim.scenario.presets import presets
@@ -177,3 +178,34 @@ def test_no_control_opens_a_file(tmp_path):
     state.enter("workload/logs", str(bait))
     watched.clear()
     assert opened == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_is_typed_is_used_or_explained(seed):
+    rng, state = (
+        random.Random(seed),
+        state_of(sampled(2, {"a": {"compact": {}}, "b": {"client": "pi"}})),
+    )
+    texts = [
+        "",
+        "0",
+        "-1",
+        "1e99",
+        "7",
+        "1.5",
+        "9%",
+        "[",
+        "[1, 2]",
+        "{a: 1}",
+        "2027-01-01",
+        "*a",
+        "é",
+        "null",
+        "off",
+    ]
+    for _ in range(100):
+        control = rng.choice([each for each in open_every_fold(state) if each.kind == "text"])
+        state.inputs.refused.clear()
+        state.inputs.enter(control, rng.choice(texts))
+        assert all(entry.problem for entry in state.inputs.refused.values())
+        assert sim.load_scenario(draft(state.scenario, with_fleet=True).data).workload

@@ -18,6 +18,11 @@ from sim.commands.explore.subject import Subject
 SMALL_FLEET = {"duration": "1h", "replications": 2, "arrivals": 5}
 
 
+@pytest.fixture(autouse=True)
+def report_progress_as_long_jobs_do(monkeypatch):
+    monkeypatch.setattr("sim.base.workers._WORTH_PROGRESS_S", -1)
+
+
 def downloaded(tab, part, folder):
     name, data = re.search(r'download="(.*?)" href=".*?,(.*?)"', tab.parts[part]).groups()
     (folder / name).write_bytes(base64.b64decode(data))
@@ -52,7 +57,7 @@ def test_the_yaml_gives_the_same_numbers_after_any_changes(seed, tmp_path):
     tab.wait()
     assert tab.state.scenario != tab.state.inputs.opened_with
     again = sim.run(downloaded(tab, "tab", tmp_path))
-    pd.testing.assert_frame_equal(again.summary, tab.state.answer.result.summary)
+    pd.testing.assert_frame_equal(again.summary, tab.session.results.answer.value.result.summary)
     assert " ".join(repr(again).split()).startswith(tab.text("headline"))
 
 
@@ -126,14 +131,15 @@ def test_stepping_through_a_session_finds_its_cache_miss():
     assert "12.1k tokens: 11k read from the cache and 1.1k written to it." in tab.text("tab")
     (place,) = re.findall(r'data-text="(\d+)">Next edit', tab.parts["tab"])
     assert "It missed the cache: the cache expired." in tab.send("page/request", place).text("tab")
-    assert (place, tab.send("page/request", "99").state.walk.request) == ("2", 3)
+    assert place == "2"
+    assert "Request 2," in tab.send("page/request", "99").send("page/request", "-1").text("tab")
     assert "there is no session 7" in tab.send("page/session", "7").text("tab")
 
 
 def test_the_best_settings_of_a_client_are_found_adopted_and_exported():
     tab = quiet_tab(sampled(10, {"now": {}}) | {"client": "langchain"})
     assert "create_agent(" in tab.send("page/tab", "optimize").text("tab")
-    snippet = " ".join(tab.state.result.snippet.split())
+    snippet = " ".join(tab.result.snippet.split())
     assert tab.send("page/adopt").text("headline").startswith("Use best")
     assert snippet in tab.send("page/tab", "takeaway").text("tab")
 
@@ -143,8 +149,8 @@ def test_ranking_the_inputs_and_planning_a_fleet(tmp_path):
     tab.send("page/tab", "plan", wait=False).send("as_fleet", "false")
     assert "sessions an hour" in tab.text("tab")
     again = sim.plan(downloaded(tab, "tab", tmp_path))
-    pd.testing.assert_frame_equal(again.summary, tab.state.result.summary)
-    assert "timeline" not in tab.state.answer.result.tables
+    pd.testing.assert_frame_equal(again.summary, tab.result.summary)
+    assert "timeline" not in tab.session.results.answer.value.result.tables
     assert "system_prompt" in tab.send("page/tab", "sensitivity").text("tab")
 
 
@@ -162,10 +168,10 @@ def test_a_job_shows_its_progress_and_stops_when_it_is_not_wanted(stop, monkeypa
     monkeypatch.setattr(Subject, "job", endless)
     tab.send("page/tab", "optimize", wait=False)
     is_running.wait()
-    assert '<progress value="0.25">' in tab.parts["tabs"]
+    assert '<progress value="0.25">' in tab.parts["actions"]
     tab.send(*stop)
     if stop[0] == "page/cancel":
-        assert "Cancelled." in tab.text("tabs")
+        assert "Cancelled." in tab.text("actions")
         tab.send("page/again")
     assert tab.text("tab") == "the second job"
 
@@ -175,9 +181,9 @@ def test_saving_makes_a_new_folder_and_leaves_the_scenario_alone(tmp_path):
     path.write_text(text := "model: claude-sonnet-5-6\nworkload: {turns: 3, user_message: 9}\n")
     tab = quiet_tab(path, tmp_path).enter("workload/turns", "2").send("page/save")
     (folder,) = (each for each in tmp_path.iterdir() if each.is_dir())
-    assert f"Saved in {folder}." in tab.text("tabs")
+    assert f"Saved in {folder}." in tab.text("actions")
     assert sim.load(folder).summary["requests_mean"][0] == 2
-    assert downloaded(tab, "tabs", tmp_path).read_text() == (folder / "report.html").read_text()
+    assert downloaded(tab, "actions", tmp_path).read_text() == (folder / "report.html").read_text()
     assert path.read_text() == text
     assert quiet_tab(folder).text("answer") == tab.text("answer")
 
@@ -188,7 +194,7 @@ def test_on_logs_it_shows_the_bill_and_the_controls_are_the_what_ifs(tmp_path):
     tab = Tab(subject_of([log]))
     assert f"6 sessions cost ${requests['cost_usd'].sum():.2f}" in tab.text("headline")
     assert "Cache misses, and what they added to the bill" in tab.text("tab")
-    pd.testing.assert_frame_equal(tab.state.result.summary, sim.replay(log).summary)
+    pd.testing.assert_frame_equal(tab.result.summary, sim.replay(log).summary)
     assert "strategies/cache_1h/cache" not in [each.id for each in open_every_fold(tab.state)]
     log.rename(moved := tmp_path / "moved.csv")  # so nothing can read it again
     tab.send("page/tab", "takeaway").send("page/pin", "true").enter("strategies/mine:add")
@@ -196,7 +202,7 @@ def test_on_logs_it_shows_the_bill_and_the_controls_are_the_what_ifs(tmp_path):
     assert ("mine" in tab.text("change"), tab.text("notice")) == (True, "")
     moved.rename(log)
     again = sim.run(downloaded(tab, "tab", tmp_path))
-    pd.testing.assert_frame_equal(again.summary, tab.state.result.summary)
+    pd.testing.assert_frame_equal(again.summary, tab.result.summary)
 
 
 def test_logs_of_totals_have_a_bill_and_no_controls(tmp_path):
@@ -238,4 +244,4 @@ def test_another_model_for_logs_is_also_shown_by_itself(tmp_path):
     log = as_log(sim.run(sampled(3, {"none": {}})).requests, tmp_path / "log.csv")
     tab = quiet_tab(log).enter("model", "claude-opus-5-6")
     alone = sim.replay(log, set={"model": "claude-opus-5-6"}).summary["cost_mean_usd"]
-    assert list(tab.state.result.summary["cost_mean_usd"][:2]) == list(alone)
+    assert list(tab.result.summary["cost_mean_usd"][:2]) == list(alone)

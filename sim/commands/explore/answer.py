@@ -31,11 +31,6 @@ class Answer:
         self.sections = [replace(first, title="", parts=rest), *others]
         self.warnings = self.study.findings.warnings
 
-    @property
-    def has_strategies(self) -> bool:
-        """Logs that hold only totals have a bill, but nothing to simulate."""
-        return isinstance(self.study, ComparisonStudy)
-
     def details(self) -> Iterator[Section]:
         """The rest of the report. It takes longer, since it tests what would change the answer."""
         for section in self.result.sections():

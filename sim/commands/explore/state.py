@@ -1,15 +1,10 @@
 """What one browser tab has chosen, and how each event changes that."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
-from sim.commands.explore.answer import Answer
 from sim.commands.explore.form import layout
 from sim.commands.explore.form.controls import Control, Shown, controls_in, fold_id, shown
 from sim.commands.explore.inputs import Inputs
-from sim.commands.explore.scenario_keys import Keys, fingerprint
+from sim.commands.explore.scenario_keys import Keys
 from sim.commands.explore.subject import Subject
-from sim.commands.explore.tabs.content import Content, File
 from sim.commands.explore.tabs.walk import Walk
 from sim.results.result import Result
 
@@ -23,23 +18,6 @@ TABS = {
     "plan": "Plan a fleet",
     "takeaway": "Export",
 }
-JOBS = ("optimize", "sensitivity", "plan")
-
-
-class Saved(NamedTuple):
-    result: Result
-    message: str
-    report: File | None = None
-
-
-@dataclass
-class Job:
-    """A longer command, for the present inputs."""
-
-    content: Content = field(default_factory=Content)
-    result: Result | None = None
-    is_running: bool = True
-    was_cancelled: bool = False
 
 
 class State:
@@ -47,10 +25,7 @@ class State:
         self.subject = subject
         self.tab = "details" if subject.logs else "charts"
         self.pinned: Keys | None = None
-        self.saved: Saved | None = None
-        self.answer: Answer | None = None  # the last good one
-        self.failure = ""  # why the present inputs have none
-        self.jobs: dict[str, Job] = {}
+        self.to_save: Result | None = None
         self.choose(next(iter(subject.starts)))
 
     def choose(self, preset: str) -> None:
@@ -65,28 +40,21 @@ class State:
         return self.inputs.scenario
 
     @property
-    def is_answered(self) -> bool:
-        return self.answer is not None and fingerprint(self.answer.scenario) == fingerprint(
-            self.scenario
-        )
-
-    @property
     def tabs(self) -> dict[str, str]:
         tabs = {key: title for key, title in TABS.items() if key != "change" or self.pinned}
         if self.subject.logs:
             tabs = {"details": "", **tabs} | {"details": "The bill"}
-        can_simulate = self.answer is None or self.answer.has_strategies
-        return tabs if can_simulate else {key: tabs[key] for key in ("details", "takeaway")}
+        return tabs if self.subject.can_simulate else {"details": "The bill", "takeaway": "Export"}
 
-    @property
-    def result(self) -> Result | None:
-        """The finished result that the open tab belongs to."""
-        if self.tab in JOBS:
-            return self.jobs[self.tab].result if self.tab in self.jobs else None
-        return self.answer.result if self.answer and self.is_answered else None
+    def open_tab(self, tab: str) -> None:
+        self.tab = tab if tab in self.tabs else next(iter(self.tabs))
+
+    def pin(self, is_wanted: bool) -> None:
+        self.pinned = self.scenario if is_wanted else None
+        self.open_tab(self.tab)
 
     def sidebar(self) -> list[Control | Shown]:
-        if self.answer and not self.answer.has_strategies:
+        if not self.subject.can_simulate:
             return []
         return shown([*layout.sidebar(self.scenario, self.inputs.opened_with)], self.opened)
 
@@ -110,16 +78,8 @@ class State:
         for name in self.scenario["strategies"].keys() - before["strategies"].keys():
             self.opened.add(fold_id(("strategies", name)))
 
-    def adopt_best(self) -> None:
+    def adopt(self, best: Keys) -> None:
         """Add the strategy that `optimize` found to the scenario."""
-        if best := getattr(self.result, "best", None):
-            before, self._last, self.tab = self.scenario, None, next(iter(self.tabs))
-            self.inputs.enter(layout.add_strategy(before, "best", best), "")
-            self._open_new_strategies(before)
-
-    def toggle_pin(self, wanted: bool) -> None:
-        if wanted and not self.failure:
-            self.pinned = self.scenario
-        elif not wanted:
-            self.pinned = None
-            self.tab = self.tab if self.tab in self.tabs else next(iter(self.tabs))
+        before, self._last, self.tab = self.scenario, None, next(iter(self.tabs))
+        self.inputs.enter(layout.add_strategy(before, "best", best), "")
+        self._open_new_strategies(before)

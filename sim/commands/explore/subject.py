@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
 from sim.base.errors import InputError
 from sim.base.workers import Progress, Workers
 from sim.commands.common.sources import Sources, full_paths
-from sim.commands.common.study import resolved
+from sim.commands.common.study import ComparisonStudy, resolved
 from sim.commands.compare.api import CompareResult
 from sim.commands.compare.sides import Side
 from sim.commands.compare.study import CompareStudy
@@ -36,8 +36,7 @@ from sim.scenario.loading import draft_of, load_scenario
 from sim.scenario.presets import presets
 from sim.scenario.schema import Scenario
 
-Job = Literal["optimize", "sensitivity", "plan"]
-_JOBS: dict[Job, tuple[Any, type[Result]]] = {
+JOBS: dict[str, tuple[Any, type[Result]]] = {
     "optimize": (OptimizeStudy, OptimizeResult),
     "sensitivity": (SensitivityStudy, SensitivityResult),
     "plan": (PlanStudy, PlanResult),
@@ -67,6 +66,7 @@ class Subject:
         """`changes` are keys to set at the start, and `count` is the number of cores to use."""
         self.sources, self._count = Sources(Workers(count)), count
         self.logs: Logs | None = None
+        self.can_simulate = True  # logs that hold only totals have a bill, and no more
         self.starts: dict[str, Keys] = {}  # the scenarios on offer, by name
         flags = [f"--{name.replace('_', '-')}" for name, given in vars(options).items() if given]
         # What a scenario's YAML could not say of the logs.
@@ -92,6 +92,7 @@ class Subject:
         self.logs = self.sources.logs[full_paths(logs.paths)] = logs
         keys = {"name": "logs", "workload": {"logs": list(full_paths(logs.paths))}}
         study = replay_study(logs, draft_of(keys).changed(changes), workers, False, self.sources)
+        self.can_simulate = isinstance(study, ComparisonStudy)
         tried = {key: value for key, value in study.scenario.items() if key != "sessions"}
         return keys_of(load_scenario(tried, changes), as_fleet="fleet" in tried)
 
@@ -109,8 +110,8 @@ class Subject:
         with Workers(self._count, progress=progress) as pool:
             return CompareResult(CompareStudy(*sides, {}, None, pool, self.sources))
 
-    def job(self, job: Job, scenario: Keys, progress: Progress) -> Result:
-        study, result = _JOBS[job]
+    def job(self, job: str, scenario: Keys, progress: Progress) -> Result:
+        study, result = JOBS[job]
         checked = draft(scenario, with_fleet=job == "plan").checked()
         with Workers(self._count, progress=progress) as pool:
             return result(study(checked, pool, self.sources))

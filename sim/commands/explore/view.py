@@ -9,12 +9,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sim.commands.explore.form.controls import Control, page_control
-from sim.commands.explore.state import JOBS, State
-from sim.commands.explore.tabs.content import Content
-from sim.report.document import Section, Table
+from sim.commands.explore.results import Results
+from sim.commands.explore.slots import Slot
+from sim.commands.explore.state import State
+from sim.commands.explore.tabs.content import Content, File
+from sim.report.document import Items, Section, Table
 from sim.report.html import Picture, as_html
-
-Progress = tuple[str, float] | None  # what is being done, and the share that is done
 
 
 def _report(sections: Iterable[Section], pictures: Mapping[str, Picture] | None = None) -> Markup:
@@ -33,10 +33,6 @@ def _macros() -> Any:
     return environment.get_template("parts.html").module
 
 
-def progress(now: Progress) -> str:
-    return str(_macros().progress(now)) if now else ""
-
-
 def _preset_control(state: State) -> list[Control]:
     names = list(state.subject.starts)
     control = page_control("preset", "Start from", "select", state.preset, names)
@@ -49,25 +45,52 @@ def _costs(change: Content) -> list[Sequence[str]]:
     return next(([row[:4] for row in each.rows] for each in tables if "before" in each.headers), [])
 
 
-def parts(
-    state: State, content: Content, change: Content, job_progress: Progress
-) -> dict[str, str]:
-    """Render each part, by its name in the page. `content` is that of the open tab."""
-    macros, answer, refused = _macros(), state.answer, state.inputs.refused
-    job = state.jobs.get(state.tab)
-    saved = state.saved if state.saved and state.saved.result is state.result else None
+def _content(slot: Slot[Content], content: Content | None) -> Content:
+    problem = Content([Section("", [Items([slot.problem], warns=True)])])
+    return problem if slot.problem and not slot.is_outdated else content or Content()
+
+
+def _saved(state: State, results: Results) -> tuple[str, File | None]:
+    """Say what became of saving the open tab's report, and offer it for download."""
+    slot = results.saved
+    if state.to_save is None or state.to_save is not results.finished(state.tab):
+        return "", None
+    if slot.current:
+        folder, report = slot.current
+        return f"Saved in {folder}.", report
+    return "Saving…" if slot.is_outdated else f"The report was not saved. {slot.problem}", None
+
+
+def outdated(state: State, results: Results) -> list[str]:
+    """Name the parts that still show older inputs. A job's tab is emptied instead."""
+    is_outdated = {
+        "answer": results.answer.is_outdated,
+        "change": bool(state.pinned) and results.change.is_outdated,
+        "tab": state.tab not in results.jobs and results.of_tab(state.tab).is_outdated,
+    }
+    return [name for name in is_outdated if is_outdated[name]]
+
+
+def parts(state: State, results: Results) -> dict[str, str]:
+    """Render each part, by its name in the page."""
+    macros, answer, refused = _macros(), results.answer.value, state.inputs.refused
+    tab, job = results.of_tab(state.tab), results.jobs.get(state.tab)
+    change = _content(results.change, results.change.value) if state.pinned else Content()
+    is_slow = results.answer.is_running and results.answer.progress[0]
     found = {
         "title": macros.title(state),
         "controls": macros.form([*_preset_control(state), *state.sidebar()], refused),
-        "notice": macros.notice(state.failure, refused.values(), bool(answer)),
-        "headline": _report([Section("", answer.headlines)]) if answer else macros.waiting(),
-        "answer": macros.answer(answer) if answer else "",
-        "change": macros.change(_costs(change), change.sections)
-        if state.pinned and change.sections
+        "notice": macros.notice(results.answer.problem, refused.values(), bool(answer)),
+        "headline": _report([Section("", answer.headlines)]) if answer else "",
+        "progress": macros.progress(results.answer.progress)
+        if is_slow or not (answer or results.answer.problem)
         else "",
-        "tabs": macros.tabs(
-            state, state.tab_form(), refused, job, job_progress, saved, state.tab in JOBS
+        "answer": macros.answer(answer) if answer else "",
+        "change": macros.change(_costs(change), change.sections) if change.sections else "",
+        "tabs": macros.tabs(state, state.tab_form(), refused),
+        "actions": macros.actions(
+            state.tab, job, results.finished(state.tab), *_saved(state, results)
         ),
-        "tab": macros.tab(state.tab, content),
+        "tab": macros.tab(state.tab, _content(tab, tab.current if job else tab.value)),
     }
     return {name: str(html) for name, html in found.items()}

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from sim.base.workers import Progress
 from sim.commands.common.pages.basics import RUN_AGAIN
 from sim.commands.explore.form.controls import Control
-from sim.commands.explore.lanes import Ticket
+from sim.commands.explore.slots import still_wanted
 from sim.report.document import Chart, Section
 from sim.report.html import Picture
 from sim.results.result import Result
@@ -29,38 +30,40 @@ class Content:
     pictures: dict[str, Picture] = field(default_factory=dict)
     controls: Sequence[Control] = ()  # above the sections
     files: Sequence[File] = ()
+    result: Result | None = None  # of a job
+    last_request: int = 0  # of a session that is being stepped through
 
 
 def picture(figure: Any) -> Picture:
     return Picture(figure.png(), figure.description)
 
 
-def with_charts(result: Result, sections: Iterable[Section], ticket: Ticket) -> Iterator[Content]:
+def with_charts(
+    result: Result, sections: Iterable[Section], progress: Progress
+) -> Iterator[Content]:
     """Yield a page as it grows. The words come first, since the charts take longer."""
     content = Content()
     for section in sections:
         if section.parts and section.title != RUN_AGAIN:
             yield (content := replace(content, sections=[*content.sections, section]))
     parts = (part for section in content.sections for part in section.parts)
-    for name in (
-        part.name for part in parts if isinstance(part, Chart) and part.name in result.plot
-    ):
-        yield (
-            content := replace(content, pictures=content.pictures | drawn(result, [name], ticket))
-        )
+    names = [part.name for part in parts if isinstance(part, Chart) and part.name in result.plot]
+    for name in names:
+        content = replace(content, pictures=content.pictures | drawn(result, [name], progress))
+        yield content
 
 
-def drawn(result: Result, names: Iterable[str], ticket: Ticket) -> dict[str, Picture]:
+def drawn(result: Result, names: Iterable[str], progress: Progress) -> dict[str, Picture]:
     pictures = {}
     for name in names:
         with DRAWING:
-            ticket.check()
+            still_wanted(progress)
             figure = result.plot(name)
-            ticket.check()
+            still_wanted(progress)
             pictures[name] = picture(figure)
     return pictures
 
 
-def charts(result: Result, ticket: Ticket) -> Content:
+def charts(result: Result, progress: Progress) -> Content:
     names = ("context", "cost")
-    return Content([Section("", list(map(Chart, names)))], drawn(result, names, ticket))
+    return Content([Section("", list(map(Chart, names)))], drawn(result, names, progress))

@@ -1,6 +1,7 @@
 """What the user leaves with: the scenario's YAML, and the settings to paste."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from sim.base.documents import dump_yaml, inline_yaml
 from sim.base.formats import series
@@ -45,11 +46,10 @@ def _to_paste(variant: Variant, own: Keys, population: Population) -> Iterator[P
         yield Code("\n".join(rest))
 
 
-def _settings(answer: Answer) -> Iterator[Section]:
-    assert isinstance(answer.study, ComparisonStudy)
-    comparison, scenario = answer.study.comparison, answer.scenario
+def _settings(study: ComparisonStudy[Any], scenario: Keys) -> Iterator[Section]:
+    comparison = study.comparison
     shared = {key: scenario[key] for key in ("cache", "billing") if key in scenario}
-    best = [verdict.row for verdict in answer.study.findings.verdicts]
+    best = [verdict.row for verdict in study.findings.verdicts]
     for row in dict.fromkeys([*best, *range(len(comparison.variants))]):
         variant = comparison.variants[row]
         own = scenario["strategies"].get(variant.name)
@@ -61,7 +61,7 @@ def _settings(answer: Answer) -> Iterator[Section]:
 
 
 def takeaway(answer: Answer, not_in_yaml: list[str]) -> Content:
-    if not answer.has_strategies:
+    if not isinstance(answer.study, ComparisonStudy):
         return Content([Section("", [Text("These logs have a bill, but no what-ifs to export.")])])
     file = scenario_file(answer.scenario, "explored")
     said = Text(f"This gives the same numbers, with: ctxsim run {file.name}")
@@ -71,4 +71,4 @@ def takeaway(answer: Answer, not_in_yaml: list[str]) -> Content:
             "its folder has a scenario that reads just these requests."
         )
     yaml = Section("The scenario", [said, Code(file.text)])
-    return Content([*_settings(answer), yaml], files=[file])
+    return Content([*_settings(answer.study, answer.scenario), yaml], files=[file])

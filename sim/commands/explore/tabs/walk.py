@@ -1,5 +1,6 @@
 """Stepping through one session, request by request."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,13 +35,17 @@ class Walk:
     strategy: str = ""
     request: int = 0
 
-    def moved(self, name: str, text: str) -> "Walk":
-        if name in ("session", "strategy"):
-            return replace(self, **{name: text.strip()})  # type: ignore[arg-type]
-        if not text.strip().lstrip("+-").isdecimal():
+    def moved(self, name: str, text: str, last: int) -> "Walk":
+        """Change one field. A request with a sign is a step from the present one."""
+        text = text.strip()
+        if name == "session":
+            return replace(self, session=text)
+        if name == "strategy":
+            return replace(self, strategy=text)
+        if not re.fullmatch(r"[+-]?[0-9]{1,9}", text):
             return self
-        number = int(text) if len(text) < 12 else 0
-        return replace(self, request=max(self.request + number if text[0] in "+-" else number, 0))
+        start = min(self.request, last) if text[0] in "+-" else 0
+        return replace(self, request=max(start + int(text), 0))
 
 
 def _written(row: Row) -> int:
@@ -102,8 +107,7 @@ def _requests(answer: Answer, session: str) -> pd.DataFrame:
     return found[found["session"] == found["session"].min()]
 
 
-def walk_through(answer: Answer, walk: Walk) -> tuple[Content, Walk]:
-    """Return the tab, and where in the session that turned out to be."""
+def walk_through(answer: Answer, walk: Walk) -> Content:
     summary = answer.study.table("summary")
     rows = {row_name(row, has_several_models(summary)): row for row in summary.to_dict("records")}
     usual = next((name for name, row in rows.items() if row["recommended"]), next(iter(rows)))
@@ -115,12 +119,12 @@ def walk_through(answer: Answer, walk: Walk) -> tuple[Content, Walk]:
     try:
         requests = _requests(answer, walk.session)
     except InputError as error:
-        return Content([Section("", [Items([str(error)], warns=True)])], controls=controls), walk
+        return Content([Section("", [Items([str(error)], warns=True)])], controls=controls)
     calls = rows_of(requests, rows[name])
     calls = calls[calls["kind"] != "keep_alive"].reset_index(drop=True)
     if calls.empty:
         refused = Text("This session was refused before its first request.")
-        return Content([Section("", [refused])], controls=controls), walk
+        return Content([Section("", [refused])], controls=controls)
     controls[0] = replace(controls[0], text=str(calls["session"][0]))
     place = min(walk.request, len(calls) - 1)
     with DRAWING, Canvas() as canvas:
@@ -133,5 +137,5 @@ def walk_through(answer: Answer, walk: Walk) -> tuple[Content, Walk]:
         Section("", [story, table(around, _COLUMNS, labels=2, mark="is_here")]),
         Section("", [Chart("prompt")]),
     ]
-    content = Content(sections, pictures, [*controls, *_steppers(calls, place)])
-    return content, replace(walk, request=place)
+    controls += _steppers(calls, place)
+    return Content(sections, pictures, controls, last_request=len(calls) - 1)

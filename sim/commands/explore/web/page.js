@@ -7,13 +7,14 @@ const SKELETON = `
   <main>
     <div class="top">
       <div data-part="notice" role="status"></div>
-      <div data-part="headline" data-lane="answer" role="status"></div>
+      <div data-part="headline" data-slot="answer" role="status"></div>
       <div data-part="progress"></div>
     </div>
-    <div data-part="answer" data-lane="answer"></div>
-    <div data-part="change" data-lane="change"></div>
+    <div data-part="answer" data-slot="answer"></div>
+    <div data-part="change" data-slot="change"></div>
     <div data-part="tabs"></div>
-    <div data-part="tab" data-lane="tab"></div>
+    <div data-part="actions" class="actions"></div>
+    <div data-part="tab" data-slot="tab"></div>
   </main>`;
 
 // Makes `old` look like `next`. Replacing it instead would lose the focus, and stop a drag.
@@ -72,9 +73,9 @@ export function render({model}) {
     sendNext();
     if (onItsWay) return;  // all that has come is for older inputs
     for (const part of page.querySelectorAll("[data-part]")) {
-      const {part: name, lane} = part.dataset;
-      part.ariaBusy = String(outdated.includes(lane));
-      if (name in received && !outdated.includes(lane)) {
+      const {part: name, slot} = part.dataset;
+      part.ariaBusy = String(outdated.includes(slot));
+      if (name in received && !outdated.includes(slot)) {
         const template = Object.assign(document.createElement("template"), {innerHTML: received[name]});
         patchChildren(part, template.content);
         delete received[name];
