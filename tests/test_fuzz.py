@@ -32,6 +32,10 @@ import sim
 from benchmarks import log_writers
 from sim.base import units
 from sim.base.documents import parse_yaml
+from sim.base.workers import Workers
+from sim.commands.replay.api import replay_logs
+from sim.logs.billing.options import LogOptions
+from sim.logs.billing.reading import read
 
 EXAMPLES = int(os.environ.get("CTXSIM_TEST_EXAMPLES", "150"))
 fuzz = settings(
@@ -115,6 +119,7 @@ LOGS = [
         }
     ],
 ]
+REPLAYED = set()
 CALLS = log_writers.session(0, 3, result_size=9)
 WRITTEN_LOGS = [
     json.loads(json.dumps(list(writer(CALLS))))
@@ -184,23 +189,28 @@ def check_run(scenario):
 
 
 def check_reading(path):
-    with suppress(sim.InputError), warnings.catch_warnings(action="ignore", category=UserWarning):
-        logged = sim.read_logs(path)
-        assert (logged.filter(regex="_tokens|cost_usd").fillna(0) >= 0).all(axis=None)
-        return logged
+    with suppress(sim.InputError):
+        whole = read(path, LogOptions(), Workers(1))
+        assert all(whole.problems)
+        assert not (whole.requests().filter(regex="_tokens|cost_usd").to_numpy() < 0).any()
+        return whole
     return None
 
 
 def check_replay(path):
-    if (logged := check_reading(path)) is None:
+    if (whole := check_reading(path)) is None:
         return
+    logged = whole.requests()
+    if (content := (whole.table.to_csv(), repr(whole.counts))) in REPLAYED:
+        return  # the damage changed nothing that a replay sees
     with suppress(sim.InputError), warnings.catch_warnings(action="ignore", category=UserWarning):
-        replayed = sim.replay(path, validate=True)
+        replayed = replay_logs(whole, None, {}, True, Workers(1))
         assert repr(replayed)
         assert replayed.facts["logs"]["cost_usd"] == pytest.approx(logged.cost_usd.sum())
         if "kind" not in logged and not logged.attrs["priced_by_log"]:  # so all of it is simulated
             as_logged = replayed.sessions.query("strategy == 'as_logged'")
             assert as_logged.cost_usd.sum() == pytest.approx(logged.cost_usd.sum())
+    REPLAYED.add(content)
 
 
 @fuzz
