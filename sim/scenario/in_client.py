@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -37,7 +38,7 @@ class InClient:
         return filled_in(self.client.strategy, names)
 
     def default_keys(self) -> dict[str, Any]:
-        return replace(self, given={}).keys()
+        return _default_keys(self.id, self.run)
 
     def idle_settings(self) -> list[str]:
         """List the settings that differ from their defaults, and yet change nothing in this run."""
@@ -58,6 +59,12 @@ class InClient:
         return idle
 
 
+@lru_cache(maxsize=64)
+def _default_keys(id: str, run: Run) -> dict[str, Any]:
+    """A search asks for these with every candidate. Callers must not change them."""
+    return InClient(id, {}, run).keys()
+
+
 def _run(model: Profile, workload: Workload, tools: Sequence[str], is_agent: bool) -> Run:
     return Run(
         model=model.base or model.name,
@@ -67,7 +74,7 @@ def _run(model: Profile, workload: Workload, tools: Sequence[str], is_agent: boo
         caches_itself=model.cache_rules.automatic or vendor_of(model) == "openai",
         compacts=model.server_compaction,
         chars=workload.chars_per_token,
-        tools=tools,
+        tools=tuple(tools),
         is_agent=is_agent,
     )
 
@@ -75,7 +82,7 @@ def _run(model: Profile, workload: Workload, tools: Sequence[str], is_agent: boo
 def usual_compaction(id: str, model: Profile) -> dict[str, Any]:
     """Return how a client compacts when its prompt grows too large, leaving out the trigger."""
     found = InClient(id, {}, _run(model, Workload.model_construct(), [], is_agent=False))
-    edits = [edit for edit in found.keys().get("compact", []) if "when" not in edit] or [{}]
+    edits = [edit for edit in found.default_keys().get("compact", []) if "when" not in edit] or [{}]
     return {key: value for key, value in edits[-1].items() if key not in ("trigger", "client")}
 
 

@@ -4,7 +4,7 @@ In the template, a text that starts with `=` is a Jinja expression. A mapping wi
 where that is false, one with `for` is repeated for `each` item, and a key with no value is dropped.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
@@ -24,7 +24,7 @@ class Run:
     caches_itself: bool  # the vendor caches prompts that have no breakpoints
     compacts: bool  # the vendor's API can write a summary
     chars: float  # in a token
-    tools: Sequence[str]
+    tools: tuple[str, ...]
     is_agent: bool
 
     def tokens(self, size: Mapping[str, Any] | None, chars: float | None = None) -> float | None:
