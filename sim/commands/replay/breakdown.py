@@ -1,10 +1,13 @@
 """A logged bill by model, day, project and person. These need no simulation."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sim.base.arrays import Array
 from sim.logs.billing.logs import Logs
 from sim.logs.billing.options import DAY_S
 from sim.logs.billing.pricing import costs_by_kind
@@ -41,38 +44,52 @@ def days_of_pace(logs: Logs) -> int:
     return days_covered(table) if undated_usd <= _MOST_UNDATED * table["cost_usd"].sum() else 0
 
 
+def _sums(places: Array, columns: Mapping[str, Any]) -> dict[str, Array]:
+    """Sum each column over the rows that have the same place. Unknown costs count as nothing."""
+    values = {name: np.asarray(column) for name, column in columns.items()}
+    return {
+        name: np.bincount(places, np.nan_to_num(each)).astype(each.dtype)
+        for name, each in values.items()
+    }
+
+
 def by_model(logs: Logs) -> pd.DataFrame:
     table = with_cost(logs)
-    listed = np.array([*(tariff.model.name for tariff in logs.tariffs), ""], object)
-    names = np.where(table["tariff"] < 0, table["model"].astype(str), listed[table["tariff"]])
+    # A model with no price has no tariff, and so keeps the name that it was logged under.
+    known = [*(tariff.model.name for tariff in logs.tariffs), *table["model"].cat.categories]
+    logged = len(logs.tariffs) + table["model"].cat.codes.to_numpy(np.int64)
+    names = pd.Categorical(known).take(np.where(table["tariff"] < 0, logged, table["tariff"]))
+    places, used = pd.factorize(names, sort=True)
     costs = {f"{kind}_usd": usd for kind, usd in costs_by_kind(table, logs.tariffs).items()}
-    rows = table[["requests", *TOKEN_COLUMNS]].assign(**costs, fee_usd=table["fee_usd"])
-    sums = (
-        rows.assign(cost_usd=table["cost_usd"], model=names).groupby("model", as_index=False).sum()
-    )
+    columns = {name: table[name] for name in ("requests", *TOKEN_COLUMNS)} | costs
+    columns |= {name: table[name] for name in ("fee_usd", "cost_usd")}
+    sums = pd.DataFrame({"model": list(used), **_sums(places, columns)})
     return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
 
 
-def _summed(table: pd.DataFrame, key: pd.Series) -> pd.DataFrame:
-    columns = {name: (name, "sum") for name in ("requests", "cost_usd")}
-    groups = table.assign(session=table["session"].cat.codes).groupby(key, observed=True)
-    return groups.agg(sessions=("session", "nunique"), **columns).reset_index()
+def _summed(table: pd.DataFrame, key: pd.Series) -> tuple[Array, dict[str, Array]]:
+    """Return the values that a key has, and for each its sessions, requests and cost."""
+    places, values = pd.factorize(key, sort=True)
+    rows = places >= 0
+    pairs = table["session"].cat.codes.to_numpy(np.int64) * len(values) + places
+    sessions = np.bincount(pd.unique(pairs[rows]) % len(values))
+    columns = {name: table[name].to_numpy()[rows] for name in ("requests", "cost_usd")}
+    return np.asarray(values), {"sessions": sessions, **_sums(places[rows], columns)}
 
 
 def by_day(logs: Logs) -> pd.DataFrame:
     table = with_cost(logs)
-    sums = _summed(table, _days(table).rename("day"))
-    return sums.assign(day=sums["day"].to_numpy(np.int64).astype("datetime64[D]").astype(str))
+    days, sums = _summed(table, _days(table))
+    return pd.DataFrame({"day": days.astype(np.int64).astype("datetime64[D]").astype(str), **sums})
 
 
 def by_name(logs: Logs, column: str) -> pd.DataFrame:
     """Sum the bill for each project or each person. The table is empty if the logs name none."""
     table = with_cost(logs)
-    sums = _summed(table, table[column]).astype({column: str})
-    sums = sums.head(len(sums) * bool((sums[column] != "").any())).replace(
-        {column: {"": NOT_NAMED}}
-    )
-    return sums.sort_values("cost_usd", ascending=False, ignore_index=True)
+    names, sums = _summed(table, table[column])
+    rows = pd.DataFrame({column: [name or NOT_NAMED for name in names], **sums})
+    rows = rows.head(len(names) * any(names))
+    return rows.sort_values("cost_usd", ascending=False, ignore_index=True)
 
 
 def table_makers(logs: Logs) -> TableMakers:

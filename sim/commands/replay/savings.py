@@ -1,5 +1,6 @@
 """What each lever and each other model would save: on these logs, and in a month at their pace."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -95,12 +96,13 @@ class Savings:
 
     def _substitutes(self, choose: Callable[[Profile], Profile | None]) -> dict[str, Profile]:
         requests, models = self.logged.requests, self.logged.models
-        names = np.take([model.name for model in models], requests["tariff"])
-        spend = pd.Series(requests["cost_usd"]).groupby(names).sum().sort_values(ascending=False)
-        by_name = {model.name: model for model in models}
-        chosen = {
-            name: choose(by_name[name]) for name in spend.index[spend >= _LEAST_SHARE * spend.sum()]
-        }
+        costs = np.bincount(requests["tariff"], requests["cost_usd"])
+        spend = defaultdict[str, float](float)
+        for tariff in np.unique(requests["tariff"]):
+            spend[models[tariff].name] += float(costs[tariff])
+        by_name, least = {model.name: model for model in models}, _LEAST_SHARE * costs.sum()
+        names = sorted(spend, key=spend.__getitem__, reverse=True)
+        chosen = {name: choose(by_name[name]) for name in names if spend[name] >= least}
         return {name: model for name, model in chosen.items() if model}
 
     def _experiment_on(self, substitutes: dict[str, Profile]) -> Experiment:

@@ -36,7 +36,8 @@ def _is_pattern(tried: Array, missed: Array, session: Array, group: Array, least
 
 def _within_sessions(rows: pd.DataFrame) -> Array:
     session, group = rows["session"].to_numpy(), rows["group"].to_numpy()
-    last, is_first = rows.shift(), run_starts(session)
+    last = rows[["left", "model", "prompt", "start_s", "lifetime_s"]].shift()
+    is_first = run_starts(session)
     lost = np.minimum(last["left"], rows["prompt"]) - rows["read"]
     is_noticeable = lost > np.maximum(_NOTICEABLE_SHARE * rows["prompt"], _NOTICEABLE_TOKENS)
     missed = (is_noticeable & (rows["read"] <= rows["prefix"])).to_numpy() & ~is_first

@@ -1,6 +1,6 @@
 """Inferring the sizes of messages and tool results from how logged prompts grew."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
@@ -42,11 +42,14 @@ class Requests:
 
     table: pd.DataFrame
     ratio: float | Array = 1.0
+    _columns: dict[str, Array] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, name: str) -> Array:
-        values = self.table[name].to_numpy()
-        is_scaled = name.endswith("_tokens") and np.any(self.ratio != 1)
-        return rescaled(values, self.ratio) if is_scaled else values
+        if name not in self._columns:
+            values = self.table[name].to_numpy()
+            is_scaled = name.endswith("_tokens") and np.any(self.ratio != 1)
+            self._columns[name] = rescaled(values, self.ratio) if is_scaled else values
+        return self._columns[name]
 
     def selected(self, rows: Array) -> "Requests":
         if rows.all():
