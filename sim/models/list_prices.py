@@ -2,19 +2,22 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 _SERVICE_TIERS = {"fast_mode": "priority", "flex": "flex"}  # by our key, the vendors' name
 _HALF_HOURS = 48
 
 
-def _price(listed: Any, long_write_factor: float | None, tier: int | None) -> dict[str, float]:
-    def rate(key: str, otherwise: float) -> float:
-        value: Any = getattr(listed, key, None)
-        if hasattr(value, "tiers"):
-            value = value.base if tier is None else value.tiers[tier].price
-        return otherwise if value is None else float(value)
+def _rate(listed: Any, tier: int | None, key: str, otherwise: float) -> float:
+    value: Any = getattr(listed, key, None)
+    if hasattr(value, "tiers"):
+        value = value.base if tier is None else value.tiers[tier].price
+    return otherwise if value is None else float(value)
 
+
+def _price(listed: Any, long_write_factor: float | None, tier: int | None) -> dict[str, float]:
+    rate = partial(_rate, listed, tier)
     plain = rate("input_mtok", 0.0)
     write = rate("cache_write_mtok", plain)
     return {
@@ -32,7 +35,7 @@ def _usual_time(model: Any, today: datetime) -> tuple[datetime, list[str]]:
     """Choose a time of day at the commonest price, so that a result does not follow the clock."""
     midnight = today.replace(hour=0, minute=15, second=0, microsecond=0)
     times = [midnight + timedelta(minutes=30 * step) for step in range(_HALF_HOURS)]
-    rates = [_price(model.get_prices(time), None, None)["input"] for time in times]
+    rates = [_rate(model.get_prices(time), None, "input_mtok", 0.0) for time in times]
     (usual, halves), *others = Counter(rates).most_common()
     notes = [
         f"that of {halves / 2:g} hours of the day; for {count / 2:g}, input is ${rate:g} a million"

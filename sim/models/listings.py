@@ -89,7 +89,14 @@ def every_listing() -> list[Listing]:
     return [Listing(_provider(s.id), s.name, model) for s in sellers for model in s.models]
 
 
+@cache
+def _by_last_name() -> dict[str, list[Listing]]:
+    found: dict[str, list[Listing]] = {}
+    for each in every_listing():
+        found.setdefault(each.full_id.rpartition("/")[2], []).append(each)
+    return found
+
+
 def same_name(name: str) -> list[Listing]:
     """List the models whose id is this, apart from any maker's name before it."""
-    last = name.rpartition("/")[2]
-    return [each for each in every_listing() if each.full_id.rpartition("/")[2] == last]
+    return _by_last_name().get(name.rpartition("/")[2], [])

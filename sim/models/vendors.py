@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -78,6 +79,11 @@ def _described(listing: Listing, rules: dict[str, Any]) -> dict[str, Any]:
     return keys
 
 
+@cache
+def _library() -> str:
+    return f"genai-prices {version('genai-prices')}"
+
+
 def vendor_profile(
     name: str, listing: Listing, claude: Profile | None = None, doubt: str = ""
 ) -> Profile:
@@ -101,7 +107,6 @@ def vendor_profile(
     if notes := list(filter(None, [doubt, *notes])):
         keys["assumed"] = keys.get("assumed", {}) | {"price": "; ".join(notes)}
     provider, rest = split_provider(name)
-    library = f"genai-prices {version('genai-prices')}"
     return Profile.model_validate(
         {
             **keys,
@@ -109,7 +114,7 @@ def vendor_profile(
             "name": rest if provider and provider is maker_of(rest) else name,
             "status": listing.provider.name,
             "platform": listing.provider.platform or "other",
-            "source": f"{library} ({listing.seller}'s prices); {keys['source']}",
+            "source": f"{_library()} ({listing.seller}'s prices); {keys['source']}",
             "checked": today.date().isoformat(),
         }
     )
