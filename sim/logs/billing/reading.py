@@ -3,7 +3,6 @@
 This file imports neither pandas nor pydantic, so that they can load while workers read the files.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from itertools import accumulate, groupby
 from pathlib import Path
@@ -43,8 +42,11 @@ def _read_files(found: list[Found], hints: Hints, workers: Workers) -> list[LogF
     groups = groupby(zip(wanted, ends, strict=True), lambda pair: pair[1] // _BYTES_PER_TASK)
     tasks = [[each.path for each, _ in group] for _, group in groups]
     label, seconds = "Reading logs", ends[-1] / _BYTES_PER_S
-    parts = workers.map(read_files, hints, tasks, label, seconds, False, local=True)
-    return [file for part in parts for file in part] + skipped
+    files: list[LogFile] = []
+    for part in workers.map(read_files, hints, tasks, label, seconds, False, local=True):
+        files += part
+        import_module("sim.logs.billing.assembling")  # the first time, while the workers read on
+    return files + skipped
 
 
 def _read_frame(frame: Any, hints: Hints) -> LogFile:
@@ -57,12 +59,11 @@ def _read_frame(frame: Any, hints: Hints) -> LogFile:
 
 def read(given: LogsLike, options: LogOptions, workers: Workers) -> "Logs":
     prices, hints = options.profiles(), options.hints()
-    with without_collection(), ThreadPoolExecutor(1) as meanwhile:
+    with without_collection():
         if hasattr(given, "columns"):  # a DataFrame
             where, files = Search([Path(Frame.NAME)], [], []), [_read_frame(given, hints)]
         else:
             where = search(given)
-            meanwhile.submit(import_module, "sim.logs.billing.assembling")
             files = _read_files(where.found, hints, workers)
         from sim.logs.billing.assembling import assemble
 
