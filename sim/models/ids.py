@@ -50,13 +50,13 @@ def _with_seller(name: str) -> str | None:
 
 def with_provider(model: str, logged_provider: str) -> str:
     """Put the provider that a log names in a field of its own before the model's id."""
-    model, name = model.strip().lower(), re.sub(r"[^\w.-]+", "-", logged_provider.strip().lower())
+    model, name = model.strip().lower(), logged_provider.strip().lower()
     if not (model and name) or re.match(facts("providers")["names_no_seller"], name):
         return model
     # Tracing conventions add words, as in `aws.bedrock` and `groq.chat`.
     provider = next(filter(None, map(providers().get, (name, *name.split(".")))), None)
-    if not provider:  # a gateway, or the user's own server
-        return model if model.startswith(f"{name}/") else f"{name}/{model}"
+    if not provider:  # a gateway or the user's own server, whose name may be private
+        return model if model.startswith(f"{name}/") else f"other-provider/{model}"
     is_maker = provider is maker_of(short_id(model))
     return model if is_maker or provider is split_provider(model)[0] else f"{provider.name}/{model}"
 

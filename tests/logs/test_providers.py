@@ -85,7 +85,7 @@ def test_a_resold_model_has_its_sellers_price(name, tmp_path):
         ("amazon-bedrock", "us.anthropic.claude-sonnet-4-6", "claude-sonnet-4-6"),
         ("aws.bedrock", "us.amazon.nova-pro-v1:0", "us.amazon.nova-pro-v1:0"),
         ("Our gateway", "gpt-5.5", "gpt-5.5"),  # nobody else can host it
-        ("ollama", "deepseek-r1", "ollama/deepseek-r1"),
+        ("llm.acme.internal", "deepseek-r1", "other-provider/deepseek-r1"),
     ],
 )
 def test_the_id_that_a_provider_and_a_model_make(provider, model, expected):
