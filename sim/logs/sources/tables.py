@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
@@ -66,7 +66,7 @@ class Csv(Table):
     def _lines(self) -> Iterator[str]:
         with open_bytes(self.path, self.notes) as file:
             text = TextIOWrapper(file, "utf-8-sig", "replace", newline="")
-            yield from iter(lambda: text.readline(MAX_RECORD_BYTES), "")
+            yield from iter(partial(text.readline, MAX_RECORD_BYTES), "")
 
     def _parsed(self, lines: Iterator[str]) -> Any:
         csv.field_size_limit(MAX_RECORD_BYTES)  # a cell may hold a whole prompt
