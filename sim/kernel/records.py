@@ -164,8 +164,12 @@ SUMMARY_ORDER = layout(
     "open server reads_cache writes_cache estimated free",
 )
 PLACE = layout(
-    "first_unit first_use first_entry first_loaded prefix_entry common_entry", flags="shares_prefix"
+    "first_unit first_use first_entry first_loaded prefix_entry common_entry"
+    " size next_free",  # its `ROOM`; and once it is free, the next free place of that size
+    flags="shares_prefix",
 )
+# A size of place. `headroom` is the units in front of the first, and `free` a place, or NONE.
+ROOM = layout("headroom units uses entries free")
 ACTION = layout("kind index tokens keep")
 
 # The table of requests. Columns of the same type share one array.
@@ -235,13 +239,24 @@ POOL = layout(
 TICKET = layout("number slot", "time_s")
 MINUTE = layout(reals="requests input output total steps wait_s input_held total_held")
 SCHEDULER = layout(
-    "queued issued max_retries calls oversized rejections expired_waiting",
+    "queued issued arrived max_retries calls oversized rejections expired_waiting"
+    " units_taken uses_taken entries_taken",  # the memory from these on has never been used
     "measure_from_s measure_to_s wait_s",
-    "retries",
+    "retries unordered",  # `unordered`: no limit or reservation depends on the order of requests
 )
 WAIT_BINS = 4096
 WAIT_BINS_PER_E = 160.0  # each bin of waits is 0.6% wider than the last
 SHORTEST_WAIT_S = 1e-3
+
+
+class Crowd(NamedTuple):
+    """Sessions that run side by side. A session's slot is its index in the first three arrays."""
+
+    states: Array
+    spans: Array
+    places: Array
+    rooms: Array
+    arrivals: Array  # tickets, in order of time
 
 
 class Traffic(NamedTuple):

@@ -4,6 +4,7 @@ import math
 
 from sim.kernel import buckets
 from sim.kernel.codes import ASKING, EXPIRED, FINISHED, MESSAGE, NONE, PING, RATE_LIMITED, SIDE
+from sim.kernel.crowd import WAKING, delegate, enter, leave, push
 from sim.kernel.custom import apply_actions
 from sim.kernel.heap import insert, pop
 from sim.kernel.jit import entry, helper, prefetch
@@ -12,6 +13,7 @@ from sim.kernel.records import (
     WAIT_BINS,
     WAIT_BINS_PER_E,
     Array,
+    Crowd,
     Inputs,
     Memory,
     Record,
@@ -20,17 +22,9 @@ from sim.kernel.records import (
 )
 from sim.kernel.requests.cache import quote
 from sim.kernel.requests.drafting import finish
-from sim.kernel.session import commit, prepare, release, start
+from sim.kernel.session import commit, prepare, release
 
 _FIT_IN_CACHE = 500  # with fewer sessions in flight, their memory fits in the CPU's cache
-
-
-@helper
-def push(scheduler: Record, heap: Array, state: Record, slot: int, time_s: float) -> None:
-    """Schedule a session for `time_s`. This cancels any earlier ticket that it holds."""
-    scheduler["issued"] += 1
-    state["ticket"] = scheduler["issued"]
-    insert(scheduler, heap, time_s, scheduler["issued"], slot)
 
 
 @helper
@@ -161,60 +155,84 @@ def look_ahead(inputs: Inputs, memory: Memory, heap: Array, states: Array) -> No
     prefetch(states[heap[2]["slot"]])
 
 
+@helper
+def stays_cached(prefix: Record, from_s: float, to_s: float) -> bool:
+    return prefix["readable_s"] <= from_s and to_s <= prefix["expires_s"]
+
+
+@helper
+def can_go_early(memory: Memory, state: Record, now: float) -> bool:
+    """With no limits, say whether a later request can be served now, before those due sooner.
+
+    Sessions then affect each other only through a shared prefix. If that is sure to stay cached
+    until the request is due, the order changes no result.
+    """
+    if state["held"]:  # its sub-agents may end before this ping is due
+        return False
+    return not state["shares_prefix"] or (
+        stays_cached(memory.prefixes[state["prefix_entry"]], now, state["clock_s"])
+        and stays_cached(memory.prefixes[state["common_entry"]], now, state["clock_s"])
+    )
+
+
 @entry
 def serve(
-    inputs: Inputs, memory: Memory, rows: Rows, traffic: Traffic, states: Array, until_s: float
+    inputs: Inputs, memory: Memory, rows: Rows, traffic: Traffic, crowd: Crowd, until_s: float
 ) -> int:
     """Serve the requests due by `until_s`. If a session needs Python, stop and return its slot."""
-    scheduler = traffic.scheduler[0]
-    while scheduler["queued"] > 0 and traffic.heap[0]["time_s"] <= until_s:
-        slot, number = traffic.heap[0]["slot"], traffic.heap[0]["number"]
-        pop(scheduler, traffic.heap)
-        if scheduler["queued"] > _FIT_IN_CACHE:
-            look_ahead(inputs, memory, traffic.heap, states)
-        state = states[slot]
+    scheduler, heap = traffic.scheduler[0], traffic.heap
+    while True:
+        now = heap[0]["time_s"] if scheduler["queued"] > 0 else math.inf
+        if scheduler["arrived"] < len(crowd.arrivals):
+            arrival = crowd.arrivals[scheduler["arrived"]]
+            if arrival["time_s"] <= min(now, until_s):
+                scheduler["arrived"] += 1
+                enter(inputs, memory, traffic, crowd, arrival["slot"], arrival["time_s"])
+                continue
+        if scheduler["queued"] == 0 or now > until_s:
+            return NONE
+        slot, number = heap[0]["slot"], heap[0]["number"]
+        pop(scheduler, heap)
+        if scheduler["queued"] > _FIT_IN_CACHE and not scheduler["unordered"]:
+            look_ahead(inputs, memory, heap, crowd.states)
+        state = crowd.states[slot]
+        if number >= WAKING:
+            release(state, state["agents_ended_s"])
+            push(traffic, state, slot, state["agents_ended_s"])
         if number != state["ticket"]:
             continue
-        setup = inputs.setups[state["setup"]]
-        was_held = state["held"]
-        if state["has_request"]:
-            admit(inputs, memory, rows, traffic, state, setup)
-        if state["has_request"] or prepare(inputs, memory, state, setup):
-            push(scheduler, traffic.heap, state, slot, state["clock_s"])
-        delegates = state["held"] and not was_held
-        if (
-            delegates
-            or state["phase"] == ASKING
-            or (state["phase"] == FINISHED and state["watched"])
-        ):
+
+        setup, was_held, due_s = inputs.setups[state["setup"]], state["held"], now
+        while True:
+            if state["has_request"]:
+                admit(inputs, memory, rows, traffic, state, setup)
+            if not (state["has_request"] or prepare(inputs, memory, state, setup)):
+                break
+            is_free = scheduler["unordered"] and state["clock_s"] <= until_s
+            if not (is_free and can_go_early(memory, state, now)):
+                push(traffic, state, slot, state["clock_s"])
+                break
+            due_s = state["clock_s"]
+
+        if state["held"] and not was_held:
+            delegate(inputs, memory, traffic, crowd, slot)
+        if state["phase"] == FINISHED:
+            leave(traffic, crowd, slot, due_s)
+        if state["phase"] == ASKING or (state["phase"] == FINISHED and state["watched"]):
             return slot
-    return NONE
 
 
 @entry
 def arrive(
-    inputs: Inputs,
-    memory: Memory,
-    traffic: Traffic,
-    states: Array,
-    spans: Array,
-    places: Array,
-    slot: int,
-    now: float,
+    inputs: Inputs, memory: Memory, traffic: Traffic, crowd: Crowd, slot: int, now: float
 ) -> None:
-    start(inputs, memory, states[slot], spans[slot], places[slot], now)
-    push(traffic.scheduler[0], traffic.heap, states[slot], slot, now)
-
-
-@entry
-def agents_answered(traffic: Traffic, states: Array, slot: int, now: float) -> None:
-    release(states[slot], now)
-    push(traffic.scheduler[0], traffic.heap, states[slot], slot, now)
+    enter(inputs, memory, traffic, crowd, slot, now)
 
 
 @entry
 def strategy_answered(
-    inputs: Inputs, memory: Memory, traffic: Traffic, states: Array, slot: int, actions: Array
+    inputs: Inputs, memory: Memory, traffic: Traffic, crowd: Crowd, slot: int, actions: Array
 ) -> None:
-    apply_actions(inputs, memory, states[slot], actions)
-    push(traffic.scheduler[0], traffic.heap, states[slot], slot, states[slot]["clock_s"])
+    state = crowd.states[slot]
+    apply_actions(inputs, memory, state, actions)
+    push(traffic, state, slot, state["clock_s"])

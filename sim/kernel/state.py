@@ -99,6 +99,11 @@ _FIELDS: dict[str, Any] = {
     "ticket": int,  # the number of its booking with the scheduler; any older one has lapsed
     "retries": int,  # 429s that the pending request has had
     "held": bool,  # it is waiting for sub-agents, or for tools that the user's code runs
+    "agents_running": int,  # the sub-agents that it is waiting for
+    "agents_ended_s": float,  # when the last response of the others ended
+    "agents_left_s": float,  # when they made their last request, if that was later
+    "agent_failed": bool,
+    "caller": int,  # for a sub-agent, 1 more than the slot of the session that waits for it
     "watched": bool,  # a SimPy process is waiting for it to end
 }
 

@@ -65,10 +65,12 @@ def new_traffic(sharing: Sharing, rules: Rules, sessions: int) -> Traffic:
     scheduler = record(records.SCHEDULER, measure_to_s=sharing.measured_s)
     if sharing.max_retries is not None:
         scheduler["retries"], scheduler["max_retries"] = True, sharing.max_retries
+    pools = stack(records.POOL, map(_pool, sharing.limits, rules.pools.values()))
+    scheduler["unordered"] = not (most_refunds or pools["limited"].any())
     return Traffic(
         scheduler=scheduler,
         heap=np.zeros(2 * sessions + 2, records.TICKET),  # each may also hold a cancelled ticket
-        pools=stack(records.POOL, map(_pool, sharing.limits, rules.pools.values())),
+        pools=pools,
         minutes=np.zeros((len(sharing.limits), minutes), records.MINUTE),
         waits=np.zeros(records.WAIT_BINS, np.int64),
         quotas=stack(records.QUOTA, map(_quota, rules.quotas)),

@@ -4,11 +4,12 @@ import numpy as np
 
 from sim.engine.drivers.rules import Rules
 from sim.kernel import records
-from sim.kernel.codes import NEVER
+from sim.kernel.codes import NEVER, NONE
 from sim.kernel.records import Array, Inputs, Memory, Rows
 from sim.workload.script import Script, chances
 
 _TENANT_STREAM = 0x7E4A47
+_SIZES_PER_DOUBLING = 3  # with more, a place wastes less, but fits fewer of the later sessions
 
 
 def inputs(rules: Rules, script: Script) -> Inputs:
@@ -16,8 +17,11 @@ def inputs(rules: Rules, script: Script) -> Inputs:
     return Inputs(*of_script, rules.setups, rules.models, rules.edits, rules.tools)
 
 
-def _share_prefixes(rules: Rules, script: Script, places: Array, scale: float) -> None:
-    """Give the sessions of each setup one entry for its prefix, and one for each tenant's."""
+def share_prefixes(rules: Rules, script: Script, places: Array, scale: float = 1.0) -> None:
+    """Give the sessions of each setup one entry for its prefix, and one for each tenant's.
+
+    `scale` is the share of a fleet, and so of its tenants, that these sessions stand for.
+    """
     setups, spans = (
         rules.setups[["logged", "prefix_changes", "tenants"]][script.spans["setup"]],
         script.spans,
@@ -37,37 +41,29 @@ def _share_prefixes(rules: Rules, script: Script, places: Array, scale: float) -
     places["prefix_entry"][shared & ~owned] = spans["setup"][shared & ~owned]
 
 
-def allocate(
-    rules: Rules,
-    script: Script,
-    one_at_a_time: bool = False,
-    share_prefix: bool = False,
-    scale: float = 1.0,
-) -> tuple[Memory, Array]:
-    """Allocate memory for the script's sessions. Return it, and each session's place in it.
-
-    `scale` is the share of a fleet, and so of its tenants, that these sessions stand for.
-    """
+def _needs(rules: Rules, script: Script) -> Array:
+    """Return the most memory that each session can use, in the order of the fields of `ROOM`."""
     searches = bool(rules.setups["deferred_tokens"].any())
     unscripted = script.spans["inherited_steps"] + script.most_extra_steps * rules.makes_extra_steps
     steps, calls = script.lengths + unscripted, script.spans["call_count"] + unscripted
     # Each step adds a response, and its request leaves a cache entry. A tool search does the same.
     entries = steps + script.lengths * searches + 1
     units = entries + script.lengths  # a scripted step can also add a user's message
-    if one_at_a_time:
-        steps, calls, entries, units = np.max([steps, calls, entries, units], 1, keepdims=True)
-    headroom = 1 + steps * rules.summaries_per_step
-    tools = int(rules.setups["tool_count"].max()) if searches else 0
-    places = np.zeros(len(steps), records.PLACE)
+    return np.array([1 + steps * rules.summaries_per_step, units, calls, entries])
+
+
+def _memory(rules: Rules, needs: Array) -> tuple[Memory, Array]:
+    headroom, units, calls, entries = needs
+    count = len(units)
+    tools = int(rules.setups["tool_count"].max()) if rules.setups["deferred_tokens"].any() else 0
+    places = np.zeros(count, records.PLACE)
     places["first_unit"] = np.cumsum(headroom + units) - units
     places["first_entry"] = np.cumsum(entries) - entries
     places["first_use"] = np.cumsum(calls) - calls
-    places["first_loaded"] = np.arange(len(steps)) * tools
-    places["prefix_entry"] = len(rules.setups) + np.arange(len(steps))  # the shared ones come first
+    places["first_loaded"] = np.arange(count) * tools
+    places["prefix_entry"] = len(rules.setups) + np.arange(count)  # the shared ones come first
     places["common_entry"] = places["prefix_entry"]
-    if share_prefix:
-        _share_prefixes(rules, script, places, scale)
-    prefixes = np.zeros(len(rules.setups) + len(steps), records.PREFIX_ENTRY)
+    prefixes = np.zeros(len(rules.setups) + count, records.PREFIX_ENTRY)
     prefixes["expires_s"] = -np.inf
     memory = Memory(
         units=np.empty((headroom + units).sum(), records.UNIT),
@@ -75,9 +71,37 @@ def allocate(
         clearable=np.empty(calls.sum(), records.CLEARABLE),
         entries=np.empty(entries.sum(), records.ENTRY),
         prefixes=prefixes,
-        loaded=np.empty(len(steps) * tools, np.int64),
+        loaded=np.empty(count * tools, np.int64),
     )
     return memory, places
+
+
+def allocate(
+    rules: Rules, script: Script, one_at_a_time: bool = False, share_prefix: bool = False
+) -> tuple[Memory, Array]:
+    """Allocate memory for the script's sessions. Return it, and each session's place in it."""
+    needs = _needs(rules, script)
+    memory, places = _memory(rules, needs.max(1, keepdims=True) if one_at_a_time else needs)
+    if share_prefix:
+        share_prefixes(rules, script, places)
+    return memory, places
+
+
+def allocate_rooms(rules: Rules, script: Script) -> tuple[Memory, Array, Array]:
+    """Allocate memory that sessions pass on to later ones. Return it, the places and their sizes.
+
+    There is enough for all sessions at once, but only the part that is used takes up real memory.
+    """
+    needs = _needs(rules, script)
+    sizes = (_SIZES_PER_DOUBLING * np.log2(needs.sum(axis=0))).astype(np.int64)
+    rooms = np.zeros(sizes.max(initial=0) + 1, records.ROOM)
+    rooms["free"] = NONE
+    names = ("headroom", "units", "uses", "entries")
+    for name, need in zip(names, needs, strict=True):
+        np.maximum.at(rooms[name], sizes, need)
+    memory, places = _memory(rules, np.array([rooms[name][sizes] for name in names]))
+    places["size"] = sizes
+    return memory, places, rooms
 
 
 def new_rows(count: int = 0) -> Rows:
