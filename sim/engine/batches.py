@@ -10,7 +10,7 @@ from sim.engine.drivers.independent import play
 from sim.engine.experiment import Experiment, Variant
 from sim.engine.replication import Load, ReplicationStats, play_replication
 from sim.kernel.codes import COMPLETED, NONE
-from sim.kernel.records import TOTALS, Array, Rows
+from sim.kernel.records import TOTALS, Array, Rows, taken
 from sim.workload.script import Script
 
 STEPS_PER_BATCH = 50_000
@@ -57,7 +57,7 @@ def _totals(
         ran = np.isin(script.parents, slots) & (states["end_step"] > 0)
         matrix = as_matrix(states["total"])[:, :_FIRST_OWN_TOTAL]
         np.add.at(matrix, script.parents[ran], matrix[ran])
-        children = states[ran][np.argsort(states["id"][ran])]
+        children = taken(states, np.flatnonzero(ran)[np.argsort(states["id"][ran])])
     own = slice(None) if slots is None else slots
     columns = (np.ascontiguousarray(states[name][own]) for name in ("outcome", "arrival_s"))
     totals = np.ascontiguousarray(as_matrix(states["total"])[own]).view(TOTALS)[:, 0]

@@ -2,12 +2,13 @@
 
 import hashlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
@@ -21,6 +22,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 _CACHE_LINE_BYTES = 64
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
+_SPECIALISED: dict[Hashable, Any] = {}
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
@@ -96,8 +98,17 @@ def _prefetch(typing: Any, record: Any) -> Any:
 prefetch = id if numba.config.DISABLE_JIT else _prefetch
 
 
+def _kind(value: object) -> Hashable:
+    """Return all that decides an argument's numba type. This is far quicker than `typeof`."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.num
+    return (type(value), *map(_kind, value)) if isinstance(value, tuple) else type(value)
+
+
 def specialised(function: Function, *example: object) -> Function:
     """Return an entry for arguments typed like `example`, which skips numba's slow type check."""
     if not isinstance(function, Dispatcher):  # the JIT is off
         return function
-    return cast(Function, function.compile(tuple(map(numba.typeof, example))))
+    if (key := (function, _kind(example))) not in _SPECIALISED:
+        _SPECIALISED[key] = function.compile(tuple(map(numba.typeof, example)))
+    return cast(Function, _SPECIALISED[key])

@@ -46,6 +46,11 @@ def copied(records: Array) -> Array:
     return stack(records.dtype, [records])
 
 
+def taken(records: Array, places: Array) -> Array:
+    """Return `records[places]`, which numpy would copy one field at a time."""
+    return records.view(f"V{records.itemsize}").take(places).view(records.dtype)
+
+
 # The script: what happens in a session, whatever the strategy. A span is one session's steps.
 
 SPAN = layout(

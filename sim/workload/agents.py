@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sim.kernel.codes import NONE
-from sim.kernel.records import Array, copied
+from sim.kernel.records import Array, copied, taken
 from sim.scenario.schema import MAX_SESSIONS
 from sim.workload.script import Script, joined, owners
 
@@ -59,15 +59,16 @@ def inlined(script: Script) -> Script:
     is_answer = is_child & (np.arange(len(steps)) == spans["end_step"][span_of] - 1)
     is_answer &= steps["first_call"] == steps["end_call"]
 
-    merged, kept = steps[order], ~is_answer[order]
+    kept = ~is_answer[order]
+    waited_s = np.cumsum(steps["wait_s"][order])[kept]  # an answer's wait passes to the next step
+    order = order[kept]
+    merged, moved = taken(steps, order), np.flatnonzero(is_child[order])
     for name in ("user", "retrieved", "images", "pages", "starts_turn"):
-        merged[name][is_child[order]] = 0
-    waited_s = np.cumsum(merged["wait_s"])[kept]  # an answer's wait passes to the next step
-    merged = merged[kept]
+        merged[name][moved] = 0
     merged["wait_s"] = np.diff(waited_s, prepend=0).clip(0)
 
     own_spans, calls = copied(spans[:tops]), copied(script.calls)
-    session_of = span_of[after[order][kept]]
+    session_of = span_of[after[order]]
     own_spans["first_step"] = np.searchsorted(session_of, np.arange(tops))
     own_spans["end_step"] = np.searchsorted(session_of, np.arange(tops), side="right")
     merged["wait_s"][own_spans["first_step"]] = steps["wait_s"][spans["first_step"][:tops]]
