@@ -30,9 +30,15 @@ _KEPT = {
 Task = tuple[int, Batch, list[int]]  # the number of a comparison, a batch, and its variants
 
 
-def seconds_for(requests: float, runs_ahead: bool) -> float:
+def seconds_for(requests: float, runs_ahead: bool, in_fleet: bool = False) -> float:
     """Estimate the time to simulate so many requests on one core."""
-    return requests / (25e6 if runs_ahead else 2e6)
+    return requests / ((5e6 if in_fleet else 25e6) if runs_ahead else 2e6)
+
+
+def is_compiled(variants: Sequence[Variant], experiment: Experiment, load: Load | None) -> bool:
+    """Say whether the kernel needs no help from Python, so that threads can share the work."""
+    is_capped = load and load.per_hour is None and experiment.traffic.arrivals.concurrency
+    return not is_capped and not any(any(variant.rules.functions) for variant in variants)
 
 
 def scenario_load(experiment: Experiment) -> Load | None:
@@ -67,6 +73,18 @@ class Comparison:
         """Compare all of an experiment's variants, as a fleet if it has one."""
         return cls(experiment, experiment.variants, load=scenario_load(experiment))
 
+    @classmethod
+    def of_parts(cls, variants: Sequence[Variant], parts: Sequence["Comparison"]) -> "Comparison":
+        """Join comparisons that have each run one variant, with the results of one of these."""
+        whole = cls(parts[0].experiment, variants, parts[0].ids, parts[0].load)
+        whole.allocate()
+        for row, part in enumerate(parts):
+            for name, column in whole.columns.items():
+                column[row] = part.columns.get(name, 0)
+            whole.sums[row], whole.children[row] = part.sums[0], part.children[0]
+            whole.replications[row] = part.replications[0]
+        return whole
+
     def _plan_fleet(self, load: Load) -> None:
         experiment = self.experiment
         if (work := load.work(experiment)) > MAX_FLEET_WORK:
@@ -97,13 +115,12 @@ class Comparison:
 
     @property
     def runs_ahead(self) -> bool:
-        """Whether each session can run to its end in the kernel, with no help from Python."""
-        stepwise = self.load or self.experiment.has_agents
-        return not stepwise and not any(any(variant.rules.functions) for variant in self.variants)
+        """Whether the kernel can run whole batches with no help from Python."""
+        return is_compiled(self.variants, self.experiment, self.load)
 
     @property
     def seconds(self) -> float:
-        return seconds_for(self.requests, self.runs_ahead)
+        return seconds_for(self.requests, self.runs_ahead, bool(self.load))
 
     @property
     def groups(self) -> Array | None:

@@ -1,6 +1,6 @@
 """A scenario made ready to run: its sessions, and a *variant* for each model and strategy."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -39,6 +39,14 @@ class Variant:
     def platform(self) -> str:
         """Whose quota rules its models follow. Several are joined with `+`."""
         return "+".join(dict.fromkeys(quota.platform for quota in self.rules.quotas))
+
+    @property
+    def behaviour(self) -> Hashable:
+        """Equal for variants that simulate alike, whatever their names."""
+        rules = self.rules
+        arrays = (rules.setups, rules.models, rules.edits, rules.tools)
+        own = (*map(id, rules.functions), *self.shapes, repr(rules.quotas), repr(self.limits))
+        return (*(array.tobytes() for array in arrays), *own)
 
     @property
     def labels(self) -> dict[str, Any]:

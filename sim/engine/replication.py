@@ -10,7 +10,7 @@ from sim.base.formats import series
 from sim.engine.arrivals import arrival_times_s
 from sim.engine.drivers.independent import play
 from sim.engine.drivers.interleaved import Interleaved
-from sim.engine.drivers.limits import Sharing, wait_quantile_s
+from sim.engine.drivers.limits import Moments, Sharing, moments_of, wait_quantile_s
 from sim.engine.drivers.memory import new_rows
 from sim.engine.experiment import Experiment, Variant
 from sim.kernel.codes import NONE, RATE_LIMITED
@@ -25,6 +25,7 @@ NO_LIMITS = Limits.model_construct()
 
 _EXAMPLE_LIMITS = {"rpm": "4000", "itpm": "2M", "otpm": "400k", "tpm": "2M"}
 _FIRST_WARMUP_ID = 10**10
+_MOST_MOMENTS = 120_000  # over all replications, which are all kept in memory
 _STEADY_WITHIN = 0.01
 _WARMUP_CHOICES_S = [3600.0 * hours for hours in (1 / 6, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 36, 48)]
 _SESSION_WEIGHT = 4  # a session's state takes about as much memory as this many requests
@@ -41,6 +42,7 @@ class Load:
     per_hour: float | None
     warmup_s: float = 0.0
     scale: float = 1.0
+    limited_from_s: float | None = None  # as in `Sharing`
 
     def work(self, experiment: Experiment) -> float:
         """Estimate the number of requests in one replication."""
@@ -76,6 +78,7 @@ class ReplicationStats:
     minutes: Array  # by pool and minute
     in_flight: Array  # by minute
     last_end_s: float
+    moments: Moments | None  # not scaled up
 
 
 def known_limits(variant: Variant, given: str | Limits | None) -> list[Limits | None]:
@@ -114,6 +117,12 @@ def allowances(limits: Sequence[Limits]) -> Array:
 def _scaled(limits: Limits, scale: float) -> Limits:
     given = {name: getattr(limits, name) for name in RATE_LIMITS}
     return limits.model_copy(update={name: value * scale for name, value in given.items() if value})
+
+
+def never_waits(variant: Variant, load: Load, unlimited: Sequence[ReplicationStats]) -> bool:
+    """Say whether a variant's limits are sure to change nothing in these runs with no limits."""
+    limits, quotas = [_scaled(each, load.scale) for each in variant.limits], variant.rules.pools
+    return all(each.moments and each.moments.fit(limits, quotas.values()) for each in unlimited)
 
 
 def warmup_s(experiment: Experiment, fleet: Fleet) -> float:
@@ -195,6 +204,7 @@ def _measure(fleet: Interleaved, slots: Array, measured: Array, load: Load) -> R
         minutes=minutes,
         in_flight=(begun - ended) / load.scale,
         last_end_s=last_end_s,
+        moments=moments_of(traffic),
     )
 
 
@@ -218,6 +228,9 @@ def play_replication(
         settings.measured_s if load.per_hour else np.inf,
         settings.max_retries if settings.on_limit == "retry" else None,
         scale=load.scale,
+        warmup_s=load.warmup_s,
+        most_moments=_MOST_MOMENTS // settings.replications if load.per_hour else 0,
+        limited_from_s=load.limited_from_s,
     )
     fleet = Interleaved(variant.rules, script, rows or new_rows(), sharing)
     if wanted is not None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -22,7 +22,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 _CACHE_LINE_BYTES = 64
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
-_SPECIALISED: dict[Hashable, Any] = {}
+_SPECIALISED: dict[object, Any] = {}
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
@@ -98,7 +98,7 @@ def _prefetch(typing: Any, record: Any) -> Any:
 prefetch = id if numba.config.DISABLE_JIT else _prefetch
 
 
-def _kind(value: object) -> Hashable:
+def _kind(value: object) -> object:
     """Return all that decides an argument's numba type. This is far quicker than `typeof`."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.num

@@ -243,10 +243,12 @@ POOL = layout(
 )
 TICKET = layout("number slot", "time_s")
 MINUTE = layout(reals="requests input output total steps wait_s input_held total_held")
+# With its fields in `MINUTE`'s order, numba would warn that one is a subtype of the other.
+MOMENT = layout(reals="input output total requests")
 SCHEDULER = layout(
     "queued issued arrived max_retries calls oversized rejections expired_waiting"
     " units_taken uses_taken entries_taken",  # the memory from these on has never been used
-    "measure_from_s measure_to_s wait_s",
+    "measure_from_s measure_to_s wait_s moments_from_s moments_per_s",
     "retries unordered",  # `unordered`: no limit or reservation depends on the order of requests
 )
 WAIT_BINS = 4096
@@ -271,6 +273,7 @@ class Traffic(NamedTuple):
     heap: Array
     pools: Array
     minutes: Array
+    moments: Array  # by pool, each bucket's use in short spans of time; kept only with no limits
     waits: Array
     quotas: Array  # for each model
     # For each pool, a heap of tickets. `number` is the tokens; `slot` is 1 for the input bucket.

@@ -28,18 +28,27 @@ _FIT_IN_CACHE = 500  # with fewer sessions in flight, their memory fits in the C
 
 
 @helper
+def add_use(use: Record, request: Record, quota: Record) -> None:
+    input_use, total_use = buckets.uses(request, quota)
+    use["requests"] += 1
+    use["input"] += input_use
+    use["output"] += request["output"]
+    use["total"] += total_use
+
+
+@helper
 def measure(traffic: Traffic, state: Record, model: Record, start_s: float) -> None:
     scheduler, request = traffic.scheduler[0], state["pending"]
     pool, quota = traffic.pools[model["pool"]], traffic.quotas[request["model"]]
     wait_s = start_s - request["asked_s"]
+    last = traffic.moments.shape[1] - 1
+    if last >= 0:
+        moment = int((start_s - scheduler["moments_from_s"]) * scheduler["moments_per_s"])
+        add_use(traffic.moments[model["pool"], min(max(moment, 0), last)], request, quota)
     minute = (start_s - scheduler["measure_from_s"]) / 60
     if 0 <= minute < traffic.minutes.shape[1]:
         use = traffic.minutes[model["pool"], int(minute)]
-        input_use, total_use = buckets.uses(request, quota)
-        use["requests"] += 1
-        use["input"] += input_use
-        use["output"] += request["output"]
-        use["total"] += total_use
+        add_use(use, request, quota)
         use["input_held"] = max(use["input_held"], pool["input"]["held"])
         use["total_held"] = max(use["total_held"], pool["total"]["held"])
         use["steps"] += request["kind"] == MESSAGE

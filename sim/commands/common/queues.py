@@ -57,6 +57,11 @@ class Service:
         """Return the share of each limit that is used, in the pool that uses the most."""
         return (self.demand.mean(axis=0) / allowances(limits or self.limits)).max(axis=0)
 
+    def capacity_per_hour(self, limits: Sequence[Limits]) -> float:
+        """The arrival rate that would just use up the tightest of these limits."""
+        with np.errstate(divide="ignore"):
+            return float((60 * allowances(limits) / self.each("demand").mean(axis=0)).min())
+
     @property
     def stable(self) -> bool:
         """Whether the arriving work fits the limits, counting the rewrites of expired caches."""

@@ -9,7 +9,9 @@ from sim.base.formats import count, usd
 from sim.commands.common.charts import cost, fleet
 from sim.commands.common.charts.series import cut_note, leading, rows_of, series_of
 from sim.commands.common.findings import ComparisonFindings
-from sim.commands.plan.page_overload import collapse_phrase
+from sim.commands.plan.findings import REMOTE
+from sim.commands.plan.page_overload import collapse_phrase, own_curve
+from sim.report.document import Row
 from sim.report.style import Canvas, dollars, label_axis
 from sim.results.plots import Charts
 from sim.results.study import Study
@@ -26,7 +28,7 @@ def _against_load(
     curves, summary = study.table("curves"), study.table("summary")
     note = "Solid: the strategy's own cache. Dotted: a one-hour cache. Hollow: overloaded."
     (axes,) = canvas.start(claim, note + cut_note(summary), 4)
-    series = series_of(summary, canvas) if len(curves) else []
+    series = [each for each in series_of(summary, canvas) if len(own_curve(curves, each))]
     for each in series:
         colour = each["style"]["color"]
         for own_cache, curve in rows_of(curves, each).groupby("own_cache"):
@@ -44,11 +46,16 @@ def _against_load(
     canvas.legend(handles, [each["label"] for each in series])
 
 
+def _no_curve(best: Row, with_no_limits: str) -> str:
+    if best["max_sessions_per_hour"] == np.inf:
+        return with_no_limits
+    return f"With {best['label']}, overload lies beyond {REMOTE} times this load, and is not drawn"
+
+
 def throughput(study: Study[ComparisonFindings], canvas: Canvas) -> None:
-    best, collapse = leading(series_of(study.table("summary"), canvas)), study.table("collapse")
-    own = rows_of(collapse, best).query("own_cache") if len(collapse) else collapse
-    claim = "With no limits, every session is served"
-    if len(own):
+    best = leading(series_of(study.table("summary"), canvas))
+    claim = _no_curve(best, "With no limits, every session is served")
+    if len(own := own_curve(study.table("collapse"), best)):
         row = own.iloc[0]
         levels = f"levels off at {count(row['best_served_per_hour'])} sessions an hour"
         falls = row["collapsed_served_per_hour"] >= 0
@@ -58,9 +65,9 @@ def throughput(study: Study[ComparisonFindings], canvas: Canvas) -> None:
 
 def load_cost(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     best, curves = leading(series_of(study.table("summary"), canvas)), study.table("curves")
-    claim = "With no limits, load does not change the cost"
-    if len(curves) and len(costs := rows_of(curves, best).query("own_cache")["cost_mean_usd"]):
-        first, last = usd(costs.iloc[0]), usd(costs.iloc[-1])
+    claim = _no_curve(best, "With no limits, load does not change the cost")
+    if len(own := own_curve(curves, best)):
+        first, last = map(usd, own["cost_mean_usd"].iloc[[0, -1]])
         claim = f"With {best['label']}, overload takes a session from {first} to {last}"
     _against_load(study, canvas, claim, "cost_mean_usd", "mean cost of a session (USD)", dollars)
 

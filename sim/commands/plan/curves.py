@@ -8,14 +8,27 @@ import numpy as np
 import pandas as pd
 
 from sim.commands.common.queues import Service, by_limit
-from sim.commands.plan.capacity import Planner, Trial, spend_tier
+from sim.commands.plan.capacity import needs, spend_tier
+from sim.commands.plan.trials import Trial, Trials
 from sim.engine.experiment import Variant
 from sim.engine.replication import Load
 from sim.scenario.strategy import Cache
 
-LOAD_SHARES = (0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)  # of what the limits can carry
+# Loads, as shares of what the limits can carry, and the most requests to simulate at each. Chance
+# decides the outcome only near 1, so elsewhere a small fleet behaves like a large one.
+LOAD_SHARES = {
+    0.25: 2e5,
+    0.5: 2e5,
+    0.75: 4e5,
+    0.9: 8e5,
+    1.0: 8e5,
+    1.1: 8e5,
+    1.25: 5e5,
+    1.5: 4e5,
+    2.0: 3e5,
+}
 GROWTH = (2, 10)
-_REPLICATIONS = 2
+_OUTLOOK_WORK = 2e6
 _COLLAPSE = 0.9  # a collapse is throughput under this share of the best at a lower load
 _EXPIRING = 0.01  # the share of requests that must lose their cache waiting, for us to say so
 _LONG_CACHE = Cache.model_construct(prefix="1h", history="1h")
@@ -40,10 +53,13 @@ def _point(service: Service, mean_steps: float) -> dict[str, Any]:
 
 
 def curves_table(
-    planner: Planner, variants: Sequence[Variant], capacities: Sequence[float], load: Load
+    runner: Trials, variants: Sequence[Variant], capacities: Sequence[float], load: Load
 ) -> pd.DataFrame:
-    """Simulate each variant at a range of loads, with its own cache and with a one-hour cache."""
-    experiment, labels, trials = planner.experiment, [], []
+    """Simulate each variant at a range of loads, with its own cache and with a one-hour cache.
+
+    A variant whose capacity is infinite gets no curve.
+    """
+    experiment, labels, trials = runner.experiment, [], []
     for variant, capacity in zip(variants, capacities, strict=True):
         own = variant.strategy.cache
         kinds = {own.history if own else "as logged": variant}
@@ -53,10 +69,13 @@ def curves_table(
             )
             kinds["1h"] = replace(longer, limits=variant.limits)
         for position, (cache, tried) in enumerate(kinds.items() if np.isfinite(capacity) else ()):
-            trials += [Trial(tried, planner.sized(load, share * capacity)) for share in LOAD_SHARES]
+            trials += [
+                Trial(tried, runner.sized(load, share * capacity, work))
+                for share, work in LOAD_SHARES.items()
+            ]
             label = {**variant.labels, "cache": cache, "own_cache": not position}
             labels += [label] * len(LOAD_SHARES)
-    services = planner.measure(trials, "Drawing load curves", _REPLICATIONS)
+    services = runner.measure_roughly(trials, "Drawing load curves")
     steps = experiment.mean_steps
     rows: list[dict[str, Any]] = [
         label | _point(each, steps) for label, each in zip(labels, services, strict=True)
@@ -101,12 +120,12 @@ def collapses(curves: pd.DataFrame) -> list[dict[str, Any]]:
     return found
 
 
-def outlook_table(planner: Planner, variants: Sequence[Variant], load: Load) -> pd.DataFrame:
+def outlook_table(runner: Trials, variants: Sequence[Variant], load: Load) -> pd.DataFrame:
     """The tier and bill at twice and ten times the arrivals, or the runs of a burst."""
     rows = []
     for times in GROWTH:
-        grown = planner.sized(load, load.per_hour * times) if load.per_hour else load
-        for need in planner.needs(variants, grown, _REPLICATIONS):
+        grown = runner.sized(load, load.per_hour * times, _OUTLOOK_WORK) if load.per_hour else load
+        for need in needs(variants, grown, runner.measure_roughly):
             monthly_usd = need.unlimited.monthly_cost_usd.value * (1 if load.per_hour else times)
             need = replace(need, spend_tier=spend_tier(need.variant, monthly_usd))
             row = {**need.variant.labels, "times": times}

@@ -34,10 +34,19 @@ def _collapse(row: Row, with_model: bool) -> str:
     )
 
 
+def own_curve(table: pd.DataFrame, row: Row) -> pd.DataFrame:
+    """A strategy's rows with its own cache, in the table of curves or of collapses."""
+    if not len(table):
+        return table
+    is_its = (table["model"] == row["model"]) & (table["strategy"] == row["strategy"])
+    return table[is_its & table["own_cache"]]
+
+
 def _calm_per_hour(curves: pd.DataFrame, row: Row) -> float:
     """The highest load up to which a strategy, with its own cache, was always stable."""
-    is_its = (curves["model"] == row["model"]) & (curves["strategy"] == row["strategy"])
-    own = curves[is_its & curves["own_cache"]]
+    own = own_curve(curves, row)
+    if not len(own):  # its limits are too far off to have a curve
+        return float(row["max_sessions_per_hour"])
     return float(own["sessions_per_hour"][own["stable"].cummin()].to_numpy().max(initial=0))
 
 
@@ -45,10 +54,10 @@ def past_the_limits(study: Study[ComparisonFindings]) -> Section:
     findings, summary = study.findings, study.table("summary")
     title, with_model = "What happens past the limits", basics.has_several_models(summary)
     rows = study.table("collapse").to_dict("records")
-    if not rows or not findings.fleet:
-        return Section(title)
     advised = [summary.iloc[each.row] for each in findings.verdicts]
     calm = min(_calm_per_hour(study.table("curves"), row) for row in advised)
+    if calm == float("inf") or not findings.fleet:
+        return Section(title)
     if (planned := findings.fleet.arrivals["per_hour"]) and calm >= _FAR * planned:
         names = series([basics.row_name(row, with_model) for row in advised])
         text = (

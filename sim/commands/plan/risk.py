@@ -50,7 +50,7 @@ class Risk:
         """The share of a limit that can be used before waits grow too long."""
         limits, share = self.service.limits, 1.0
         if self.service.load.per_hour and np.isfinite(self.max_per_hour):
-            share = self.max_per_hour / self.need.capacity_per_hour(limits)
+            share = self.max_per_hour / self.need.unlimited.capacity_per_hour(limits)
         # The scenario's own inputs were simulated in full, so that verdict stands.
         central = float((self._taken / allowances(limits)).max())
         if self.service.holds:

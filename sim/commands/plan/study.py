@@ -22,14 +22,17 @@ from sim.commands.common.verdicts import verdicts
 from sim.commands.plan.capacity import (
     CUSTOM,
     Need,
-    Planner,
     highest_cap_usd,
+    needs,
     published,
     spend_tier,
     tier_rank,
 )
 from sim.commands.plan.curves import collapses, curves_table, outlook_table
+from sim.commands.plan.findings import REMOTE
+from sim.commands.plan.headroom import capacities_per_hour, highest_rates
 from sim.commands.plan.risk import Risk, inputs_table
+from sim.commands.plan.trials import Trials
 from sim.engine.comparison import Comparison, check_size, scenario_load
 from sim.engine.experiment import Experiment
 from sim.engine.replication import allowances, limits_by_pool
@@ -38,6 +41,7 @@ from sim.models.tiers import RATE_LIMITS, spend_cap_usd, tier_names
 from sim.results.study import TableMakers
 from sim.scenario.schema import Scenario
 
+_MOST_WORK = 3e6  # requests in a replication; a larger fleet is simulated to scale
 _PASSES = 50  # a plan takes about as long as this many runs of its fleet would on their own
 _LEADING = (
     *("model", "strategy", "tier", "rate_tier", "spend_tier", "binding_limit", "stable"),
@@ -105,21 +109,21 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
         experiment = Experiment(scenario, sources)
         with scenario.origin.located():
             _check(experiment)
-        planner, load = Planner(experiment, workers), scenario_load(experiment)
+        trials, load = Trials(experiment, workers), scenario_load(experiment)
         assert load
-        self.load = load = planner.sized(load, load.per_hour)
+        self.load = load = trials.sized(load, load.per_hour, _MOST_WORK)
         check_size([Comparison(experiment, experiment.variants, load=load)], _PASSES)
 
-        self.needs, given = planner.needs(experiment.variants, load), planner.fleet.limits
+        self.needs, given = needs(experiment.variants, load, trials.measure), trials.fleet.limits
         limits = [
             n.limits if given is None else limits_by_pool(n.variant, given) for n in self.needs
         ]
         variants = [
             replace(n.variant, limits=each) for n, each in zip(self.needs, limits, strict=True)
         ]
-        comparison = Comparison(experiment, variants, load=load).run(workers, "Simulating the plan")
-        self.capacities = list(map(Need.capacity_per_hour, self.needs, limits))
-        self.rates = planner.highest_rates(variants, self.capacities, load)
+        comparison = trials.comparison(variants, load)
+        self.capacities = capacities_per_hour(trials, variants, [n.unlimited for n in self.needs])
+        self.rates = highest_rates(trials, variants, self.capacities, load)
         super().__init__(comparison, sources, workers)
 
     def _summary(self) -> pd.DataFrame:
@@ -130,7 +134,7 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
 
     def _at_other_loads(self, make: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
         with self.workers as workers:
-            return make(Planner(self.comparison.experiment, workers), *arguments, self.load)
+            return make(Trials(self.comparison.experiment, workers), *arguments, self.load)
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
@@ -155,11 +159,13 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
 
     def table_makers(self) -> TableMakers:
         limited, unlimited = self.comparison.variants, self.comparison.experiment.variants
+        remote = REMOTE * (self.load.per_hour or np.inf)
+        near = np.where([rates.mean() < remote for rates in self.rates], self.capacities, np.inf)
         return super().table_makers() | {
             "summary": self._summary,
             "risk": self._risk,
             "inputs": self._inputs,
-            "curves": partial(self._at_other_loads, curves_table, limited, self.capacities),
+            "curves": partial(self._at_other_loads, curves_table, limited, near),
             "collapse": lambda: pd.DataFrame(collapses(self.table("curves"))),
             "outlook": partial(self._at_other_loads, outlook_table, unlimited),
         }

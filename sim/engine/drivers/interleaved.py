@@ -1,7 +1,7 @@
 """Running sessions side by side: in a fleet, with sub-agents, or under a Python strategy.
 
-SimPy handles a cap on concurrency. Between two of its events, the kernel starts the sessions that
-arrive and serves the requests that fall due.
+SimPy handles a cap on concurrency, and limits that come and go. Between two of its events, the
+kernel starts the sessions that arrive and serves the requests that fall due.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ import simpy
 
 from sim.engine.drivers.clock import Process, until
 from sim.engine.drivers.custom import History, encode
-from sim.engine.drivers.limits import Sharing, new_traffic
+from sim.engine.drivers.limits import Sharing, new_traffic, set_limited
 from sim.engine.drivers.memory import allocate_rooms, inputs, share_prefixes
 from sim.engine.drivers.rules import Rules
 from sim.kernel import scheduler
@@ -28,7 +28,7 @@ class Interleaved:
     def __init__(
         self, rules: Rules, script: Script, rows: Rows, sharing: Sharing | None = None
     ) -> None:
-        self.rules, self.script, self.rows = rules, script, rows
+        self.rules, self.script, self.rows, self._sharing = rules, script, rows, sharing
         self.inputs = inputs(rules, script)
         self.memory, self._places, self._rooms = allocate_rooms(rules, script)
         if sharing:
@@ -54,6 +54,8 @@ class Interleaved:
                 env.process(self._worker(env, arrive, waiting))
         else:
             arrivals["slot"], arrivals["time_s"] = slots, times_s
+        if self._sharing and self._sharing.limited_from_s is not None:
+            env.process(self._limit(env, self._sharing.limited_from_s, self._sharing.measured_s))
         if any(self.rules.functions):
             apply = specialised(scheduler.strategy_answered, *world, 0, np.zeros(0, ACTION))
 
@@ -70,6 +72,13 @@ class Interleaved:
                 apply(*world, slot, encode(history))
             else:
                 self._endings.pop(slot).succeed()
+
+    def _limit(self, env: simpy.Environment, from_s: float, to_s: float) -> Process:
+        """Apply the limits only between two times. Without them, the kernel is much faster."""
+        limited = self.traffic.pools["limited"].copy()
+        for time_s, applies in ((env.now, False), (from_s, True), (to_s, False)):
+            yield until(env, time_s)
+            set_limited(self.traffic, limited & applies)
 
     def _worker(
         self,

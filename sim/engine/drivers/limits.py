@@ -1,6 +1,6 @@
 """Setting up the rate limits that a fleet shares, and reading what was measured."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
 
@@ -14,6 +14,7 @@ from sim.models.tiers import Limits
 
 _NO_LIMIT = 1e18
 _LONGEST_RECORD_S = 31 * 86400
+_SHORTEST_MOMENT_S = 5
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,29 @@ class Sharing:
     measured_s: float
     max_retries: int | None = None  # with None, requests queue instead of getting a 429
     scale: float = 1.0  # the share of the whole fleet that is simulated
+    warmup_s: float = 0.0
+    most_moments: int = 0  # for `Moments`
+    limited_from_s: float | None = None  # the limits apply only from then to `measured_s`
+
+
+@dataclass(frozen=True)
+class Moments:
+    """What a fleet with no limits took from each bucket, every few seconds from start to end."""
+
+    uses: Array  # by pool and moment; the last moment also holds all that came later
+    length_s: float
+
+    def fit(self, limits: Sequence[Limits], quotas: Iterable[Quota]) -> bool:
+        """Say whether no request would have waited under these limits, so that nothing changes."""
+        for uses, pool in zip(self.uses, map(_pool, limits, quotas), strict=True):
+            for name in records.MOMENT.names or ():
+                bucket = pool[name][0]
+                refill = bucket["per_s"] * self.length_s
+                owed = np.cumsum(np.concatenate([[0], uses[name] - refill]))
+                # A run of requests may get no refill from its first and last moments.
+                if (owed - np.minimum.accumulate(owed)).max() + 2 * refill > bucket["capacity"]:
+                    return False
+        return True
 
 
 def _bucket(per_minute: float | None, burst_s: float) -> Array:
@@ -58,6 +82,16 @@ def _quota(quota: Quota) -> Array:
     )
 
 
+def _is_unordered(pools: Array, quotas: Array) -> bool:
+    return not (pools["limited"].any() or quotas["refunds"].any())
+
+
+def set_limited(traffic: Traffic, limited: Array) -> None:
+    """Switch each pool's limits on or off. Its buckets are full when they first come on."""
+    traffic.pools["limited"] = limited
+    traffic.scheduler["unordered"] = _is_unordered(traffic.pools, traffic.quotas)
+
+
 def new_traffic(sharing: Sharing, rules: Rules, sessions: int) -> Traffic:
     # A session waits for each response, so it is owed at most one refund in a pool.
     most_refunds = sessions if any(quota.refunds for quota in rules.quotas) else 0
@@ -66,16 +100,31 @@ def new_traffic(sharing: Sharing, rules: Rules, sessions: int) -> Traffic:
     if sharing.max_retries is not None:
         scheduler["retries"], scheduler["max_retries"] = True, sharing.max_retries
     pools = stack(records.POOL, map(_pool, sharing.limits, rules.pools.values()))
-    scheduler["unordered"] = not (most_refunds or pools["limited"].any())
+    quotas = stack(records.QUOTA, map(_quota, rules.quotas))
+    scheduler["unordered"] = _is_unordered(pools, quotas)
+    moments = 0
+    if scheduler["unordered"] and sharing.most_moments:
+        span_s = 2 * sharing.warmup_s + sharing.measured_s + 3600  # the last sessions end late
+        moments = min(ceil(span_s / _SHORTEST_MOMENT_S), sharing.most_moments)
+        scheduler["moments_from_s"], scheduler["moments_per_s"] = (
+            -sharing.warmup_s,
+            moments / span_s,
+        )
     return Traffic(
         scheduler=scheduler,
         heap=np.zeros(2 * sessions + 2, records.TICKET),  # each may also hold a cancelled ticket
         pools=pools,
         minutes=np.zeros((len(sharing.limits), minutes), records.MINUTE),
+        moments=np.zeros((len(sharing.limits), moments), records.MOMENT),
         waits=np.zeros(records.WAIT_BINS, np.int64),
-        quotas=stack(records.QUOTA, map(_quota, rules.quotas)),
+        quotas=quotas,
         refunds=np.zeros((len(sharing.limits), most_refunds + 1), records.TICKET),
     )
+
+
+def moments_of(traffic: Traffic) -> Moments | None:
+    per_s = float(traffic.scheduler[0]["moments_per_s"])
+    return Moments(traffic.moments, 1 / per_s) if per_s else None
 
 
 def wait_quantile_s(waits: Array, share: float) -> float:
