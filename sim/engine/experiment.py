@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from sim.base.errors import InputError, Problem
@@ -11,8 +12,8 @@ from sim.engine.drivers.rules import Rules
 from sim.engine.population import Population
 from sim.models.profile import Profile
 from sim.models.tiers import Limits
-from sim.scenario.fleet import Fleet
-from sim.scenario.loading import load_scenario
+from sim.scenario.fleet import FOLDER_KEY, Fleet, Mixed
+from sim.scenario.loading import draft_of, load_scenario
 from sim.scenario.schema import AS_LOGGED, DEFAULT_SESSIONS, Scenario
 from sim.scenario.strategy import NO_EDITS, Strategy
 from sim.scenario.workload import Workload
@@ -54,6 +55,14 @@ class Variant:
         return {"model": self.model, "strategy": self.name}
 
 
+def _scenario_of(mixed: Mixed) -> Scenario:
+    if isinstance(mixed.scenario, str):
+        return load_scenario(mixed.scenario)
+    keys = dict(mixed.scenario)
+    folder = Path(str(keys.pop(FOLDER_KEY, ".")))
+    return replace(draft_of(keys), folder=folder).checked()
+
+
 class Experiment:
     def __init__(
         self,
@@ -70,7 +79,7 @@ class Experiment:
     def _mixed_in(self, find: Callable[[Scenario], Population]) -> Iterator["Experiment"]:
         for position, mixed in enumerate(self.fleet.mix if self.fleet else ()):
             try:
-                other = Experiment(load_scenario(mixed.scenario), find, with_fleet=False)
+                other = Experiment(_scenario_of(mixed), find, with_fleet=False)
                 if mixed.strategy and mixed.strategy not in other.strategies:
                     raise InputError(f"it has no strategy {mixed.strategy!r}.")
             except InputError as error:

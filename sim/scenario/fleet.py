@@ -14,6 +14,7 @@ from sim.models.quotas import Platform
 from sim.models.tiers import Limits, tier_names
 
 DAY_S = 86400.0
+FOLDER_KEY = "_folder"  # in a scenario inside `mix`: where its relative paths start from
 _TIERS = Literal[
     "start", "build", "scale", "tier-1", "tier-2", "tier-3", "tier-4", "tier-5", "default"
 ]
@@ -61,15 +62,18 @@ def _tier_or_limits(value: Any) -> str | Limits | None:
     return tier
 
 
-def _scenario_path(value: Any, info: ValidationInfo) -> Any:
-    is_path = isinstance(value, str | Path)
-    return str(folder_of(info) / Path(value).expanduser()) if is_path else value
+def _located(value: Any, info: ValidationInfo) -> Any:
+    """Resolve a path. A scenario written in place is checked later, so note its folder in it."""
+    folder = folder_of(info)
+    if isinstance(value, dict) and folder != Path():
+        return {FOLDER_KEY: str(folder), **value}
+    return str(folder / Path(value).expanduser()) if isinstance(value, str | Path) else value
 
 
 class Mixed(Settings):
     """Another scenario's share of the arrivals. It runs on its own first model."""
 
-    scenario: Annotated[str | dict[str, Any], BeforeValidator(_scenario_path)]
+    scenario: Annotated[str | dict[str, Any], BeforeValidator(_located)]
     """A file, or the scenario itself."""
     share: Share
     """Its share of the arrivals."""
