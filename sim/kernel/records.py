@@ -12,17 +12,24 @@ Array = np.ndarray[Any, Any]
 
 
 def layout(
-    ints: str = "", reals: str = "", flags: str = "", indexes: str = "", **nested: Any
+    ints: str = "",
+    reals: str = "",
+    flags: str = "",
+    indexes: str = "",
+    small: str = "",
+    **nested: Any,
 ) -> np.dtype[Any]:
     """Build a structured dtype from space-separated field names.
 
-    `indexes` are unsigned, so that numba need not check them for negative values.
+    `indexes` are unsigned, so that numba need not check them for negative values. `small`
+    integers take 32 bits, for records that there are many of.
     """
     fields = [
         *((name, np.int64) for name in ints.split()),
         *((name, np.float64) for name in reals.split()),
         *nested.items(),
         *((name, np.uint32) for name in indexes.split()),
+        *((name, np.int32) for name in small.split()),
         *((name, np.bool_) for name in flags.split()),
     ]
     return np.dtype(fields, align=True)
@@ -58,11 +65,12 @@ SPAN = layout(
     " parent inherited_steps inherited_call inherited_result"  # a resumed session's history
 )
 STEP = layout(
-    "user retrieved images pages thinking text first_call end_call",
+    "user retrieved thinking text",
     "wait_s",
     "starts_turn prefix_warm cache_lost changes_prefix",
+    small="images pages first_call end_call",
 )
-CALL = layout("tool input result images pages child", "fee_usd duration_s")
+CALL = layout("input result", "fee_usd duration_s", small="tool images pages child")
 LOGGED = layout(
     "model lifetime output unlogged_output plain long_written cached_floor"
     " compact_at compacted_to summary"  # a logged compaction

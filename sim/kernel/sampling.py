@@ -25,6 +25,7 @@ WORKLOAD_DRAWS = layout(
     "prefix_warm loss_at_turn loss_in_turn",
     "counts_requests",
     indexes="",
+    small="",
     **dict.fromkeys(
         (
             *("length", "steps", "parallel_calls", "first_message", "user_message", "pause"),
