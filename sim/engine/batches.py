@@ -70,7 +70,8 @@ def sort_by_session(rows: Rows, first: int) -> None:
     ids, parents = rows.counts[0, written], rows.counts[-1, written] - 1
     order = np.lexsort((ids, np.where(parents < 0, ids, parents)))
     for columns in rows[1:]:
-        columns[:, written] = columns[:, written][:, order]
+        for column in columns:
+            column[written] = column[written].take(order)
 
 
 def play_batch(

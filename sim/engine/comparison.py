@@ -63,6 +63,7 @@ class Comparison:
                 self._plan_fleet(load)
             else:
                 self.ids = np.arange(experiment.sessions) if ids is None else ids
+        self.played_as = list(self.variants)  # these give the same rows, and may be quicker
         self.replications: list[list[ReplicationStats]] = [[] for _ in variants]
         self.children: list[list[Array]] = [[] for _ in variants]
         self.sums = np.zeros(len(variants), TOTALS)
@@ -75,14 +76,14 @@ class Comparison:
 
     @classmethod
     def of_parts(cls, variants: Sequence[Variant], parts: Sequence["Comparison"]) -> "Comparison":
-        """Join comparisons that have each run one variant, with the results of one of these."""
+        """Join comparisons of one variant each, which stand in for `variants`."""
         whole = cls(parts[0].experiment, variants, parts[0].ids, parts[0].load)
         whole.allocate()
         for row, part in enumerate(parts):
             for name, column in whole.columns.items():
                 column[row] = part.columns.get(name, 0)
             whole.sums[row], whole.children[row] = part.sums[0], part.children[0]
-            whole.replications[row] = part.replications[0]
+            whole.replications[row], whole.played_as[row] = part.replications[0], part.variants[0]
         return whole
 
     def _plan_fleet(self, load: Load) -> None:

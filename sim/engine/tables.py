@@ -93,7 +93,7 @@ def _write_rows(
     (comparison, rows, wanted), (batch, chosen, firsts) = job, task
     tables = [rows._replace(cursor=np.array([first])) for first in firsts]
     play_batch(
-        comparison.experiment, [comparison.variants[row] for row in chosen], batch, tables, wanted
+        comparison.experiment, [comparison.played_as[row] for row in chosen], batch, tables, wanted
     )
 
 
@@ -119,7 +119,8 @@ def _request_rows(comparison: Comparison, places: range, workers: Workers) -> tu
         for batch, chosen in batches
     ]
     rows = new_rows(int(counts.sum()))
-    workers = workers if comparison.runs_ahead else workers.single()
+    # Other processes could not write to these rows, and a replication takes much memory.
+    workers = workers if comparison.runs_ahead and not comparison.load else workers.single()
     job, seconds = (comparison, rows, wanted), counts.sum() / 10e6
     for _ in workers.map(_write_rows, job, tasks, "Listing requests", seconds, local=True):
         pass

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import ONE_CALL, fleet, sampled, written
 
@@ -32,6 +33,32 @@ def test_the_tier_is_the_lowest_that_holds_both_the_load_and_the_bill():
     custom = plan_row(ask, 24_000, hours_per_month=10)
     assert (custom.tier, custom.binding_limit, custom.stable) == ("custom", "itpm", True)
     assert 20e6 < custom.ask_itpm < 26e6
+
+
+@pytest.mark.parametrize(("itpm", "waits"), [("150k", True), ("5M", False)])
+def test_a_plan_has_the_rows_of_a_run_whichever_trials_it_reuses(itpm, waits):
+    strategies = {"none": {}, "same": {}, "compact": {"compact": {"trigger": "50k"}}}
+    scenario = fleet(sampled(strategies=strategies, requests=20), 100, limits={"itpm": itpm})
+    plan, run = sim.plan(scenario), sim.run(scenario)
+    assert (plan.sessions.queue_s.sum() > 0) == waits
+    for table in ("sessions", "requests", "timeline"):
+        pd.testing.assert_frame_equal(getattr(plan, table), getattr(run, table))
+
+
+def test_the_busiest_hours_set_the_highest_load():
+    day = {"per_hour": 300, "by_hour": [1] * 20 + [5] * 4}  # the peak is 3 times the mean
+    row = plan_row(ONE_CALL, None, arrivals=day, limits={"rpm": 60})
+    assert row.max_sessions_per_hour == pytest.approx(3600 / 3, rel=0.04)
+
+
+def test_a_quiet_fleets_highest_load_counts_on_the_prefix_that_a_busy_one_shares():
+    scenario = written([{"user": 10_000, "text": 1}], system_prompt="30k")
+    result = sim.plan(fleet(scenario, 2, warmup=60, duration="8h", limits={"itpm": "200k"}))
+    highest = result.summary.max_sessions_per_hour[0]
+    assert highest == pytest.approx(60 * 200_000 / 10_000, rel=0.05)
+    assert result.curves.empty  # they would lie hundreds of times above the load
+    assert "throughput does not collapse up to 1.1" in " ".join(repr(result).split())
+    assert "beyond 10 times this load" in result.plot("throughput").description
 
 
 def test_an_overloaded_fleet_has_no_steady_wait():

@@ -133,3 +133,13 @@ def test_a_near_collapse_of_another_strategy_is_still_reported():
     assert "With long, throughput does not collapse" in text_of(result)
     assert "none, 5m cache: collapses" in text_of(result)
     assert "throughput" not in charts_of(result)
+
+
+def test_a_plan_says_that_mixed_in_workloads_are_taken_as_exact(small):
+    mixed = plan(
+        200,
+        mix=[{"scenario": written([{"user": 10, "text": 1}]), "share": "20%"}],
+        limits={"rpm": 60},
+    )
+    assert "takes the workloads in fleet.mix as exact" in text_of(mixed)
+    assert "fleet.mix" not in text_of(small)

@@ -1,5 +1,7 @@
 """Fleets, against queueing theory and worked cases."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,11 @@ from log_lines import as_log
 from support import ONE_CALL, PLAIN, burst, fleet, loop, sampled, written
 
 import sim
+from sim.engine.drivers.limits import Moments
+from sim.engine.experiment import Experiment
+from sim.engine.population import Synthetic
+from sim.kernel.records import MOMENT
+from sim.models.tiers import Limits
 
 
 @pytest.mark.parametrize("load", [0.5, 0.8])
@@ -143,3 +150,38 @@ def test_a_fleet_mixes_scenarios_and_logs_by_share(tmp_path):
     logged = sessions[sessions.scenario == "logged"]
     assert len(logged) / len(sessions) == pytest.approx(0.25, abs=0.03)
     assert list(logged.cost_usd) == pytest.approx([sim.read_logs(log).cost_usd.sum()] * len(logged))
+
+
+def test_files_in_a_scenario_inside_the_mix_are_found_beside_the_outer_file(tmp_path):
+    as_log(sim.run(sampled(1, {"none": {}}, requests=7)).requests, tmp_path / "log.csv")
+    mix = [{"scenario": {"name": "logged", "workload": {"logs": "log.csv"}}, "share": "50%"}]
+    path = tmp_path / "outer.yaml"
+    path.write_text(json.dumps(fleet(written(ONE_CALL), 20, mix=mix)))
+    for scenario in (path, sim.load_scenario(path)):
+        result = sim.run(scenario)
+        assert set(result.sessions.query("scenario == 'logged'").requests) == {7}
+    assert "_folder" not in str(result.scenario)
+
+
+@pytest.mark.parametrize("per_hour", [6, 100])  # at 6, the shared prefix often expires
+@pytest.mark.parametrize("tenants", [{}, {"tenants": {"count": 5, "prefix": "2k"}}])
+def test_limits_that_are_never_reached_give_the_rows_of_no_limits(per_hour, tenants):
+    """Only with no limits may a session be served ahead of the others."""
+    helper = {"system_prompt": "3k", "turns": 1, "steps": 3, "user_message": 99, "answer": 99}
+    tools = {"read": {"result": 900}, "ask": {"agent": {"workload": helper | {"pause": 0}}}}
+    strategies = {"none": {}, "pings": {"keep_alive": {"every": "10s", "limit": "30s"}}}
+    scenario = sampled(strategies=strategies, requests=12, tools=tools, **tenants)
+    free, limited = (
+        sim.run(fleet(scenario, per_hour, duration="3h", **keys)).requests
+        for keys in ({}, {"limits": {"rpm": "1M"}})
+    )
+    pd.testing.assert_frame_equal(free, limited)
+
+
+@pytest.mark.parametrize(("uses", "fits"), [([55, 5], True), ([55, 6], False), ([55, 0, 10], True)])
+def test_a_bucket_is_sure_to_last_if_it_holds_what_its_refill_does_not_cover(uses, fits):
+    """It holds 60, and gains 5 a moment. The moments at each end of a run may gain nothing."""
+    moments = np.zeros((1, len(uses)), MOMENT)
+    moments["requests"] = uses
+    quotas = Experiment(sim.load_scenario(written(ONE_CALL)), Synthetic).variants[0].rules.quotas
+    assert Moments(moments, 5.0).fit([Limits(rpm=60)], quotas) == fits
