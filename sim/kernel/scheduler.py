@@ -184,6 +184,12 @@ def can_go_early(memory: Memory, state: Record, now: float) -> bool:
     )
 
 
+@helper
+def has_answered(state: Record) -> bool:
+    """Say whether a session has had its last response. It may still send pings."""
+    return state["phase"] == FINISHED or (state["step"] == state["end_step"] and not state["held"])
+
+
 @entry
 def serve(
     inputs: Inputs, memory: Memory, rows: Rows, traffic: Traffic, crowd: Crowd, until_s: float
@@ -227,7 +233,10 @@ def serve(
             delegate(inputs, memory, traffic, crowd, slot)
         if state["phase"] == FINISHED:
             leave(traffic, crowd, slot, due_s)
-        if state["phase"] == ASKING or (state["phase"] == FINISHED and state["watched"]):
+        if state["phase"] == ASKING:
+            return slot
+        if state["watched"] and has_answered(state):
+            state["watched"] = False
             return slot
 
 

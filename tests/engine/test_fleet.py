@@ -135,6 +135,16 @@ def test_summarising_calls_count_against_the_limits():
     assert list(calls.start_s) == pytest.approx([0, 60, 120])
 
 
+def test_pings_after_a_session_has_ended_do_not_hold_up_the_next():
+    workload = {"turns": 1, "steps": 1, "user_message": 9000, "answer": 100, "pause": 5}
+    pings = {"it": {"keep_alive": {"every": 60, "limit": 600}}}
+    scenario = {"model": PLAIN, "workload": workload, "strategies": pings}
+    sessions = burst(scenario, 9, concurrency=2, limits={"rpm": 1000}).sessions
+    each_s = 1 + 9000 / 10_000 + 100 / 100
+    assert list(sessions.arrival_s) == pytest.approx(np.arange(9) // 2 * each_s)
+    assert (sessions.requests.min(), sessions.queue_s.max()) == (11, 0)
+
+
 def test_arrivals_follow_the_hour_of_day():
     scenario = fleet(
         written(ONE_CALL), arrivals={"per_hour": 100, "by_hour": [0] * 8 + [1] * 8 + [3] * 8}
