@@ -123,9 +123,10 @@ class Uncertainty:
         """Estimate each case, which has factors by path. For one that cannot run, return why."""
         experiment, variants = self.comparison.experiment, self.comparison.variants
         requests = len(self.response.ids) * experiment.mean_steps * len(variants)
-        each_s = _SETUP_S + seconds_for(requests, not (self.is_slow or experiment.has_agents))
-        seconds = len(cases) * each_s
-        return list(workers.single().map(_outcome, self.response, cases, label, seconds))
+        runs_ahead = not (self.is_slow or experiment.has_agents)
+        seconds = len(cases) * (_SETUP_S + seconds_for(requests, runs_ahead))
+        workers = workers.local() if runs_ahead else workers.single()
+        return list(workers.map(_outcome, self.response, cases, label, seconds))
 
     def at_each_end(self, workers: Workers) -> dict[tuple[str, str], Outcome | str]:
         """Move one input at a time to each end of its range.
