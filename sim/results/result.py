@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from importlib import import_module
 from os import PathLike
@@ -102,7 +103,9 @@ class Result:
         from sim.results import store
         from sim.results.privacy import without_private_names
 
-        study = without_private_names(self._study, keep_names)
+        with ThreadPoolExecutor(1) as background:  # matplotlib loads while the kernel makes tables
+            background.submit(self._beside, "charts")
+            study = without_private_names(self._study, keep_names)
         public = type(self)(study)
         report = store.Report(self.command, study, list(public.sections()), public.plot)
         return (store.save_under if inside else store.save_as)(report, Path(folder))
