@@ -14,7 +14,7 @@ Output = TypeVar("Output")
 Progress = Callable[[str, int, int], None]  # what is being done, tasks done, tasks in all
 
 MAX_WORKERS = 256
-_WORTH_THREADS_S = 0.005
+_WORTH_THREADS_S = 0.004
 _WORTH_PROCESSES_S = 3.0
 _WORTH_PROGRESS_S = 0.3
 _CONNECT_TIMEOUT_S = 10

@@ -1,10 +1,12 @@
 """Finding the recommendation for each model, and testing what would change it."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from sim.base.workers import Workers
 from sim.commands.common import summary
 from sim.commands.common.findings import (
     BreakEvenRework,
@@ -50,19 +52,32 @@ def _first(low: int, high: int, passes: Callable[[int], bool]) -> int:
 class Probe:
     """Runs altered variants on a few of the sessions, to see how the cost responds."""
 
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
+    def __init__(self, experiment: Experiment, workers: Workers | None = None) -> None:
+        self.experiment, self._workers = experiment, workers
+        self._runs: list[Comparison] = []
         steps = _PROBE_STEPS / (20 if any(s.custom for s in experiment.strategies.values()) else 1)
         self.ids = np.arange(int(np.clip(steps / experiment.mean_steps, 1, experiment.sessions)))
 
-    def compared(self, changed: Variant, against: Variant) -> Comparison:
-        return Comparison(self.experiment, [against, changed], self.ids).run()
+    def _played(self, variant: Variant) -> Comparison:
+        """Run a variant, once however often it is compared with."""
+        for each in self._runs:
+            if each.variants[0] is variant:
+                return each
+        run = Comparison(self.experiment, [variant], self.ids)
+        self._runs.append(run.run(self._workers if run.runs_ahead else None))
+        return run
+
+    def cost_ratio(self, changed: Variant, against: Variant) -> float:
+        """Compare their costs on the sessions that both complete. With none, return NaN."""
+        after, before = self._played(changed), self._played(against)
+        both = after.completed[0] & before.completed[0]
+        total_usd = before.compared_cost(0)[both].sum()
+        return float(after.compared_cost(0)[both].sum() / total_usd) if total_usd else np.nan
 
     def saving(self, changed: Variant, against: Variant) -> float:
         """Return the saving, or NaN if `changed` completes fewer sessions or none in common."""
-        both = self.compared(changed, against)
-        before, after = both.completed.sum(axis=1)
-        return summary.saving(both, 1, 0).value if after >= before else np.nan
+        after, before = (self._played(each).completed.sum() for each in (changed, against))
+        return 1 - self.cost_ratio(changed, against) if after >= before else np.nan
 
     def idle_edits(self, variant: Variant) -> list[str]:
         """The edits that could each be left out at no cost. A client's come all together."""
@@ -77,14 +92,21 @@ class Probe:
     def break_even_rework(self, challenger: Variant, baseline: Variant) -> float:
         """Find the share of rework above which the challenger loses: 0 if always, inf if never."""
 
+        def reworked(variant: Variant, points: int) -> Variant:
+            return self.experiment.with_rework(variant, points / _REWORK_STEPS)
+
+        has_rework = self._played(baseline).sums["lost_results"].any()
+
         def loses(points: int) -> bool:
-            flat = points / _REWORK_STEPS
-            pair = (self.experiment.with_rework(each, flat) for each in (challenger, baseline))
-            return not self.saving(*pair) > 0
+            against = reworked(baseline, points) if has_rework else baseline
+            return not self.saving(reworked(challenger, points), against) > 0
 
         if loses(0):
             return 0.0
-        return _first(0, _REWORK_STEPS, loses) / _REWORK_STEPS if loses(_REWORK_STEPS) else np.inf
+        for low, high in pairwise((0, _REWORK_STEPS // 2, _REWORK_STEPS)):  # much rework is slow
+            if loses(high):
+                return _first(low, high, loses) / _REWORK_STEPS
+        return np.inf
 
     def break_even_tools(self, variant: Variant) -> BreakEvenTools:
         workload = self.experiment.workload
@@ -144,11 +166,10 @@ def _sliding_costs(comparison: Comparison, probe: Probe, rows: list[int]) -> lis
     for row in rows:
         variant = comparison.variants[row]
         if slid := sliding(variant):
-            both = probe.compared(comparison.experiment.changed(variant, slid), variant)
+            ratio = probe.cost_ratio(comparison.experiment.changed(variant, slid), variant)
             cost = float(comparison.compared_cost(row).mean())
-            slid_cost = cost * (1 - summary.saving(both, 1, 0).value)
             found.append(
-                SlidingCost(strategy=variant.name, cost_usd=cost, sliding_cost_usd=slid_cost)
+                SlidingCost(strategy=variant.name, cost_usd=cost, sliding_cost_usd=cost * ratio)
             )
     return found
 
@@ -178,9 +199,13 @@ def _cautious_row(comparison: Comparison, scores: dict[int, Score], best: int) -
 
 
 def _stress_tests(
-    comparison: Comparison, found: Recommendation[int], rows: list[int], rivals: list[int]
+    comparison: Comparison,
+    probe: Probe,
+    found: Recommendation[int],
+    rows: list[int],
+    rivals: list[int],
 ) -> dict[str, Any]:
-    probe, best = Probe(comparison.experiment), comparison.variants[found.best]
+    best = comparison.variants[found.best]
     searching = [v for v in map(comparison.variants.__getitem__, rows) if v.strategy.tool_search]
     has_several_edits = found.outcome == "switch" and best.strategy.edit_count > 1
     searching = [] if probe.experiment.workload.mix else searching
@@ -192,8 +217,8 @@ def _stress_tests(
     }
 
 
-def verdict(comparison: Comparison, rows: list[int], stress: bool = True) -> Verdict:
-    """Make the verdict for one model. With `stress`, also simulate what would change it."""
+def verdict(comparison: Comparison, rows: list[int], probe: Probe | None) -> Verdict:
+    """Make the verdict for one model. With a `probe`, also simulate what would change it."""
     variants, scores = comparison.variants, summary.scores(comparison, rows)
     found = summary.recommend(comparison, rows)
     best = found.best
@@ -223,9 +248,12 @@ def verdict(comparison: Comparison, rows: list[int], stress: bool = True) -> Ver
         cheaper_lossy=[each.strategy for each in cheaper if "allow_lossy" in each.allow],
         failures={variants[row].name: comparison.outcome_shares(row) for row in rows},
         window=windows.pop() if len(windows) == 1 else None,
-        **(_stress_tests(comparison, found, rows, rivals) if stress else {"idle_edits": []}),
+        **(_stress_tests(comparison, probe, found, rows, rivals) if probe else {"idle_edits": []}),
     )
 
 
-def verdicts(comparison: Comparison, stress: bool = True) -> list[Verdict]:
-    return [verdict(comparison, rows, stress) for rows in summary.contests(comparison)]
+def verdicts(
+    comparison: Comparison, stress: bool = True, workers: Workers | None = None
+) -> list[Verdict]:
+    probe = Probe(comparison.experiment, workers) if stress else None
+    return [verdict(comparison, rows, probe) for rows in summary.contests(comparison)]

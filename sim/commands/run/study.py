@@ -36,5 +36,5 @@ class RunStudy(ComparisonStudy[ComparisonFindings]):
         return makers
 
     def find(self) -> ComparisonFindings:
-        found = verdicts(self.comparison, self.stress)
+        found = verdicts(self.comparison, self.stress, self.workers)
         return ComparisonFindings(**basic_findings(self.comparison), verdicts=found)
