@@ -1,5 +1,7 @@
 """Filters, what is left out, privacy, and CSV as people save it."""
 
+import json
+
 import pandas as pd
 import pytest
 from log_lines import CSV, SONNET, assistant, result, usage, user
@@ -157,3 +159,9 @@ def test_no_text_or_path_from_a_log_reaches_any_output(tmp_path):
             str(sim.fit(tmp_path / "logs").written()),
         ]
     assert "secret" not in " ".join([*texts, *(str(each.message) for each in caught)]).lower()
+
+
+def test_large_indented_documents_may_follow_one_another(tmp_path):
+    lines = [user("x" * 70_000), assistant("m1"), user("x" * 70_000, 5), assistant("m2", time=6)]
+    (path := tmp_path / "a.json").write_text("\n".join(json.dumps(x, indent=1) for x in lines))
+    assert list(sim.read_logs(path).time_s) == [0, 5]

@@ -60,6 +60,15 @@ def _abridged(text: Raw, depth: int = 0) -> Any:
     return "" if depth else None
 
 
+def _abridged_records(text: bytes) -> list[Any]:
+    """Return the first records of a large value, or none if the text is small or not one value."""
+    with suppress(*UNREADABLE):
+        if len(text) >= _WHOLE_BYTES:
+            value = _abridged(Raw(text.lstrip()))
+            return value if isinstance(value, list) else [value]
+    return []
+
+
 def flattened(record: Record, path: str = "") -> Record:
     """Return a record with no other inside it, by joining nested keys with dots."""
     if not path and dict not in map(type, record.values()):
@@ -148,20 +157,14 @@ class JsonText(Source):
             return []
         return decoded if is_list else [decoded]
 
-    def _abridged_records(self, text: bytes) -> list[Any]:
-        if len(text) >= _WHOLE_BYTES:
-            try:
-                value = _abridged(Raw(text.lstrip()))
-                return value if isinstance(value, list) else [value]
-            except UNREADABLE:
-                pass
-        return self._decode(text, Any)
-
     def opening(self) -> Iterator[Record]:
         pieces = (piece for chunk in self._chunks(2**13) for piece in self._pieces(chunk))
-        for text in islice(pieces, _OPENING_RECORDS):
-            records = self._abridged_records(text)[:_OPENING_RECORDS]
-            yield from (record for record in records if isinstance(record, dict))
+        texts = islice(pieces, _OPENING_RECORDS)
+        groups = (_abridged_records(text) or self._decode(text, Any) for text in texts)
+        # Most documents are one value, and then there is no need to look for their pieces.
+        whole = self._is_document and _abridged_records(self._document)
+        for records in [whole] if whole else groups:
+            yield from (each for each in records[:_OPENING_RECORDS] if isinstance(each, dict))
 
     def records(self, shape: type[Shape]) -> Iterator[Shape]:
         self.notes.counts["broken_lines"] = 0
