@@ -215,11 +215,16 @@ def test_a_saved_replay_names_nothing_and_runs_again_on_the_same_requests(tmp_pa
 
 def test_no_command_saves_the_path_of_its_logs(tmp_path):
     logs = str(private_logs(tmp_path / "secret"))
-    scenario, burst = {"workload": {"logs": logs}}, {"arrivals": {"burst": 9}}
+    scenario = {"workload": {"logs": logs}}
+    limits = {"rpm": 5}  # so that the highest load is small, and quick to find
+    burst = {"arrivals": {"burst": 9}, "duration": 600, "replications": 2, "limits": limits}
     results = [
         sim.optimize(scenario),
         sim.sweep(scenario, {"workload.logs": [logs, f"{logs}/secret-chat.jsonl"]}),
-        sim.plan(sampled(2) | {"fleet": burst | {"mix": [{"scenario": scenario, "share": 0.5}]}}),
+        sim.plan(
+            sampled(2, requests=3)
+            | {"fleet": burst | {"mix": [{"scenario": scenario, "share": 0.5}]}}
+        ),
     ]
     for number, result in enumerate(results):
         assert "secret" not in text_in(result.save(tmp_path / str(number)))
