@@ -69,19 +69,18 @@ class Search:
 
     def evaluate(self, candidates: Iterable[Candidate]) -> None:
         self.screen(wanted := list(candidates))
-        self.full.evaluate(self.space, wanted, "Scoring the leaders")
+        can_run = (each for each in wanted if each in self.rough.scores)
+        self.full.evaluate(self.space, can_run, "Scoring the leaders")
 
     def estimates(self, order: Order, hope: float = 0.0) -> Scores:
         """Estimate each candidate that was only screened, going by the leader of its family."""
         leaders = {c.family: c for c in self.leaders(order)}
         first, rough, found = next(iter(leaders.values())), self.rough.scores, {}
+        goals = self.space.experiment.scenario.optimize
         for candidate in (each for each in rough if each not in self.scores):
             like = leaders.get(candidate.family, first)
             if (key := (candidate, like, hope)) not in self._estimated:
-                both, goals = (
-                    (rough[like], self.scores[like]),
-                    self.space.experiment.scenario.optimize,
-                )
+                both = rough[like], self.scores[like]
                 self._estimated[key] = corrected(rough[candidate], both, goals, hope)
             found[candidate] = self._estimated[key]
         return found
@@ -104,9 +103,9 @@ class Search:
             self.evaluate(c for batch in batches.values() for c in batch)
             for family, batch in batches.items():
                 # Go on down a family's list while it pays, or while the sample hides faults.
-                bar = bars.get(family, last)
-                gained = bar is None or any(order(self.scores[c]) < bar for c in batch)
-                misled = any(self.standing(c) > self.recommender.standing(hopes[c]) for c in batch)
+                bar, ran = bars.get(family, last), [c for c in batch if c in self.scores]
+                gained = bar is None or any(order(self.scores[c]) < bar for c in ran)
+                misled = any(self.standing(c) > self.recommender.standing(hopes[c]) for c in ran)
                 waiting[family] = waiting[family][len(batch) :] if gained or misled else []
 
     def standing(self, candidate: Candidate) -> Standing:
