@@ -19,7 +19,7 @@ from sim.scenario.loading import draft_of
 
 LIBRARIES = (
     "numpy, pandas, numba, simpy, pydantic, ruamel.yaml, typer, rich.console, jinja2, "
-    "pyarrow.parquet, scipy.special, matplotlib.figure"
+    "pyarrow.parquet, matplotlib.figure"
 )
 
 
