@@ -38,8 +38,9 @@ def ping_lifetime_s(strategy: Strategy, model: Profile) -> float:
 
 def size_ratio(tokenizer: Profile | None, model: Profile) -> float:
     """Return the factor that converts `tokenizer`'s counts to `model`'s; 1 if either is unknown."""
-    known = tokenizer and tokenizer.tokenizer_ratio and model.tokenizer_ratio
-    return model.tokenizer_ratio / tokenizer.tokenizer_ratio if known else 1.0  # type: ignore
+    if tokenizer and tokenizer.tokenizer_ratio and model.tokenizer_ratio:
+        return model.tokenizer_ratio / tokenizer.tokenizer_ratio
+    return 1.0
 
 
 def check_workload(workload: Workload, model: Profile, path: KeyPath) -> None:

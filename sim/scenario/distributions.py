@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated, Any, Generic, Self, TypeVar
 
+import numpy as np
 from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from sim.base import units
@@ -73,6 +74,17 @@ class Distribution(Settings, Generic[Unit], title="Distribution"):
     @property
     def constant(self) -> float | None:
         return self.min if self.min == self.max else None
+
+    @property
+    def typical(self) -> float:
+        """Its median, or its mean if that is how it was given."""
+        if self.percentiles:
+            ranks, values = np.transpose(sorted(self.percentiles.items()))
+            return float(np.interp(50, ranks, values))
+        middle = self.mean if self.median is None else self.median
+        if middle is None:
+            return float(np.median(self.values or [self.min or 0, self.max or 0]))
+        return middle
 
     @model_serializer(mode="wrap")
     def _as_written(self, dump: Callable[[Any], Any]) -> Any:

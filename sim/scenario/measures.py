@@ -102,13 +102,13 @@ def size_or(*groups: type[Settings], plain: Any = size, several: bool = False) -
 
     def read(value: Any) -> Any:
         if several and isinstance(value, list | tuple) and value:
-            return [_item(position, each) for position, each in enumerate(value)]
+            return [item(position, each) for position, each in enumerate(value)]
         if isinstance(value, dict):
             known = (group for group in groups if value.keys() & group.model_fields.keys())
             return next(known, groups[0]).model_validate(value)
         return value if isinstance(value, groups) else plain(value)
 
-    def _item(position: int, value: Any) -> Settings:
+    def item(position: int, value: Any) -> Settings:
         try:
             return groups[0].model_validate(
                 value if isinstance(value, dict | Settings) else {"tokens": value}

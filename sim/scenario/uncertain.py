@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from statistics import median
 from typing import Annotated, Any
 
 import numpy as np
@@ -73,18 +72,6 @@ class Input:
     most: float  # the largest factor that leaves it valid
 
 
-def _typical(value: Any) -> float:
-    if not isinstance(value, Distribution):
-        return float(value)
-    if value.percentiles:
-        ranks, values = np.transpose(sorted(value.percentiles.items()))
-        return float(np.interp(50, ranks, values))
-    middle = value.mean if value.median is None else value.median
-    return float(
-        median(value.values or [value.min or 0, value.max or 0]) if middle is None else middle
-    )
-
-
 def _ends(given: Range, value: float | None, unit: str) -> tuple[float, float]:
     if not value:
         raise Problem("this has no single value above 0 to compare with. Give a factor, as in 2x.")
@@ -101,7 +88,9 @@ def _input(path: str, found: dict[str, Any], given: str | Range | None) -> Input
     (place, first), *rest = found.items()
     key = place.rpartition(".")[2]
     is_total = key == "each" and not path.endswith(key)  # of `tool_definitions: {count, each}`
-    value = None if rest or is_total or is_from_files(first) else _typical(first)
+    value = None
+    if not (rest or is_total or is_from_files(first)):
+        value = first.typical if isinstance(first, Distribution) else float(first)
     is_time = isinstance(first, TimeDistribution) or key == "wait"
     unit = "seconds" if is_time else "share" if key in _SHARES else ""
     if isinstance(given, Range):
@@ -185,7 +174,7 @@ def uncertain_inputs(
 ) -> list[Input]:
     """List the inputs in doubt: those in `uncertain`, and then the scenario's other estimates."""
     listed = listed_inputs(scenario, uncertain)
-    paths = [*_ARRIVALS, *_usual_paths(workload), *[REWORK] * with_rework]
+    paths = [*_ARRIVALS, *_usual_paths(workload), *([REWORK] if with_rework else [])]
     given = uncertain.get(OTHERS)
     others = [each for path in paths for each in _unlisted(scenario, path, listed, given)]
     every = dict.fromkeys([*listed.values(), *others])

@@ -29,11 +29,11 @@ from sim.models.profile import ThinkingMode
 from sim.scenario.distributions import Counts, Messages, Sizes, Times
 from sim.scenario.edits import CacheLoss
 from sim.scenario.files import settings as files
+from sim.scenario.files.tool_lists import MAX_TOOLS
 from sim.scenario.strategy import Billing, CacheSetting, Strategy
 
 BYTES_PER_PIXEL = 0.25  # assumed: between a JPEG and a PNG of a screen
 TOKENS_PER_DEFINITION = 700  # assumed: the size of the vendor's text editor tool
-MAX_TOOLS = 10_000
 MAX_GROUPS = 50
 
 _SAMPLED_KEYS = (
@@ -193,7 +193,7 @@ def _log_path(value: Any, info: ValidationInfo) -> str:
 class Group(Settings):
     """One kind of session in a mix.
 
-    The scenario's own `model`, `cache` and `billing` override its.
+    The scenario's `model`, `cache` and `billing` override those of the group.
     """
 
     share: Weight = 1
@@ -326,8 +326,8 @@ class Workload(Settings):
     def _check_script(self, script: list[Step]) -> None:
         for key in filter(self.was_set, _SAMPLED_KEYS):
             raise Problem("a script takes the place of this key; remove one of the two.", key)
-        for key in filter(self.thinking.was_set, ["tokens"]):
-            raise Problem("a script gives each step's thinking; remove this.", "thinking", key)
+        if self.thinking.was_set("tokens"):
+            raise Problem("a script gives each step's thinking; remove this.", "thinking", "tokens")
         for name, tool in self.tools.items():
             for key in sorted(tool.model_fields_set - {"fee", "agent"}):
                 raise Problem(

@@ -27,8 +27,9 @@ from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment, Variant
 from sim.scenario.compatibility import named_tools
 from sim.scenario.files.sizes import with_tool_count
+from sim.scenario.files.tool_lists import MAX_TOOLS
 from sim.scenario.strategy import Strategy
-from sim.scenario.workload import MAX_TOOLS, ToolDefinitions
+from sim.scenario.workload import ToolDefinitions
 
 _PROBE_STEPS = 200_000
 _REWORK_STEPS = 100  # the break-even is found to a percentage point

@@ -99,7 +99,8 @@ def _flattened(client: Client, node: Any, path: KeyPath) -> Iterator[tuple[str, 
         elif name in client.optional and not isinstance(value, dict):
             yield name, True if value is None else value, place
         elif name == "env" or name in _groups(client):
-            yield from [(name, True, place)] * (name in client.optional)
+            if name in client.optional:
+                yield name, True, place
             yield from _flattened(client, value, place)
         else:
             known = {*client.settings, *client.aliases, *client.refused, *_groups(client)}

@@ -107,10 +107,10 @@ class _Reader:
         keys = self.request.keys
         for key in ("system", "instructions"):
             yield from self.content(keys.get(key), "system", (*at, key))
-        if isinstance(keys.get("input"), str):
-            yield Piece("user", encodable(keys["input"]))
-        for key in ("messages", "input"):
-            if key == "messages" or not isinstance(keys.get(key), str):
+        for key in ("input", "messages"):
+            if key == "input" and isinstance(keys.get(key), str):
+                yield Piece("user", encodable(keys[key]))
+            else:
                 for message, place in self.objects(keys.get(key), (*at, key)):
                     yield from self.message(message, place)
 

@@ -74,7 +74,7 @@ def _definition(tool: Any, file: JsonFile, at: KeyPath) -> Definition:
     return Definition(name, "", kind, deferred, at)
 
 
-def definitions_in(tools: Any, file: JsonFile, at: KeyPath) -> Iterator[Definition]:
+def _definitions_in(tools: Any, file: JsonFile, at: KeyPath) -> Iterator[Definition]:
     if not isinstance(tools, list) or not tools:
         message = f'expected a list of tools, or {{"tools": [...]}}. A tool is {_EXAMPLE}.'
         raise file.error(at, message)
@@ -84,7 +84,7 @@ def definitions_in(tools: Any, file: JsonFile, at: KeyPath) -> Iterator[Definiti
         if isinstance(tool, dict) and tool.get("type") == "namespace":  # OpenAI's group of tools
             head = {key: value for key, value in tool.items() if key not in ("type", "tools")}
             yield (group := _definition(head, file, (*at, position)))
-            for each in definitions_in(tool.get("tools"), file, (*at, position, "tools")):
+            for each in _definitions_in(tool.get("tools"), file, (*at, position, "tools")):
                 yield each._replace(name=f"{group.name}.{each.name}"[-128:])
         else:
             yield _definition(tool, file, (*at, position))
@@ -102,7 +102,7 @@ def definitions(file: JsonFile, at: KeyPath = ()) -> list[Definition]:
                 raise file.error((*at, "nextCursor"), message)
             data, at = data[key], (*at, key)
     found: dict[str, Definition] = {}
-    for each in definitions_in(data, file, at):
+    for each in _definitions_in(data, file, at):
         if found.setdefault(each.name, each) is not each:
             raise file.error(each.at, "an earlier tool has the same name. Rename or remove one.")
     return list(found.values())

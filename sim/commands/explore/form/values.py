@@ -1,17 +1,16 @@
 """Turning a key's value into the text of a control, and back."""
 
 import json
-import statistics
+import math
 from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 from sim.base import units
 from sim.base.documents import inline_yaml, parse_yaml
 from sim.base.errors import Problem
 from sim.base.formats import exact
 from sim.models.catalog import FILE_ENDINGS
+from sim.scenario.distributions import SizeDistribution
 from sim.scenario.files.settings import names_files
 
 MAX_TYPED = 1000  # characters
@@ -42,6 +41,7 @@ def as_text(value: Any, unit: str = "size") -> str:
         return value if isinstance(value, str) else inline_yaml(value)
     if unit == "seconds":
         return _time(value)
+    value = float(f"{value:.10g}") if isinstance(value, float) else value
     if unit == "share":
         return f"{100 * value:.10g}%"
     return str(exact(int(value))) if unit == "size" and value == int(value) else str(value)
@@ -69,15 +69,10 @@ def read_typed(text: str, takes_files: bool = False) -> Any:
 
 
 def typical(distribution: Any) -> float:
-    """Return the median of a distribution, or its mean if that is how it was given."""
+    """Return the typical value of a number, or of a distribution as a scenario writes it."""
     if not isinstance(distribution, dict):
         return distribution or 0
-    if points := distribution.get("percentiles"):
-        return _rounded(np.interp(50, sorted(points), sorted(points.values())))
-    if values := distribution.get("values"):
-        return statistics.median(values)
-    middle = (distribution.get("min", 0) + distribution.get("max", 0)) / 2
-    return distribution.get("median", distribution.get("mean", middle))
+    return SizeDistribution.model_construct(**distribution).typical
 
 
 def _rounded(value: float) -> float:
@@ -97,7 +92,7 @@ def with_typical(distribution: Any, text: str, unit: str) -> Any:
     new, old = (units.seconds if unit == "seconds" else units.size)(text), typical(distribution)
     if not (isinstance(distribution, dict) and old and new):
         return new
-    if new == old:
+    if math.isclose(new, old):
         return distribution
 
     def change(value: float) -> float:
