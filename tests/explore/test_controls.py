@@ -209,3 +209,8 @@ def test_whatever_is_typed_is_used_or_explained(seed):
         state.inputs.enter(control, rng.choice(texts))
         assert all(entry.problem for entry in state.inputs.refused.values())
         assert sim.load_scenario(draft(state.scenario, with_fleet=True).data).workload
+
+
+def test_a_factor_given_at_the_start_applies_once_to_logs(tmp_path):
+    subject = subject_of(small_log(tmp_path), {"workload.rework_factor": "2x"})
+    assert State(subject).scenario["workload"]["rework_factor"] == 2

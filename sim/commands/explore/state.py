@@ -2,6 +2,7 @@
 
 from sim.commands.explore.form import layout
 from sim.commands.explore.form.controls import Control, Shown, controls_in, fold_id, shown
+from sim.commands.explore.form.strategies import add_strategy, open_at_first
 from sim.commands.explore.inputs import Inputs
 from sim.commands.explore.scenario_keys import Keys
 from sim.commands.explore.subject import Subject
@@ -32,7 +33,7 @@ class State:
         if preset in self.subject.starts:
             self.preset, self.walk = preset, Walk()
             self.inputs = Inputs(self.subject.starts[preset], self.subject.sources)
-            self.opened = layout.open_at_first(self.scenario)
+            self.opened = open_at_first(self.scenario)
             self._last: Control | None = None
 
     @property
@@ -81,5 +82,5 @@ class State:
     def adopt(self, best: Keys) -> None:
         """Add the strategy that `optimize` found to the scenario."""
         before, self._last, self.tab = self.scenario, None, next(iter(self.tabs))
-        self.inputs.enter(layout.add_strategy(before, "best", best), "")
+        self.inputs.enter(add_strategy(before, "best", best), "")
         self._open_new_strategies(before)

@@ -70,7 +70,7 @@ class Subject:
         self.starts: dict[str, Keys] = {}  # the scenarios on offer, by name
         flags = [f"--{name.replace('_', '-')}" for name, given in vars(options).items() if given]
         # What a scenario's YAML could not say of the logs.
-        self.not_in_yaml = flags + ["your DataFrame"] * isinstance(source, pd.DataFrame)
+        self.not_in_yaml = [*flags, "your DataFrame"] if isinstance(source, pd.DataFrame) else flags
         if (scenario := _scenario_in(source)) is None and source is not None:
             self.starts[""] = self._opened_logs(read(source, options, workers), changes, workers)
         elif flags:
@@ -93,8 +93,10 @@ class Subject:
         keys = {"name": "logs", "workload": {"logs": list(full_paths(logs.paths))}}
         study = replay_study(logs, draft_of(keys).changed(changes), workers, False, self.sources)
         self.can_simulate = isinstance(study, ComparisonStudy)
-        tried = {key: value for key, value in study.scenario.items() if key != "sessions"}
-        return keys_of(load_scenario(tried, changes), as_fleet="fleet" in tried)
+        tried = dict(study.scenario)
+        if "sessions" not in changes:  # another model may price more of them
+            tried.pop("sessions", None)
+        return keys_of(load_scenario(tried), as_fleet="fleet" in tried)
 
     def answer(self, scenario: Keys, progress: Progress) -> tuple[Study[Any], type[Result]]:
         """Run the scenario as `run` or `replay` does."""

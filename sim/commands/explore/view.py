@@ -46,8 +46,10 @@ def _costs(change: Content) -> list[Sequence[str]]:
 
 
 def _content(slot: Slot[Content], content: Content | None) -> Content:
-    problem = Content([Section("", [Items([slot.problem], warns=True)])])
-    return problem if slot.problem and not slot.is_outdated else content or Content()
+    """Return `content`, unless the slot's work has failed."""
+    if slot.problem and not slot.is_outdated:
+        return Content([Section("", [Items([slot.problem], warns=True)])])
+    return content or Content()
 
 
 def _saved(state: State, results: Results) -> tuple[str, File | None]:
@@ -76,21 +78,19 @@ def parts(state: State, results: Results) -> dict[str, str]:
     macros, answer, refused = _macros(), results.answer.value, state.inputs.refused
     tab, job = results.of_tab(state.tab), results.jobs.get(state.tab)
     change = _content(results.change, results.change.value) if state.pinned else Content()
-    is_slow = results.answer.is_running and results.answer.progress[0]
+    # A quick answer reports no progress, and a bar for it would only flicker.
+    is_waiting = results.answer.is_running and (results.answer.progress[0] or not answer)
+    saved = _saved(state, results)
     found = {
         "title": macros.title(state),
         "controls": macros.form([*_preset_control(state), *state.sidebar()], refused),
         "notice": macros.notice(results.answer.problem, refused.values(), bool(answer)),
         "headline": _report([Section("", answer.headlines)]) if answer else "",
-        "progress": macros.progress(results.answer.progress)
-        if is_slow or not (answer or results.answer.problem)
-        else "",
+        "progress": macros.progress(results.answer.progress) if is_waiting else "",
         "answer": macros.answer(answer) if answer else "",
         "change": macros.change(_costs(change), change.sections) if change.sections else "",
         "tabs": macros.tabs(state, state.tab_form(), refused),
-        "actions": macros.actions(
-            state.tab, job, results.finished(state.tab), *_saved(state, results)
-        ),
+        "actions": macros.actions(state.tab, job, results.finished(state.tab), *saved),
         "tab": macros.tab(state.tab, _content(tab, tab.current if job else tab.value)),
     }
     return {name: str(html) for name, html in found.items()}

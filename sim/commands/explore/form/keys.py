@@ -61,37 +61,37 @@ def checkbox(key: Key, path: KeyPath, is_on: bool, on: Any = True, off: Any = Fa
     return Control(path, key.label, "checkbox", CHECKED if is_on else UNCHECKED, read, key.help)
 
 
+def _slider(key: Key, value: Any) -> tuple[list[str], str]:
+    """Return the stops of a slider and its present one, if the schema gives a usual range."""
+    if "usual" not in key.schema or not (value is None or values.is_number(value)):
+        return [], ""
+    place = key.schema["usual"][0] if value is None else value
+    return values.stops(key.schema["usual"], place, key.unit), values.as_text(place, key.unit)
+
+
 def text(key: Key, path: KeyPath, value: Any, role: str = "") -> Control:
-    """A value to type, with a slider where the schema gives its usual range."""
+    """A value to type, perhaps with a slider."""
     unit, default, about = key.unit, key.schema.get("default"), key.help
     read: Any = partial(values.read_typed, takes_files=key.takes("File"))
     if key.takes("Distribution"):
-        about += " This is the typical value; the spread around it scales too." * isinstance(
-            value, dict
-        )
         read = partial(values.with_typical, value, unit=unit)
-        value = value and values.typical(value)
-    place, stops, stop = default if value is None else value, [], ""
-    if "usual" in key.schema and (place is None or values.is_number(place)):
-        place = key.schema["usual"][0] if place is None else place
-        stops, stop = values.stops(key.schema["usual"], place, unit), values.as_text(place, unit)
-    shown, usual = values.as_text(value, unit), values.as_text(default, unit)
-    usual = _DEFAULT if key.name in _FROM_LOGS_OR_CLIENT else usual
+        if isinstance(value, dict):
+            about += " This is the typical value; the spread around it scales too."
+            value = values.typical(value)
+    stops, stop = _slider(key, default if value is None else value)
+    usual = _DEFAULT if key.name in _FROM_LOGS_OR_CLIENT else values.as_text(default, unit)
+    shown = values.as_text(value, unit)
     return Control(path, key.label, "text", shown, read, about, usual, stops, stop, role)
 
 
-def _tail(key: Key, path: KeyPath, value: dict[str, Any]) -> list[Item]:
-    """The other numbers of a distribution that is given by its median or mean."""
-    names = {"p90": "1 in 10 is above", "min": "at least", "max": "at most"}
-    return [
-        text(
-            Key(name, {"label": f"{key.label}: {words}", "unit": key.unit}),
-            (*path, name),
-            value[name],
-        )
-        for name, words in names.items()
-        if name in value
-    ]
+def _spread(key: Key, path: KeyPath, distribution: dict[str, Any]) -> list[Item]:
+    """The other numbers of a distribution, beside its typical value."""
+    found: list[Item] = []
+    for name, words in {"p90": "1 in 10 is above", "min": "at least", "max": "at most"}.items():
+        if name in distribution:
+            inner = Key(name, {"label": f"{key.label}: {words}", "unit": key.unit})
+            found.append(text(inner, (*path, name), distribution[name]))
+    return found
 
 
 def _from_files(key: Key, path: KeyPath, files: list[dict[str, Any]]) -> Control:
@@ -130,7 +130,9 @@ def _members(key: Key, schema: Schema, path: KeyPath, value: Any) -> Group:
         return f"Number {name + 1}" if isinstance(name, int) else name
 
     shown = list(islice(members, MOST_MEMBERS))
-    note = f"the first {len(shown)} of " * (len(shown) < len(members)) + f"{len(members):,}"
+    note = f"{len(members):,}"
+    if len(shown) < len(members):
+        note = f"the first {len(shown)} of {note}"
     return Group(
         path,
         key.label,
@@ -148,6 +150,7 @@ def _nested(key: Key, schema: Schema, path: KeyPath, value: Any) -> Split:
 
 
 def _items(key: Key, path: KeyPath, value: Any) -> Split:
+    """Choose the controls for one key, by what the schema allows and what the scenario gives."""
     if schema := key.members:
         return Split([_members(key, schema, path, value)] if value else [], [])
     if key.schema.get("type") == "boolean":
@@ -161,7 +164,7 @@ def _items(key: Key, path: KeyPath, value: Any) -> Split:
         return Split([_from_files(key, path, value)], [])
     is_group = isinstance(value, dict) and not key.takes("Profile")
     if is_group and key.takes("Distribution"):
-        return Split([text(key, path, value)], _tail(key, path, value))
+        return Split([text(key, path, value)], _spread(key, path, value))
     schema = key.group_for(value) if is_group else None
     inner: list[Item] = []
     if schema:

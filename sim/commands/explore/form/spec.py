@@ -68,7 +68,8 @@ class Key:
             for form in self.forms
         )
         found = [form.get("enum") or [form.get("const")] for form in self.forms]
-        found += [[True, False]] * (self.takes("boolean") and not self.takes("array"))
+        if self.takes("boolean") and not self.takes("array"):
+            found.append([True, False])
         return [] if is_open else [word for words in found for word in words if word is not None]
 
     @property
@@ -86,6 +87,10 @@ class Key:
         inner = self.schema.get("additionalProperties") or self.schema.get("items")
         found = _resolved(inner) if isinstance(inner, dict) else {}
         return found if "properties" in found else None
+
+
+def scenario_key(name: str) -> Key:
+    return Key(name, scenario_schema()["properties"][name])
 
 
 def plain_name(name: str) -> str:

@@ -54,8 +54,9 @@ def _settings(study: ComparisonStudy[Any], scenario: Keys) -> Iterator[Section]:
         variant = comparison.variants[row]
         own = scenario["strategies"].get(variant.name)
         if own or (own is not None and row in best):
-            place = f" on {variant.model}" * (len(best) > 1)
-            title = f"Settings for {variant.name}{place}" + " (recommended)" * (row in best)
+            place = f" on {variant.model}" if len(best) > 1 else ""
+            mark = " (recommended)" if row in best else ""
+            title = f"Settings for {variant.name}{place}{mark}"
             parts = _to_paste(variant, shared | own, comparison.experiment.population)
             yield Section(title, list(parts))
 

@@ -63,17 +63,18 @@ def _story(row: Row, place: int) -> list[str]:
         f"Request {place}, {duration(row['start_s'])} in, costs {usd(row['cost_usd'])}. Its prompt "
         f"is {count(row['context_tokens'])} tokens{parts and ': '}{parts}.",
         _KINDS.get(row["kind"], ""),
-        f"Before it, {row['edit']} changed the history." * pd.notna(row["edit"]),
     ]
+    if pd.notna(row["edit"]):
+        said.append(f"Before it, {row['edit']} changed the history.")
     if pd.notna(miss := row["cache_miss"]):
         said.append(f"It missed the cache: {MISS_CAUSES.get(miss, miss)}.")
     return [text for text in said if text]
 
 
 def _event(row: Row) -> str:
-    kind = "" if row["kind"] == "message" else row["kind"]
-    marks = ["edit" * pd.notna(row["edit"]), "miss" * pd.notna(row["cache_miss"]), kind]
-    return ", ".join(filter(None, marks))
+    marks = {"edit": pd.notna(row["edit"]), "miss": pd.notna(row["cache_miss"])}
+    marks[row["kind"]] = row["kind"] != "message"
+    return ", ".join(word for word, applies in marks.items() if applies)
 
 
 _COLUMNS: dict[str, Column] = {
