@@ -56,6 +56,8 @@ def test_a_quiet_fleets_highest_load_counts_on_the_prefix_that_a_busy_one_shares
     result = sim.plan(fleet(scenario, 2, warmup=60, duration="8h", limits={"itpm": "200k"}))
     highest = result.summary.max_sessions_per_hour[0]
     assert highest == pytest.approx(60 * 200_000 / 10_000, rel=0.05)
+    row = result.summary.iloc[0]
+    assert row.max_sessions_ci_high_per_hour - row.max_sessions_ci_low_per_hour > 0.029 * highest
     assert result.curves.empty  # they would lie hundreds of times above the load
     assert "throughput does not collapse up to 1.1" in " ".join(repr(result).split())
     assert "beyond 10 times this load" in result.plot("throughput").description

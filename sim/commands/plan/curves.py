@@ -9,24 +9,16 @@ import pandas as pd
 
 from sim.commands.common.queues import Service, by_limit
 from sim.commands.plan.capacity import needs, spend_tier
+from sim.commands.plan.findings import REMOTE
 from sim.commands.plan.trials import Trial, Trials
 from sim.engine.experiment import Variant
 from sim.engine.replication import Load
 from sim.scenario.strategy import Cache
 
-# Loads, as shares of what the limits can carry, and the most requests to simulate at each. Chance
-# decides the outcome only near 1, so elsewhere a small fleet behaves like a large one.
-LOAD_SHARES = {
-    0.25: 2e5,
-    0.5: 2e5,
-    0.75: 4e5,
-    0.9: 8e5,
-    1.0: 8e5,
-    1.1: 8e5,
-    1.25: 5e5,
-    1.5: 4e5,
-    2.0: 3e5,
-}
+LOAD_SHARES = (0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)  # of what the limits can carry
+# The most requests to simulate, by multiple of the highest load that is sustained. Only near that
+# does chance decide the outcome, so elsewhere a small fleet behaves like a large one.
+_WORK = {0.5: 2e5, 0.9: 8e5, 1.15: 8e5, 1.3: 5e5, 2.0: 3e5}
 GROWTH = (2, 10)
 _OUTLOOK_WORK = 2e6
 _COLLAPSE = 0.9  # a collapse is throughput under this share of the best at a lower load
@@ -53,14 +45,22 @@ def _point(service: Service, mean_steps: float) -> dict[str, Any]:
 
 
 def curves_table(
-    runner: Trials, variants: Sequence[Variant], capacities: Sequence[float], load: Load
+    runner: Trials, variants: Sequence[Variant], reaches: Sequence[tuple[float, float]], load: Load
 ) -> pd.DataFrame:
     """Simulate each variant at a range of loads, with its own cache and with a one-hour cache.
 
-    A variant whose capacity is infinite gets no curve.
+    `reaches` has each variant's capacity, and the highest load that it sustains. One that sustains
+    far more than the planned load gets no curve.
     """
     experiment, labels, trials = runner.experiment, [], []
-    for variant, capacity in zip(variants, capacities, strict=True):
+    for variant, (capacity, highest) in zip(variants, reaches, strict=True):
+        if highest >= REMOTE * (load.per_hour or np.inf):
+            continue
+        rates = np.multiply(LOAD_SHARES, capacity)
+        works = np.interp(rates / (highest or capacity), list(_WORK), list(_WORK.values()))
+        loads = [
+            runner.sized(load, *each) for each in zip(rates.tolist(), works.tolist(), strict=True)
+        ]
         own = variant.strategy.cache
         kinds = {own.history if own else "as logged": variant}
         if "1h" not in kinds:
@@ -68,11 +68,8 @@ def curves_table(
                 variant, variant.strategy.model_copy(update={"cache": _LONG_CACHE})
             )
             kinds["1h"] = replace(longer, limits=variant.limits)
-        for position, (cache, tried) in enumerate(kinds.items() if np.isfinite(capacity) else ()):
-            trials += [
-                Trial(tried, runner.sized(load, share * capacity, work))
-                for share, work in LOAD_SHARES.items()
-            ]
+        for position, (cache, tried) in enumerate(kinds.items()):
+            trials += [Trial(tried, each) for each in loads]
             label = {**variant.labels, "cache": cache, "own_cache": not position}
             labels += [label] * len(LOAD_SHARES)
     services = runner.measure_roughly(trials, "Drawing load curves")

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
 from sim.base.arrays import Array
 from sim.commands.common.queues import Service
 from sim.commands.common.response import peak_hour_factor
+from sim.commands.common.statistics import Estimate, mean_of_replications
 from sim.commands.plan.findings import REMOTE
 from sim.commands.plan.trials import Trial, Trials, read, without_limits
 from sim.engine.experiment import Experiment, Variant
@@ -49,16 +51,17 @@ def _search(experiment: Experiment, task: tuple[Trial, int, float]) -> float:
     # Each replication tries other rates, so that the interval covers the search's error.
     offset = _PRECISION * ((replication + 0.5) / fleet.replications - 0.5)
     rate = min(rate * (1 + offset), capacity * (1 - 0.75 * _PRECISION + offset / 2))
-    low, high, step = 0.0, capacity, 0.99 * _PRECISION
+    low, high = 0.0, capacity
+    steps = (0.99 * _PRECISION * 2 ** max(number - 1, 0) for number in count())
     while high - low > _PRECISION * high and high > _LOWEST_SHARE * capacity:
         tried = replace(load, per_hour=rate).within(experiment, _MOST_WORK)
         first_id = replication * (MAX_SESSIONS // 1000)
         stats = read(experiment, (Trial(variant, tried), replication, first_id))
+        step = next(steps)
         if Service(fleet, tried, variant.limits, [stats]).holds:
             low, rate = rate, min(rate * (1 + step), (rate + high) / 2)
         else:
             high, rate = rate, max(rate * (1 - step), (rate + low) / 2)
-        step *= 2
     return (low + high) / 2 if low else 0.0
 
 
@@ -94,3 +97,14 @@ def highest_rates(
     for (row, _, _), rate in zip(later, found, strict=True):
         rates[row].append(rate)
     return [np.array(rates.get(row, [np.inf])) for row in range(len(variants))]
+
+
+def estimate_of(rates: Array) -> Estimate:
+    """Average the replications. Even if they agree, the interval is as wide as the search's."""
+    if not np.isfinite(rates).all():
+        return Estimate(np.inf, np.inf, np.inf)
+    value, low, high = mean_of_replications(rates)
+    least = value * _PRECISION / 2
+    return Estimate(
+        value, float(np.minimum(low, value - least)), float(np.maximum(high, value + least))
+    )

@@ -10,7 +10,6 @@ import pandas as pd
 
 from sim.base.errors import Problem
 from sim.base.workers import Workers
-from sim.commands.common import statistics
 from sim.commands.common.findings import ComparisonFindings
 from sim.commands.common.queues import Service, by_limit, service_of, with_interval
 from sim.commands.common.sources import Sources
@@ -29,8 +28,7 @@ from sim.commands.plan.capacity import (
     tier_rank,
 )
 from sim.commands.plan.curves import collapses, curves_table, outlook_table
-from sim.commands.plan.findings import REMOTE
-from sim.commands.plan.headroom import capacities_per_hour, highest_rates
+from sim.commands.plan.headroom import capacities_per_hour, estimate_of, highest_rates
 from sim.commands.plan.risk import Risk, inputs_table
 from sim.commands.plan.trials import Trials
 from sim.engine.comparison import Comparison, check_size, scenario_load
@@ -63,7 +61,7 @@ def _binding_limit(need: Need, service: Service, cap_usd: float, found: bool) ->
     return max(uses, key=uses.__getitem__)
 
 
-def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
+def _columns(need: Need, service: Service, highest: Estimate) -> dict[str, Any]:
     fleet, monthly_usd = service.fleet, service.monthly_cost_usd.value
     given = fleet.limits
     if given is None:  # waits under the tier's limits can add to the bill
@@ -73,8 +71,6 @@ def _columns(need: Need, service: Service, rates: Any) -> dict[str, Any]:
     # Where a custom tier is needed for the spend, what the highest published cap would allow.
     spend_cap = highest_cap_usd(need.variant) if given is None and tier == CUSTOM else cap_usd
     session_usd = need.unlimited.monthly_cost_usd.value / service.sessions_per_month
-    unlimited = Estimate(np.inf, np.inf, np.inf)
-    highest = statistics.mean_of_replications(rates) if np.isfinite(rates).all() else unlimited
     hourly_usd = session_usd * fleet.hours_per_month
     return {
         "tier": tier,
@@ -123,12 +119,14 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
         ]
         comparison = trials.comparison(variants, load)
         self.capacities = capacities_per_hour(trials, variants, [n.unlimited for n in self.needs])
-        self.rates = highest_rates(trials, variants, self.capacities, load)
+        self.highest = list(
+            map(estimate_of, highest_rates(trials, variants, self.capacities, load))
+        )
         super().__init__(comparison, sources, workers)
 
     def _summary(self) -> pd.DataFrame:
         services = (service_of(self.comparison, row) for row in range(len(self.needs)))
-        own = pd.DataFrame(map(_columns, self.needs, services, self.rates))
+        own = pd.DataFrame(map(_columns, self.needs, services, self.highest))
         table = pd.concat([summary_table(self.comparison), own], axis=1)
         return table[[*_LEADING, *table.columns.drop(list(_LEADING))]]
 
@@ -159,13 +157,12 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
 
     def table_makers(self) -> TableMakers:
         limited, unlimited = self.comparison.variants, self.comparison.experiment.variants
-        remote = REMOTE * (self.load.per_hour or np.inf)
-        near = np.where([rates.mean() < remote for rates in self.rates], self.capacities, np.inf)
+        reaches = list(zip(self.capacities, (each.value for each in self.highest), strict=True))
         return super().table_makers() | {
             "summary": self._summary,
             "risk": self._risk,
             "inputs": self._inputs,
-            "curves": partial(self._at_other_loads, curves_table, limited, near),
+            "curves": partial(self._at_other_loads, curves_table, limited, reaches),
             "collapse": lambda: pd.DataFrame(collapses(self.table("curves"))),
             "outlook": partial(self._at_other_loads, outlook_table, unlimited),
         }
