@@ -51,6 +51,14 @@ def test_the_busiest_hours_set_the_highest_load():
     assert row.max_sessions_per_hour == pytest.approx(3600 / 3, rel=0.04)
 
 
+@pytest.mark.parametrize(("max_wait", "tier"), [("10s", "build"), ("6h", "start")])
+def test_a_tier_that_fits_the_mean_but_not_the_busiest_hours_needs_patience(max_wait, tier):
+    """For 4 hours, 3M tokens a minute meet Start's 2M. The backlog takes 2 hours to serve."""
+    day = {"per_hour": 1200, "by_hour": [5] * 4 + [1] * 20}
+    row = plan_row([{"user": 50_000, "text": 1}], None, arrivals=day, max_wait=max_wait)
+    assert row.rate_tier == tier
+
+
 def test_a_quiet_fleets_highest_load_counts_on_the_prefix_that_a_busy_one_shares():
     scenario = written([{"user": 10_000, "text": 1}], system_prompt="30k")
     result = sim.plan(fleet(scenario, 2, warmup=60, duration="8h", limits={"itpm": "200k"}))

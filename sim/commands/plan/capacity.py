@@ -1,13 +1,15 @@
 """Finding the tier that a load needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import ceil, floor, log10
 
 import numpy as np
 
 from sim.commands.common.queues import Service, by_limit
-from sim.commands.plan.trials import Trial, without_limits
+from sim.commands.common.response import peak_hour_factor
+from sim.commands.plan.trials import Trial, Trials, without_limits
 from sim.engine.experiment import Variant
 from sim.engine.replication import (
     Load,
@@ -19,6 +21,8 @@ from sim.models.tiers import Limits, spend_cap_usd, tier_names
 
 CUSTOM = "custom"
 NO_CAP = ""  # the tier for spend, on a platform whose caps we do not know
+# A tier is ruled out early if the busiest hour overloads it, and a small fleet waits far too long.
+_OVERLOADED, _FAR_TOO_LONG, _SHORT_WAIT_S, _PROBE_WORK = 1.2, 10, 10, 2e5
 
 
 def rounded_up(value: float) -> float:
@@ -89,26 +93,42 @@ class Need:
         return tiers.get(self.tier, list(tiers.values())[-1])
 
 
+def _are_swamped(trials: Trials, tried: Sequence[Trial]) -> list[bool]:
+    """Say whether a small fleet waits far too long. A full one would be slow to show the same."""
+    small = [
+        Trial(variant, trials.sized(load, load.per_hour, _PROBE_WORK)) for variant, load in tried
+    ]
+    far_s = _FAR_TOO_LONG * max(trials.fleet.max_wait, _SHORT_WAIT_S)
+    services = trials.measure_roughly(small, "Trying the busiest hours")
+    return [bool(service.each("wait_p95_s").min() > far_s) for service in services]
+
+
 def needs(
-    variants: Sequence[Variant], load: Load, measure: Callable[[list[Trial], str], list[Service]]
+    trials: Trials, variants: Sequence[Variant], load: Load, roughly: bool = False
 ) -> list[Need]:
-    """Find the tier that each variant needs. `measure` simulates trials, and takes a label."""
+    """Find the tier that each variant needs."""
+    measure = trials.measure_roughly if roughly else trials.measure
     unlimited = measure(
         [Trial(without_limits(each), load) for each in variants], "Measuring demand"
     )
     tiers, rate_tiers = [published(variant) for variant in variants], [CUSTOM] * len(variants)
     for tier in tier_names():
-        trials = {}
+        tried, overloaded = {}, []
         for row, (variant, free) in enumerate(zip(variants, unlimited, strict=True)):
             if rate_tiers[row] != CUSTOM or not (limits := tiers[row].get(tier)):
                 continue
-            if load.per_hour and free.utilisation(limits).max() >= 1:
-                continue  # the average demand already exceeds them
-            if never_waits(tried := replace(variant, limits=limits), load, free.replications):
+            use = free.utilisation(limits).max() if load.per_hour else 0
+            if use >= 1:  # the average demand already exceeds them
+                continue
+            if never_waits(limited := replace(variant, limits=limits), load, free.replications):
                 rate_tiers[row] = tier
-            else:
-                trials[row] = Trial(tried, load)
-        for row, service in zip(trials, measure([*trials.values()], f"Trying {tier}"), strict=True):
+                continue
+            tried[row] = Trial(limited, load)
+            if use * peak_hour_factor(trials.fleet) > _OVERLOADED:
+                overloaded.append(row)
+        for row in compress(overloaded, _are_swamped(trials, [tried[row] for row in overloaded])):
+            del tried[row]
+        for row, service in zip(tried, measure([*tried.values()], f"Trying {tier}"), strict=True):
             rate_tiers[row] = tier if service.holds else CUSTOM
     return [
         Need(variant, service, rate_tier, spend_tier(variant, service.monthly_cost_usd.value))

@@ -122,7 +122,7 @@ def outlook_table(runner: Trials, variants: Sequence[Variant], load: Load) -> pd
     rows = []
     for times in GROWTH:
         grown = runner.sized(load, load.per_hour * times, _OUTLOOK_WORK) if load.per_hour else load
-        for need in needs(variants, grown, runner.measure_roughly):
+        for need in needs(runner, variants, grown, roughly=True):
             monthly_usd = need.unlimited.monthly_cost_usd.value * (1 if load.per_hour else times)
             need = replace(need, spend_tier=spend_tier(need.variant, monthly_usd))
             row = {**need.variant.labels, "times": times}

@@ -110,7 +110,7 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
         self.load = load = trials.sized(load, load.per_hour, _MOST_WORK)
         check_size([Comparison(experiment, experiment.variants, load=load)], _PASSES)
 
-        self.needs, given = needs(experiment.variants, load, trials.measure), trials.fleet.limits
+        self.needs, given = needs(trials, experiment.variants, load), trials.fleet.limits
         limits = [
             n.limits if given is None else limits_by_pool(n.variant, given) for n in self.needs
         ]
