@@ -44,12 +44,13 @@ def capacities_per_hour(
 
 
 def _search(experiment: Experiment, task: tuple[Trial, int, float]) -> float:
-    """Step away from a guess, in growing steps, until the answer is enclosed. Then bisect."""
+    """Step away from the trial's load, ever faster, until the answer is enclosed. Then bisect."""
     (variant, load), replication, capacity = task
     fleet, rate = experiment.traffic, load.per_hour
     assert rate
     # Each replication tries other rates, so that the interval covers the search's error.
     offset = _PRECISION * ((replication + 0.5) / fleet.replications - 0.5)
+    # It starts near enough to the capacity that, if this rate holds, the search is over.
     rate = min(rate * (1 + offset), capacity * (1 - 0.75 * _PRECISION + offset / 2))
     low, high = 0.0, capacity
     steps = (0.99 * _PRECISION * 2 ** max(number - 1, 0) for number in count())
@@ -74,25 +75,18 @@ def highest_rates(
     rows = np.flatnonzero(np.isfinite(capacities)).tolist()
 
     def task(row: int, replication: int, guess: float) -> tuple[Trial, int, float]:
-        guess = max(guess, _LOWEST_SHARE * capacities[row])
-        return (
-            Trial(variants[row], trials.sized(load, guess, _MOST_WORK)),
-            replication,
-            capacities[row],
-        )
+        guessed = trials.sized(load, max(guess, _LOWEST_SHARE * capacities[row]), _MOST_WORK)
+        return Trial(variants[row], guessed), replication, capacities[row]
 
     # The first replication's answer is the guess for the others.
     tasks = [task(row, 0, capacities[row] / peak_hour_factor(fleet)) for row in rows]
     rates = {
         row: [rate] for row, rate in zip(rows, trials.map(_search, tasks, _LABEL), strict=True)
     }
-    later = [
-        (row, number, first)
-        for row, (first,) in rates.items()
-        for number in range(
-            1, trials.few_replications if first >= REMOTE * planned else fleet.replications
-        )
-    ]
+    later = []
+    for row, (first,) in rates.items():
+        replications = trials.few_replications if first >= REMOTE * planned else fleet.replications
+        later += [(row, number, first) for number in range(1, replications)]
     found = trials.map(_search, [task(*each) for each in later], _LABEL)
     for (row, _, _), rate in zip(later, found, strict=True):
         rates[row].append(rate)
