@@ -89,9 +89,8 @@ class Risk:
 def inputs_table(uncertainty: Uncertainty, workers: Workers) -> pd.DataFrame:
     """For each variant, the bill with one input at a time at each end of its range."""
     inputs, variants = uncertainty.inputs, uncertainty.comparison.variants
-    cases = [{each.path: end} for each in inputs for end in (each.low, each.high)]
-    bills = np.full((len(cases), len(variants)), np.nan)
-    for place, outcome in enumerate(uncertainty.outcomes(cases, workers, "Varying each input")):
+    bills = np.full((2 * len(inputs), len(variants)), np.nan)
+    for place, outcome in enumerate(uncertainty.at_each_end(workers).values()):
         if not isinstance(outcome, str):
             bills[place] = outcome.cost_usd * outcome.sessions_per_month
     rows = []
