@@ -83,7 +83,11 @@ class Distribution(Settings, Generic[Unit], title="Distribution"):
             return float(np.interp(50, ranks, values))
         middle = self.mean if self.median is None else self.median
         if middle is None:
-            return float(np.median(self.values or [self.min or 0, self.max or 0]))
+            return (
+                float(np.median(self.values))
+                if self.values
+                else ((self.min or 0) + (self.max or 0)) / 2
+            )
         return middle
 
     @model_serializer(mode="wrap")

@@ -47,20 +47,14 @@ def _general(scenario: Keys, opened_with: Keys) -> list[Item]:
 def sidebar(scenario: Keys, opened_with: Keys) -> Iterator[Item]:
     """`opened_with` is the scenario as it was before any change."""
     workload = keys.group(named("Workload"), ("workload",), scenario["workload"])
-    noun, title = "strategy", "Strategies"
-    if has_logs := "logs" in scenario["workload"]:
-        noun, title = "what-if", "What-ifs"
+    has_logs = "logs" in scenario["workload"]
+    noun, title = ("what-if", "What-ifs") if has_logs else ("strategy", "Strategies")
     yield Group((), "For every session", lambda: _general(scenario, opened_with), "section")
     if not has_logs:
-        yield Group(
-            ("workload",),
-            "Workload",
-            lambda: workload.folded(("workload",), _MORE_SIZES),
-            "section",
-        )
-    yield Group(
-        ("strategies",), title, lambda: strategy_folds(scenario, opened_with, noun), "section"
-    )
+        sizes = workload.folded(("workload",), _MORE_SIZES)
+        yield Group(("workload",), "Workload", lambda: sizes, "section")
+    folds = strategy_folds(scenario, opened_with, noun)
+    yield Group(("strategies",), title, lambda: folds, "section")
     if has_logs:
         yield Group(("workload",), "What forgetting costs", lambda: workload.more)
 
