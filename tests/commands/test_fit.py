@@ -8,6 +8,7 @@ from support import SHARED, needs_shared, sampled
 
 import sim
 from benchmarks.agreement import WHAT_IFS, summaries
+from benchmarks.log_writers import session, write
 from sim.commands.fit.estimate import never_falling
 
 CLIENT = {"compact": {"trigger": "160k", "summary": "4k", "reattach": "7k"}}
@@ -39,6 +40,17 @@ def test_a_fit_keeps_each_model_with_its_own_sessions(tmp_path):
     expected = logged.groupby("model").cost_usd.sum() / 80
     assert list(by_model) == pytest.approx([expected.iloc[1], expected.iloc[0]], rel=0.08)
     assert calls.query("billed_model == 'claude-opus-5'").cache_write_5m_tokens.sum() == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*is off by")
+@pytest.mark.parametrize(
+    ("client", "summary"), [("pi", 1500), ("Gemini CLI", 2000), ("OpenCode, export", 2000)]
+)
+def test_logs_with_no_compaction_get_that_of_their_client(client, summary, tmp_path):
+    scenario = sim.fit(write(client, tmp_path / "logs", [session(0, 9, result_size=90)]))
+    (compact,) = scenario.strategies["current"].compact
+    assert compact.summary == summary
+    assert compact.keep and compact.summariser
 
 
 def test_a_key_beside_a_mix_applies_to_every_group():

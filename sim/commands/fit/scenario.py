@@ -114,7 +114,7 @@ def _group(logged: LoggedSessions, tariff: int, lifetime: int, chosen: Array) ->
 def _scenario(logged: LoggedSessions) -> dict[str, Any]:
     groups = [_group(logged, *each) for each in _groups(logged)]
     compact = {
-        key: value if isinstance(value, bool) else exact(tidy(value))
+        key: exact(tidy(value)) if type(value) is int else value  # sizes are rounded
         for key, value in logged.compaction_settings().items()
     }
     # What all groups share is said once.
