@@ -1,7 +1,10 @@
 """Any table: its columns, what its input counts hold, and rows with no session id."""
 
 import io
+import os
+import pickle
 import sqlite3
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -12,6 +15,8 @@ from support import sampled, write_lines
 
 import sim
 from benchmarks.log_writers import litellm, session
+from sim.logs.billing.files import read_files
+from sim.logs.sources.source import Hints
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no session id")
 CLEAN = pd.read_csv(io.StringIO(CSV))
@@ -91,6 +96,19 @@ def test_rows_that_sum_up_days_give_a_bill():
     )
     assert result.by_day[["requests", "cost_usd"]].values.tolist() == [[1000, pytest.approx(1)]] * 2
     assert result.facts["no_what_ifs"]
+
+
+@pytest.mark.filterwarnings("ignore:We have no price")
+@pytest.mark.parametrize("stated", ["1234.5", "$1,234.50", "1234,5"])
+def test_a_stated_cost_as_a_spreadsheet_writes_it(stated):
+    assert cost(CLEAN.assign(model="mine", cost_usd=stated)) == 3 * 1234.5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_worker_can_send_back_a_file_whose_name_is_not_utf8(tmp_path):
+    (path := tmp_path / os.fsdecode(b"caf\xe9.csv")).write_text(CSV)
+    (file,) = pickle.loads(pickle.dumps(read_files(Hints(), [path])))
+    assert (file.name, sum(len(chain.requests) for chain in file.chains)) == ("caf?.csv", 3)
 
 
 def interleaved(cache):

@@ -14,7 +14,7 @@ from sim.logs.readers.counts import settle
 from sim.logs.readers.request import Chain
 from sim.logs.sources.json_text import JsonText, flattened
 from sim.logs.sources.opening import open_sources
-from sim.logs.sources.source import Hints, NotALog, Notes, Source
+from sim.logs.sources.source import Hints, NotALog, Notes, Source, name_of
 
 # The format of the copy of some logs that a saved result keeps, and the mark in its file.
 SAVED_RESULT, STORED_MARK = "saved-result", "ctxsim_logs"
@@ -97,19 +97,19 @@ def is_stored(path: Path) -> bool:
 
 
 def read_file(path: Path, hints: Hints) -> LogFile:
-    notes = Notes()
+    name, notes = name_of(path), Notes()
     try:
         if openhands.is_read_with_its_state(path):
-            return LogFile(path.name, openhands.NAME)
+            return LogFile(name, openhands.NAME)
         with open_sources(path, hints, notes) as sources:
-            return read_sources(path.name, sources, notes)
+            return read_sources(name, sources, notes)
     except NotALog as error:
         reason = str(error)
     except OSError as error:
         reason = str(error.strerror)
     except RecursionError:
         reason = "nested too deep to be a log"
-    return LogFile(path.name, skipped_because=reason)
+    return LogFile(name, skipped_because=reason)
 
 
 class LogFiles(list[LogFile]):

@@ -65,16 +65,21 @@ def _spelled_date(text: str) -> str:
     return readings.pop() if re.search(r"\d{4}", text) else ""
 
 
+def _decimal(text: str) -> float:
+    """Read a number such as 1,234.5 or 1234,5."""
+    if "," in text and re.fullmatch(r"\d{1,3}(,\d{3})+\.\d*", text):
+        return float(text.replace(",", ""))
+    return float(text.replace(",", "."))
+
+
 def seconds(cell: str) -> float:
     if (time_s := epoch_s(cell)) >= 0:
         return time_s
     text = cell.strip()
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise ValueError("could be thousands or a fraction; save times without separators")
-    if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d*", text):
-        text = text.replace(",", "")
     try:
-        time_s = epoch_s(float(text.replace(",", ".")))
+        time_s = epoch_s(_decimal(text))
     except ValueError:
         if math.isnan(time_s := epoch_s(text.replace("/", "-").removesuffix(" UTC"))):
             time_s = epoch_s(_spelled_date(text[:60]))
@@ -95,8 +100,8 @@ def agent(cell: str) -> str:
 
 
 def dollars(cell: str) -> float:
-    """Read a cost. We use it only as a check, so one that we cannot read is taken as absent."""
+    """Read a cost. It is optional, so one that we cannot read is taken as absent."""
     with suppress(ValueError):
-        if 0 <= (number := float(cell.strip(" $").replace(",", "."))) < MAX_COUNT:
+        if 0 <= (number := _decimal(cell.strip(" $"))) < MAX_COUNT:
             return number
     return 0.0

@@ -59,8 +59,14 @@ def embedded(value: Any, shape: type[Shape]) -> Shape | None:
         return None
 
 
-def stem_of(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix in _PACKING else path.stem
+def name_of(path: Path) -> str:
+    """Return a file's name, with "?" for any byte that is not UTF-8."""
+    return path.name.encode(errors="replace").decode()
+
+
+def _stem_of(path: Path) -> str:
+    name = Path(name_of(path))
+    return Path(name.stem).stem if name.suffix in _PACKING else name.stem
 
 
 class Source(ABC):
@@ -68,7 +74,7 @@ class Source(ABC):
 
     def __init__(self, path: Path, hints: Hints, notes: Notes) -> None:
         self.path, self.hints, self.notes = path, hints, notes
-        self.stem = stem_of(path)
+        self.stem = _stem_of(path)
         self.header_line = 1
 
     @property
