@@ -1,7 +1,6 @@
 """The programs that write logs: what we know of each, and finding their logs on this machine."""
 
 import os
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -34,23 +33,24 @@ def never_logs() -> dict[str, str]:
     }
 
 
-def _filled_in(alternatives: list[str]) -> Iterator[tuple[str, str]]:
-    """Yield each alternative whose variables are set, as a folder and a pattern within it."""
+def _filled_in(alternatives: list[str]) -> tuple[str, str] | None:
+    """Return the first alternative whose variables are set, as a folder and a pattern within it."""
     variables = {name: value for name, value in os.environ.items() if value}
     for template in alternatives:
         fixed, star, rest = template.partition("*")
         folder, _, start = fixed.rpartition("/") if star else (fixed, "", "")
         if variables.keys() >= set(Template(folder).get_identifiers()):
-            yield Template(folder).substitute(variables), start + star + rest
+            return Template(folder).substitute(variables), start + star + rest
+    return None
 
 
 def usual_places() -> list[Place]:
     """Look where each client keeps its logs, as its environment variables direct."""
     found = {}
     for client in clients().values():
-        for alternatives in client.get("places", []):
-            folder, pattern = next(_filled_in(alternatives), ("", ""))
+        for folder, pattern in filter(None, map(_filled_in, client.get("places", []))):
             top = Path(folder).expanduser()
-            if folder and (paths := sorted(top.glob(pattern)) if pattern else [top] * top.exists()):
+            paths = sorted(top.glob(pattern)) if pattern else [top]
+            if paths and top.exists():
                 found[top, pattern] = Place(client["title"], str(Path(folder, pattern)), paths)
     return list(found.values())

@@ -56,9 +56,12 @@ def _mark_conversations(table: pd.DataFrame, own: Mapping[str, Profile]) -> None
     if not aside.all():
         steps = table[~aside] if aside.any() else table
         aside[~aside] = find_side_calls(steps, (prompt / ratios[names.codes])[~aside])
-        steps, rows = table[~aside] if aside.any() else table, ~aside
-        prefix[rows], has_history[rows] = found = find_prefixes(steps, prompt[rows])
-        changes[rows], shared[rows] = find_prefix_changes(steps, prompt[rows], *found, models)
+        rows = ~aside
+        steps = table[rows] if aside.any() else table
+        prefix[rows], has_history[rows] = find_prefixes(steps, prompt[rows])
+        changes[rows], shared[rows] = find_prefix_changes(
+            steps, prompt[rows], prefix[rows], has_history[rows], models
+        )
     table["side_call"], table["prefix_tokens"], table["has_history"] = aside, prefix, has_history
     table["prefix_change"] = pd.Categorical.from_codes(changes, pd.Index(CHANGES))
     table["shared_tokens"] = shared
@@ -94,15 +97,15 @@ def _price_counts(table: pd.DataFrame, tariffs: list[Tariff]) -> dict[str, Any]:
     is_priced, is_stated = table["tariff"] >= 0, table["stated_usd"] > 0
     stated, ours = table.loc[is_priced & is_stated, ["stated_usd", "cost_usd"]].sum()
     differs = abs(stated - ours) > max(_NOTICEABLE * ours, 0.005)
-    could_be_cached = np.array([tariff.model.min_cacheable for tariff in tariffs] + [np.inf])
+    least_cached = np.array([tariff.model.min_cacheable for tariff in tariffs] + [np.inf])
     # A log that leaves the cache out may also leave it out of the input, so that it looks small.
-    could_be_cached = prompt_tokens(table) >= could_be_cached[table["tariff"]]
+    could_be_cached = prompt_tokens(table) >= least_cached[table["tariff"]]
     is_silent = ~table["counts_cache"] & (could_be_cached | table["model"].str.contains("claude"))
     return {
         "unpriced": by_model(~is_priced & ~is_stated),
         "priced_by_log": by_model(~is_priced & is_stated),
-        "stated_usd": float(stated * differs),
-        "repriced_usd": float(ours * differs),
+        "stated_usd": float(stated) if differs else 0.0,
+        "repriced_usd": float(ours) if differs else 0.0,
         "without_cache_counts": int(is_silent.sum()),
         "prices_checked": sorted({tariff.model.checked or "undated" for tariff in tariffs}),
     }
@@ -111,7 +114,10 @@ def _price_counts(table: pd.DataFrame, tariffs: list[Tariff]) -> dict[str, Any]:
 def assemble(
     search: Search, files: list[LogFile], options: LogOptions, prices: list[Profile]
 ) -> Logs:
-    """`files` is emptied, to free its memory early. `prices` are the user's own."""
+    """Merge, select and price the requests. `prices` are the user's own.
+
+    `files` is emptied, to free its memory early.
+    """
     counts: dict[str, Any] = dict.fromkeys(problems.NUMBERS, 0) | {"found": search.places}
     counts["options"] = options.given
     counts |= _file_counts(files, options.hints())
@@ -121,7 +127,8 @@ def assemble(
     else:
         table = _merged(files, counts)
         files.clear()
-        _mark_conversations(table, own := own_profiles(prices))  # before a filter hides their start
+        own = own_profiles(prices)
+        _mark_conversations(table, own)  # before a filter hides their start
     table = selected(table, options, counts)
     table["time_s"] = _relative_times_s(table)
     tariffs = add_costs(table, own)

@@ -78,22 +78,21 @@ def read_sources(name: str, sources: Sequence[Source], notes: Notes) -> LogFile:
         chain.client, chain.format = chain.client or reader.CLIENT, reader.NAME + chain.format
         chain.file = sources[0].stem
     is_used = requests or totals or notes.is_companion
-    return LogFile(
-        name, reader.NAME, chains, notes, "" if is_used else "no billed request in there"
-    )
+    skipped_because = "" if is_used else "no billed request in there"
+    return LogFile(name, reader.NAME, chains, notes, skipped_because)
 
 
 def is_stored(path: Path) -> bool:
+    """Say whether a file is the copy of some logs that a saved result keeps."""
     if path.suffix != ".parquet":
         return False
     import pyarrow.parquet
 
     try:
-        return STORED_MARK.encode() in (pyarrow.parquet.read_metadata(path).metadata or {}).get(
-            b"PANDAS_ATTRS", b""
-        )
+        metadata = pyarrow.parquet.read_metadata(path).metadata or {}
     except (OSError, ValueError, pyarrow.ArrowException):
         return False
+    return STORED_MARK.encode() in metadata.get(b"PANDAS_ATTRS", b"")
 
 
 def read_file(path: Path, hints: Hints) -> LogFile:

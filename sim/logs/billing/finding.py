@@ -113,6 +113,7 @@ def search(given: PathsLike | None) -> Search:
     """Find the files under the paths that are given, or else in each client's usual place."""
     if given is None:
         return _search_usual_places()
-    if not (found := find_files(paths := path_list(given))):
+    paths = path_list(given)
+    if not (found := find_files(paths)):
         raise InputError(f"{', '.join(map(str, paths)) or 'logs'}: no log files here.")
     return Search(paths, found, [])

@@ -71,9 +71,8 @@ class _Sorter:
         best, read = None, request.cache_read
         for index in self._below((read + _READ_STEP) / _LEAST_CACHED, request.start_s):
             end = self._ends[index]
-            if _reads_from(end, request) and (
-                not best or abs(end.left - read) < abs(best.left - read)
-            ):
+            is_nearer = not best or abs(end.left - read) < abs(best.left - read)
+            if is_nearer and _reads_from(end, request):
                 best = end
             if best and end.prompt < read:
                 break
@@ -96,7 +95,9 @@ class _Sorter:
         self.conversations[place].append(request)
         # A vendor that does not charge for writes does not report them either.
         left = cached if cached > request.cache_read else prompt
-        insort(self._ends, _End(prompt, place, left * (left >= _LEAST_CACHED * prompt), request))
+        if left < _LEAST_CACHED * prompt:
+            left = 0
+        insort(self._ends, _End(prompt, place, left, request))
 
 
 def _conversations(requests: list[Request]) -> list[Conversation]:
@@ -122,10 +123,10 @@ def _regrouped(loose: list[Chain]) -> Iterator[Chain]:
     homes = {id(request): chain for chain in loose for request in chain.requests}
     by_model = defaultdict[str, Conversation](list)
     followers = defaultdict[int, Conversation](list)  # each side call goes with the step before it
-    latest = 0
+    latest = 0  # the id of the latest step; what follows none is under 0
     for request in _in_time_order([request for chain in loose for request in chain.requests]):
         if request.kind:
-            followers[latest * (request.kind != TOTAL)].append(request)
+            followers[0 if request.kind == TOTAL else latest].append(request)
         else:
             by_model[request.model].append(request)
             latest = id(request)
@@ -168,7 +169,10 @@ def regroup(chains: list[Chain], counts: dict[str, int]) -> list[Chain]:
     found: list[Chain] = []
     for pool, own in pools.items():
         if isinstance(pool, int):
-            found += [own[0], *(_with_agents_apart(own[0]) if own[0].pool else ())]
+            (chain,) = own
+            found.append(chain)
+            if chain.pool:
+                found += _with_agents_apart(chain)
             continue
         for chain in _regrouped(own):
             found.append(chain)

@@ -31,7 +31,8 @@ def join_pieces(chains: Sequence[Chain]) -> None:
         whole, *others = sorted(pieces, key=lambda chain: chain.requests[0].start_s)
         for piece in others:
             if _continues(whole, piece):
-                piece.requests[0].new_turn &= not whole.requests[-1].tools or not piece.pool
+                if piece.pool and whole.requests[-1].tools:  # the turn was still under way
+                    piece.requests[0].new_turn = False
                 whole.requests += piece.requests
                 piece.requests = []
             else:
@@ -43,14 +44,16 @@ def join_pieces(chains: Sequence[Chain]) -> None:
 def _place(request: Request, mains: list[Chain]) -> None:
     """Put a summarising request before the compaction that it was for, and any other by time."""
     places = [(main, bisect_right(main.requests, request.start_s, key=_start_s)) for main in mains]
-    for main, place in places if request.summarising else ():
-        if 0 < place < len(main.requests) and main.requests[place].compacted:
+    for main, place in places:
+        is_before_compaction = 0 < place < len(main.requests) and main.requests[place].compacted
+        if request.summarising and is_before_compaction:
             if (earlier := main.requests[place - 1]).summarising:  # a first attempt
                 earlier.summarising, earlier.kind = False, SIDE_CALL
             main.requests.insert(place, request)
             return
     request.summarising, request.kind = False, request.kind or SIDE_CALL
-    places[0][0].requests.insert(places[0][1], request)
+    main, place = places[0]
+    main.requests.insert(place, request)
 
 
 def place_side_calls(chains: Sequence[Chain]) -> None:
@@ -60,11 +63,8 @@ def place_side_calls(chains: Sequence[Chain]) -> None:
         if chain.requests and not chain.agent:
             mains[chain.session].append(chain)
     for chain in chains:
-        if (
-            chain.agent
-            and mains[chain.session]
-            and all(r.summarising or r.kind for r in chain.requests)
-        ):
+        has_main = chain.agent and mains[chain.session]
+        if has_main and all(each.summarising or each.kind for each in chain.requests):
             for request in chain.requests:
                 _place(request, mains[chain.session])
             chain.requests = []

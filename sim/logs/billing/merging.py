@@ -19,8 +19,8 @@ def _share_names(chains: Sequence[Chain]) -> None:
             continue
         named = (chain for chain in reversed(chains) if getattr(chain, field) and not chain.unnamed)
         known = {(chain.client, chain.session): getattr(chain, field) for chain in named}
-        for chain in chains if known else ():
-            if not getattr(chain, field):
+        for chain in chains:
+            if known and not getattr(chain, field):
                 setattr(chain, field, known.get((chain.client, chain.session), ""))
 
 

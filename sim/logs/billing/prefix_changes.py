@@ -48,8 +48,9 @@ def _within_sessions(rows: pd.DataFrame) -> Array:
     opens_turn = rows["new_turn"].to_numpy()
     at_calls = _is_pattern(is_warm, missed, session, group, _LEAST_MISSES[CALL])
     at_turns = _is_pattern(is_warm & opens_turn, missed, session, group, _LEAST_MISSES[TURN])
-    found = [rows["is_stated"].to_numpy(), at_calls, at_turns & opens_turn]
-    can_tell = missed & (carries_on.to_numpy() | found[0])
+    is_stated = rows["is_stated"].to_numpy()
+    found = [is_stated, at_calls, at_turns & opens_turn]
+    can_tell = missed & (carries_on.to_numpy() | is_stated)
     return np.select([each & can_tell for each in found], [STATED, CALL, TURN], NEVER)
 
 
@@ -79,6 +80,14 @@ def _shared_if_steady(rows: pd.DataFrame) -> Array:
     return shared
 
 
+def _cache_facts(model: Profile | None) -> tuple[float, float, float, bool]:
+    """Return a model's two lifetimes, its smallest cached prompt, and whether writes are billed."""
+    if not model or model.cache_rules.best_effort:  # its misses show nothing
+        return 0, 0, np.inf, True
+    rules = model.cache_rules
+    return rules.short, rules.long, model.min_cacheable, rules.charges_writes
+
+
 def find_prefix_changes(
     table: pd.DataFrame,
     prompt: Array,
@@ -95,17 +104,7 @@ def find_prefix_changes(
     read, short, long = (
         table[f"cache_{kind}_tokens"].to_numpy() for kind in ("read", "write_5m", "write_1h")
     )
-    known = [
-        (
-            each.cache_rules.short,
-            each.cache_rules.long,
-            each.min_cacheable,
-            each.cache_rules.charges_writes,
-        )
-        if each and not each.cache_rules.best_effort
-        else (0, 0, np.inf, True)
-        for each in models
-    ]
+    known = list(map(_cache_facts, models))
     short_s, long_s, least, charges_writes = np.array(known, float)[model].T
     left = np.where(charges_writes, read + short + long, prompt)
     compacted = table["compacted"].to_numpy() | table["summarising"].to_numpy()

@@ -42,14 +42,12 @@ def find_tariffs(table: pd.DataFrame, own: Mapping[str, Profile]) -> tuple[list[
         chosen[rows] = len(tariffs)
         tariffs.append(tariff)
         # The price of long prompts applies to a request, and not to a sum of short ones.
-        above = tariff.model.long_price.above if tariff.model.long_price else np.inf
-        if len(
-            sums := rows[(requests[rows] != 1) & (mean_prompt[rows] <= above) & (above < np.inf)]
-        ):
-            chosen[sums] = len(tariffs)
-            tariffs.append(
-                tariff._replace(model=tariff.model.model_copy(update={"long_price": None}))
-            )
+        if long_price := tariff.model.long_price:
+            sums = rows[(requests[rows] != 1) & (mean_prompt[rows] <= long_price.above)]
+            if len(sums):
+                chosen[sums] = len(tariffs)
+                at_short_price = tariff.model.model_copy(update={"long_price": None})
+                tariffs.append(Tariff(at_short_price, tariff.options))
     return tariffs, chosen
 
 
@@ -85,7 +83,9 @@ def _use_stated_costs(table: pd.DataFrame, tariffs: list[Tariff]) -> None:
     is_long = (stated > 0) & (np.abs(stated - if_long) < _SAME_COST * np.abs(if_long - listed))
     table["cache_write_1h_tokens"] += short * is_long
     table["cache_write_5m_tokens"] = short * ~is_long
-    if (is_other := table["model_is_guess"].to_numpy() & differs & ~is_long).any():
+    # A guess at the model is dropped if the stated cost does not bear it out.
+    is_other = table["model_is_guess"].to_numpy() & differs & ~is_long
+    if is_other.any():
         models = table["model"].astype(str).mask(is_other, UNKNOWN)
         table["model"], table["tariff"] = pd.Categorical(models), table["tariff"].mask(is_other, -1)
 

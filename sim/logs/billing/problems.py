@@ -54,7 +54,7 @@ def _skipped(files: list[str]) -> str:
 def _about_prices(counts: Counts) -> Iterator[str]:
     def hint(models: dict[str, int]) -> str:
         needs_extra = any(map(is_vendor_id, models)) and not find_spec("genai_prices")
-        extra = " Other vendors' prices need the 'vendors' extra." * needs_extra
+        extra = " Other vendors' prices need the 'vendors' extra." if needs_extra else ""
         return " Give a profile with --prices FILE." + extra if models.keys() - {UNKNOWN} else ""
 
     def names(models: dict[str, int]) -> str:

@@ -41,9 +41,12 @@ def _read_files(found: list[Found], hints: Hints, workers: Workers) -> list[LogF
     ends = list(accumulate(each.size for each in wanted))
     groups = groupby(zip(wanted, ends, strict=True), lambda pair: pair[1] // _BYTES_PER_TASK)
     tasks = [[each.path for each, _ in group] for _, group in groups]
-    label, seconds = "Reading logs", ends[-1] / _BYTES_PER_S
+    seconds = ends[-1] / _BYTES_PER_S
     files: list[LogFile] = []
-    for part in workers.map(read_files, hints, tasks, label, seconds, False, local=True):
+    parts = workers.map(
+        read_files, hints, tasks, "Reading logs", seconds, compiled=False, local=True
+    )
+    for part in parts:
         files += part
         import_module("sim.logs.billing.assembling")  # the first time, while the workers read on
     return files + skipped

@@ -15,12 +15,10 @@ class _Seen:
         self._shared: dict[tuple[object, ...], Held] = {}  # where keys repeat
         self._relayed: set[str] = set()
         self._formats: dict[str, str] = {}  # by session, the first
-        self._in_several_formats = {
-            chain.session
-            for chain in chains
-            if not chain.unnamed
-            and self._formats.setdefault(chain.session, chain.format) != chain.format
-        }
+        self._in_several_formats: set[str] = set()
+        for chain in (chain for chain in chains if not chain.unnamed):
+            if self._formats.setdefault(chain.session, chain.format) != chain.format:
+                self._in_several_formats.add(chain.session)
         self._by_counts: dict[tuple[object, ...], Held] = {}
 
     def _are_twins(self, chain: Chain, other: Chain) -> bool:
@@ -81,8 +79,8 @@ def drop_repeats(chains: Sequence[Chain]) -> tuple[int, set[tuple[str, str]]]:
             else:
                 repeats += 1
                 related.add((chain.session, holder.session))
-                is_same = (holder.session, holder.agent) == (chain.session, chain.agent)
-                original = holder if is_same else original
+                if (holder.session, holder.agent) == (chain.session, chain.agent):
+                    original = holder
                 _complete(first, request)
         if own and original is not chain:
             original.requests = sorted(original.requests + own, key=lambda request: request.start_s)

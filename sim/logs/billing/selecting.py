@@ -16,8 +16,10 @@ from sim.models.ids import plain_id
 def _bound_s(moment: Moment, name: str) -> float:
     """Convert `since` or `until` to a time. A date given as `until` includes that whole day."""
     text = moment.isoformat() if isinstance(moment, date) else str(moment).strip()
-    text = f"{text[:4]}-{text[4:6]}-{text[6:]}" if len(text) == 8 and text.isdigit() else text
-    if text.isdigit() or np.isnan(bound_s := epoch_s(text)):
+    if len(text) == 8 and text.isdigit():
+        text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    bound_s = epoch_s(text)
+    if text.isdigit() or np.isnan(bound_s):
         raise InputError(f"{name}: {text!r} is not a date such as 2027-01-31 or 2027-01-31T14:00.")
     is_day = len(text) == 10 and not isinstance(moment, datetime)
     return bound_s + (DAY_S - 1e-3 if is_day and name == "until" else 0)

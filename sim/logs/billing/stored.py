@@ -26,10 +26,7 @@ def renamed(column: pd.Series, aliases: dict[str, str]) -> pd.Series:
 
 
 def to_store(table: pd.DataFrame, aliases: dict[str, str], prices: list[Profile]) -> pd.DataFrame:
-    """Make the table to save.
-
-    Times start at 0 in each session, since dates could identify people.
-    """
+    """Make the table to save. Each session's times start at 0, as dates could identify people."""
     copy = table.drop(columns=_LEFT_OUT).assign(start_s=table["time_s"], dated=False)
     for name in ("session", "model"):
         copy[name] = renamed(copy[name].cat.remove_unused_categories(), aliases)

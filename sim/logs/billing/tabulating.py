@@ -28,7 +28,7 @@ _NUMBERS = {
 }
 _LONGEST_NAME = 60
 # The API's reasons for a cache miss, and our names for them. Its others say that it cannot tell.
-STATED_CAUSES = {
+_STATED_CAUSES = {
     **{name: name for name in ("system_changed", "tools_changed", "messages_changed")},
     "model_changed": "model_switch",
 }
@@ -74,7 +74,7 @@ def _words(requests: list[Request]) -> dict[str, Any]:
         "model": [plain_id(model)[0] for model in models],
         "billing": list(map(_billing, models, billings)),
         "kind": list(kinds),
-        "stated_cause": [STATED_CAUSES.get(cause, "") for cause in causes],
+        "stated_cause": [_STATED_CAUSES.get(cause, "") for cause in causes],
     }
     return {column: _category(each).take(rows) for column, each in names.items()}
 

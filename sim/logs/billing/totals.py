@@ -48,16 +48,17 @@ def _families(chains: Sequence[Chain], related: Iterable[tuple[str, str]]) -> li
             heads[one] = other
     families: dict[str, list[Chain]] = {head(session): [] for session, _ in stated}
     for chain in chains:
-        families.get(head(chain.session), []).append(chain)
+        if (name := head(chain.session)) in families:
+            families[name].append(chain)
     return list(families.values())
 
 
 def _includes(larger: Stated, smaller: Stated) -> bool:
     """Say whether one total counts all that another does. In doubt, we take it that it does."""
-    latest, added = larger[1].latest, larger[1].prompt - smaller[1].prompt
-    if larger[0].session != smaller[0].session:
-        return larger[1].has_parent
-    return not (latest and 0 < added < latest.prompt)
+    (chain, total), (other_chain, other) = larger, smaller
+    if chain.session != other_chain.session:
+        return total.has_parent
+    return not (total.latest and 0 < total.prompt - other.prompt < total.latest.prompt)
 
 
 def _separate_totals(family: list[Chain]) -> list[Stated]:
@@ -81,7 +82,8 @@ def _remainder(parts: list[Request], rows: list[Request]) -> Request:
     written = max(gaps["cache_write_5m"] + gaps["cache_write_1h"], 0)  # a total may not split them
     left.cache_write_1h = min(left.cache_write_1h, written)
     left.cache_write_5m = written - left.cache_write_1h
-    left.stated_usd *= all(row.stated_usd for row in rows)
+    if not all(row.stated_usd for row in rows):
+        left.stated_usd = 0.0
     left.kind, left.model, left.start_s = TOTAL, parts[0].model, parts[0].start_s
     if rows:
         left.billing, left.model_is_guess = rows[-1].billing, not left.model
@@ -131,7 +133,8 @@ def _reconcile(family: list[Chain], counts: dict[str, int]) -> None:
     # A gateway may give a model one name in a response and another in the totals.
     main = max(parts, key=lambda model: sum(part.prompt for part in parts[model]))
     for row in rows:
-        own[model if (model := _model(row.model)) in parts else main].append(row)
+        model = _model(row.model)
+        own[model if model in parts else main].append(row)
     growth = {id(a): b.prompt - a.prompt for chain in family for a, b in pairwise(chain.requests)}
     uncounted = sum(p.count for each in parts.values() for p in each) - sum(r.count for r in rows)
     for model in parts:
@@ -156,7 +159,7 @@ def _reconcile(family: list[Chain], counts: dict[str, int]) -> None:
 def reconcile(
     chains: Sequence[Chain], related: Iterable[tuple[str, str]], counts: Counter[str]
 ) -> None:
-    """`related` has the pairs of sessions that share some requests."""
+    """Add what only the totals show. `related` has the pairs of sessions that share requests."""
     for family in _families(chains, related):
         _reconcile(family, counts)
 

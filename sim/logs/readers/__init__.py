@@ -26,7 +26,7 @@ from sim.logs.sources.source import Record, Source
 
 class Reader(Protocol):
     NAME: str
-    CLIENT: str  # the id in clients.yaml of the program that writes this format
+    CLIENT: str  # the id of the client that writes this format
 
     def claims(self, record: Record, /) -> bool:
         """Say whether a record near the top of a source shows it to be in this format."""

@@ -88,9 +88,10 @@ def claims(record: Record) -> bool:
 
 
 def _unwrapped(record: Invocation, source: Source) -> Iterator[Invocation]:
+    text = record.value if record.label == "@message" else record.message
     if record.modelId:
         yield record
-    elif text := record.value if record.label == "@message" else record.message:
+    elif text:
         if inner := embedded(text, Invocation):
             yield inner
         else:
@@ -130,10 +131,8 @@ def _request(record: Invocation, given: Input, output: Output) -> Request:
     long = sum(each.inputTokens or 0 for each in used.cacheDetails or () if each.ttl == "1h")
     long = long or (used.cache_creation or Writes()).ephemeral_1h_input_tokens or 0
     request.cache_read = next(filter(None, reads), 0)
-    request.cache_write_5m, request.cache_write_1h = (
-        max(next(filter(None, writes), 0) - long, 0),
-        long,
-    )
+    request.cache_write_5m = max(next(filter(None, writes), 0) - long, 0)
+    request.cache_write_1h = long
     return request
 
 
@@ -143,9 +142,8 @@ def _tagged(tags: dict[str, str], words: tuple[str, ...]) -> str:
 
 def read(source: Source) -> list[Chain]:
     chains = Chains(NAME, pool=NAME)
-    for record in (
-        each for line in source.records(Invocation) for each in _unwrapped(line, source)
-    ):
+    records = (each for line in source.records(Invocation) for each in _unwrapped(line, source))
+    for record in records:
         if "embed" in record.modelId:
             source.notes.counts["embeddings"] += 1
             continue

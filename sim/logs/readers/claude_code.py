@@ -1,7 +1,5 @@
 """Claude Code transcripts: a line for each block, each repeating its request's usage."""
 
-from typing import Any
-
 from msgspec import Raw, Struct
 
 from sim.logs.readers.request import SIDE_CALL, Chain, Moment, Request, Total, epoch_s, folder_name
@@ -122,13 +120,18 @@ def _size(usage: Usage) -> tuple[int, int]:
     return usage.output_tokens or 0, (usage.input_tokens or 0) + cached
 
 
+class _Response(Struct, gc=False):
+    request: Request  # with no counts yet
+    usage: Usage  # the fullest that its lines have given
+
+
 class Conversation:
     """The state of one chain while its lines are read."""
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
-        self.responses: dict[object, list[Any]] = {}  # [what was said, the fullest usage]
-        self.open: list[Any] | None = None  # the latest response, until some input follows it
+        self.responses: dict[object, _Response] = {}
+        self.open: _Response | None = None  # the latest response, until some input follows it
         self.calls: dict[str, tuple[Request, int]] = {}
         self.input_at: Moment = None
         self.human = self.compacted = self.after_command = self.human_before_command = False
@@ -145,7 +148,8 @@ class Conversation:
             for block in blocks:
                 if block.type == "tool_result":
                     if call := self.calls.get(block.tool_use_id):
-                        call[0].result_sizes[call[1]] = len(block.content)
+                        request, place = call
+                        request.result_sizes[place] = len(block.content)
                     return
                 if text is None or text.startswith(_NOT_HUMAN):
                     text = bytes(memoryview(block.text)[1:40]).decode(errors="ignore")
@@ -161,24 +165,24 @@ class Conversation:
         self, message: Message, usage: Usage, time: Moment, request_id: str | None
     ) -> None:
         # A relay may give every response the same id, so the input counts are part of the key.
-        identity = (message.id, request_id) if request_id else (
-            message.id or time or len(self.responses),
-            *(usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens),
-        )  # fmt: skip
+        identity: object = message.id, request_id
+        if not request_id:
+            cached = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+            identity = message.id or time or len(self.responses), usage.input_tokens, cached
         known = self.responses.get(identity)
-        if not known and self.open and self.open[0].key == message.id:
+        if not known and self.open and self.open.request.key == message.id:
             known = self.open  # the lines of one response can differ in their counts
         if known:
-            response = known[0]
-            if usage != known[1] and _size(usage) >= _size(known[1]):
-                known[1] = usage
+            response = known.request
+            if usage != known.usage and _size(usage) >= _size(known.usage):
+                known.usage = usage
         else:
             # The counts are filled in later, from the fullest usage.
             response = Request(model=message.model or "", start_s=epoch_s(self.input_at or time))
             response.key = f"{message.id}/{request_id}" if request_id else message.id or ""
             response.key_is_sure, response.output_exact = bool(request_id and message.id), False
             response.new_turn, response.compacted = self.human, self.compacted
-            self.open = self.responses[identity] = [response, usage]
+            self.open = self.responses[identity] = _Response(response, usage)
             self.human = self.compacted = self.after_command = False
             self.input_at = None
             for total in self.chain.totals:
@@ -189,17 +193,18 @@ class Conversation:
             response.output_exact = True
         if isinstance(message.content, list):
             for block in message.content:
-                if block.type == "tool_use" and (
-                    not block.id or self.calls.get(block.id, (None,))[0] is not response
-                ):
+                if block.type != "tool_use":
+                    continue
+                call = self.calls.get(block.id) if block.id else None
+                if not call or call[0] is not response:  # else a line repeats the call
                     self.calls[block.id] = (response, len(response.tools))
                     response.tools.append(block.name)
                     response.result_sizes.append(0)
 
     def finish(self) -> Chain:
-        for response, usage in self.responses.values():
-            response.summarising = self.chain.agent.startswith("acompact")
-            add_response(self.chain, usage, response)
+        for each in self.responses.values():
+            each.request.summarising = self.chain.agent.startswith("acompact")
+            add_response(self.chain, each.usage, each.request)
         return self.chain
 
 
@@ -222,11 +227,8 @@ class _Transcript:
             add_response(chain, came.usage, call)
 
     def take(self, line: Line) -> None:
-        session, agent, is_copy = (
-            line.sessionId or self.stem,
-            line.agentId or self.file_agent,
-            False,
-        )
+        session, agent = line.sessionId or self.stem, line.agentId or self.file_agent
+        is_copy = False
         if (data := line.data) and isinstance(data.message, Line) and data.agentId:
             line, agent, is_copy = data.message, data.agentId, True
         elif line.isSidechain and not agent:
@@ -235,7 +237,7 @@ class _Transcript:
             self.sidechains[bytes(line.uuid)] = agent
         own = self.conversations.get((session, agent, is_copy))
         if own is None:
-            chain = Chain(session, agent, is_copy=is_copy, format="embedded" * is_copy)
+            chain = Chain(session, agent, is_copy=is_copy, format="embedded" if is_copy else "")
             own = self.conversations[session, agent, is_copy] = Conversation(chain)
         if line.cwd and not own.chain.project:
             own.chain.project = folder_name(line.cwd)

@@ -79,8 +79,9 @@ def read(source: Source) -> list[Chain]:
             elif message.usage and message.model != "<synthetic>":
                 own.assistant(message, message.usage, line.timestamp, line.request_id)
         elif line.event and line.event.usage and own.responses:  # a `message_delta`
-            response, usage = next(reversed(own.responses.values()))
-            usage.output_tokens, response.output_exact = line.event.usage.output_tokens, True
+            latest = next(reversed(own.responses.values()))
+            latest.usage.output_tokens = line.event.usage.output_tokens
+            latest.request.output_exact = True
         elif line.type == "result":
             _add_result(own.chain, line)
             own.human, own.open = True, None

@@ -2,7 +2,16 @@
 
 from msgspec import Raw, Struct
 
-from sim.logs.readers.request import TOTAL, Chain, Moment, Request, Total, epoch_s, folder_name
+from sim.logs.readers.request import (
+    TOTAL,
+    Chain,
+    Moment,
+    OpenCalls,
+    Request,
+    Total,
+    epoch_s,
+    folder_name,
+)
 from sim.logs.readers.usage import Count, Usd
 from sim.logs.sources.json_text import read_beside
 from sim.logs.sources.source import Record, Source, embedded
@@ -97,25 +106,22 @@ def _counted(used: Metrics) -> Request:
 def _session(document: Document, messages: list[Message]) -> Chain:
     origin = document.origin or Facts()
     chain = Chain(origin.parentThreadId or document.sessionId, origin.subagent)
-    calls: dict[str, tuple[list[int], int]] = {}
-    input_at, human = None, False
+    calls, input_at, human = OpenCalls(), None, False
     for message in messages:
         blocks = message.content if isinstance(message.content, list) else []
         if message.role == "user":
             results = [block for block in blocks if block.type == "tool_result"]
             input_at, human = message.ts, human or not results
             for block in results:
-                if call := calls.pop(block.tool_use_id, None):
-                    call[0][call[1]] = len(block.content)
+                calls.answer(block.tool_use_id, len(block.content))
         elif message.metrics:
             request = _counted(message.metrics)
             (message.modelInfo or ModelInfo()).give_to(request)
             request.key = message.id and f"{message.id} {message.ts}"
             request.start_s, request.new_turn = epoch_s(input_at or message.ts), human
-            for block in (block for block in blocks if block.type == "tool_use"):
-                calls[block.id] = (request.result_sizes, len(request.tools))
-                request.tools.append(block.name)
-                request.result_sizes.append(0)
+            for block in blocks:
+                if block.type == "tool_use":
+                    calls.add(block.id, request, block.name)
             chain.requests.append(request)
             input_at, human = None, False
     return chain
@@ -142,9 +148,8 @@ def _old_task(source: Source, entries: list[Document]) -> Chain:
     for entry in entries:
         human |= entry.say == "user_feedback"
         compacted |= entry.say == "condense_context"
-        if "tool" in (entry.ask, entry.say) or entry.ask == "command":
-            for request in chain.requests[-1:]:
-                request.tools.append("tool")
+        if chain.requests and (entry.ask in ("tool", "command") or entry.say == "tool"):
+            chain.requests[-1].tools.append("tool")
         is_usage = entry.say == "api_req_started" or entry.say in _SUMS
         if is_usage and (used := embedded(entry.text, OldMetrics)):
             counts = used.tokensIn, used.tokensOut, used.cacheReads, used.cacheWrites, used.cost

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from sim.logs.readers.request import TOTAL, Chain, Request, epoch_s, folder_name
+from sim.logs.readers.request import TOTAL, Chain, OpenCalls, Request, epoch_s, folder_name
 from sim.logs.readers.usage import Count, Usage, billing_of, counted
 from sim.logs.sources.source import Record, Source
 
@@ -23,6 +23,9 @@ class Totals(Struct, gc=False, frozen=True):
 class Item(Struct, gc=False):
     type: str = ""
     agent_thread_id: str | None = None
+
+
+_NO_ITEM = Item()
 
 
 class Settings(Struct, gc=False):
@@ -75,23 +78,20 @@ class _Rollout:
         self.started_at: str | None = None
         self.human = self.compacted = False
         self.totals: Totals | None = None
-        self.tools: list[str] = []
-        self.sizes: list[int] = []
-        self.calls: dict[str | None, tuple[list[int], int]] = {}
+        self.uncounted = Request()  # holds the tool calls until their request's counts come
+        self.calls = OpenCalls()
         self.records: dict[str | None, Request] = {}
         self.summaries: list[tuple[int, str]] = []  # a place among the requests, and a response id
 
     def item(self, line: Line, item: Payload) -> None:
         if item.type.endswith("_output"):
             self.input_at = line.timestamp
-            if call := self.calls.pop(item.call_id, None):
-                call[0][call[1]] = len(item.output)
+            self.calls.answer(item.call_id, len(item.output))
         elif item.role not in ("user", "developer"):
             self.started_at = self.started_at or self.input_at or line.timestamp
             if item.type in _CALLS:
-                self.calls[item.call_id] = (self.sizes, len(self.sizes))
-                self.tools.append(item.name or item.type.removesuffix("_call"))
-                self.sizes.append(0)
+                tool = item.name or item.type.removesuffix("_call")
+                self.calls.add(item.call_id, self.uncounted, tool)
 
     def request(self, line: Line, usage: Usage, key: str) -> Request:
         request = counted(usage, Request(model=self.model, key=key, billing=self.billing))
@@ -110,12 +110,8 @@ class _Rollout:
         }
         if unseen["input_tokens"] > 0 and min(unseen.values()) >= 0:
             request = self.request(line, Usage(**unseen), f"before {totals}")
-            request.kind, request.count, request.new_turn, request.compacted = (
-                TOTAL,
-                0,
-                False,
-                False,
-            )
+            request.kind, request.count = TOTAL, 0
+            request.new_turn = request.compacted = False
             self.chain.requests.append(request)
 
     def token_count(self, line: Line, info: Info) -> None:
@@ -125,12 +121,13 @@ class _Rollout:
         if totals and self.totals:
             self.add_unseen(line, usage, totals, self.totals)
         request = self.request(line, usage, str(totals or ""))
-        request.tools, request.result_sizes = self.tools, self.sizes
+        request.tools, request.result_sizes = self.uncounted.tools, self.uncounted.result_sizes
         self.chain.requests.append(request)
-        self.totals, self.tools, self.sizes, self.started_at = totals, [], [], None
+        self.totals, self.uncounted, self.started_at = totals, Request(), None
         self.human = self.compacted = False
 
     def take(self, line: Line, payload: Payload) -> None:
+        item = payload.item or _NO_ITEM
         if line.type == "response_item":
             self.item(line, payload)
         elif payload.info:
@@ -138,18 +135,15 @@ class _Rollout:
         elif payload.thread_settings:
             self.billing = billing_of(payload.thread_settings.service_tier)
             self.provider = payload.thread_settings.model_provider_id or self.provider
-        elif agent := payload.new_thread_id or (payload.item and payload.item.agent_thread_id):
+        elif agent := payload.new_thread_id or item.agent_thread_id:
             self.chain.named_agents.append(agent)
-        elif payload.type == "user_message" or (
-            payload.item and payload.item.type == "UserMessage"
-        ):
+        elif payload.type == "user_message" or item.type == "UserMessage":
             self.human, self.input_at, self.started_at = True, line.timestamp, None
         elif line.type == "turn_context":
             self.model = payload.model or self.model
         elif line.type == "token_usage_record" and payload.usage:
-            self.records[payload.response_id] = self.request(
-                line, payload.usage, payload.response_id or ""
-            )
+            record = self.request(line, payload.usage, payload.response_id or "")
+            self.records[payload.response_id] = record
         elif line.type == "compacted":
             self.compacted, self.input_at, self.started_at = True, line.timestamp, None
             if payload.compaction_response_id:
@@ -158,10 +152,8 @@ class _Rollout:
             self.described, self.chain.is_copy = True, bool(payload.forked_from_id)
             self.chain.session = payload.id or self.chain.session
             self.chain.forked_from = payload.forked_from_id or ""
-            self.chain.project, self.provider = (
-                folder_name(payload.cwd),
-                payload.model_provider or "",
-            )
+            self.chain.project = folder_name(payload.cwd)
+            self.provider = payload.model_provider or ""
             self.chain.agent = "subagent" if bytes(payload.source).startswith(b"{") else ""
 
     def finish(self) -> Chain:

@@ -70,7 +70,8 @@ class _Thread:
     def add_item(self, kind: str) -> None:
         self.next.new_turn |= kind == "userMessage"
         self.next.compacted |= kind == "contextCompaction"
-        self.next.tools += [kind] * (kind in _TOOLS)
+        if kind in _TOOLS:
+            self.next.tools.append(kind)
 
     def add_usage(self, usage: TokenUsage) -> None:
         request, used = self.next, usage.last

@@ -72,16 +72,15 @@ def find_columns(header: Sequence[str], given: Mapping[str, str], where: str) ->
     """Return the place in a header of each column that we read. `where` is for error messages."""
     named, ranked = given_names(header, given), []
     for place, name in enumerate(header):
-        if meaning := (given[named[place]], -1) if place in named else _meaning(name):
-            ranked.append((meaning[1], name.count("."), place, meaning[0]))
+        meaning = (given[named[place]], -1) if place in named else _meaning(name)
+        if meaning:
+            ours, rank = meaning
+            ranked.append((rank, name.count("."), place, ours))
     found: dict[str, int] = {}
     for _, _, place, ours in sorted(ranked):
         first = found.setdefault(ours, place)
-        if (
-            ours != IGNORE
-            and first != place
-            and snake_case(header[first]) == snake_case(header[place])
-        ):
+        is_repeat = first != place and snake_case(header[first]) == snake_case(header[place])
+        if is_repeat and ours != IGNORE:
             raise InputError(f"{where}: two columns give {ours}. Remove one.")
     found.pop(IGNORE, None)
     return found

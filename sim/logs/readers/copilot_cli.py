@@ -6,6 +6,7 @@ from sim.logs.readers.request import (
     SIDE_CALL,
     Chain,
     Moment,
+    OpenCalls,
     Request,
     Total,
     epoch_s,
@@ -97,7 +98,7 @@ def _counted(used: Used, ended: Moment = None) -> Request:
 class _Agent:
     def __init__(self, chain: Chain) -> None:
         self.chain, self.human, self.compacted = chain, False, False
-        self.calls: dict[str | None, tuple[list[int], int]] = {}
+        self.calls = OpenCalls()
 
     def add(self, request: Request, key: str, summarising: bool) -> None:
         request.key, request.summarising = key, summarising
@@ -118,13 +119,9 @@ class _Agent:
             if not data.success or len(self.chain.requests) == 1:  # no logged prompt was shortened
                 request.kind, self.compacted = SIDE_CALL, False
         elif event.type == "tool.execution_start" and self.chain.requests:
-            request = self.chain.requests[-1]
-            self.calls[data.toolCallId] = (request.result_sizes, len(request.tools))
-            request.tools.append(data.toolName or "tool")
-            request.result_sizes.append(0)
-        elif event.type == "tool.execution_complete" and data.toolCallId in self.calls:
-            sizes, place = self.calls.pop(data.toolCallId)
-            sizes[place] = len(data.result)
+            self.calls.add(data.toolCallId, self.chain.requests[-1], data.toolName or "tool")
+        elif event.type == "tool.execution_complete":
+            self.calls.answer(data.toolCallId, len(data.result))
 
 
 def _total(metrics: dict[str, Metrics], ended: Moment) -> Total:
@@ -135,15 +132,15 @@ def _total(metrics: dict[str, Metrics], ended: Moment) -> Total:
 
 
 def _events(source: Source) -> list[Chain]:
-    agents = {"": _Agent(main := Chain(source.folder))}
+    main = Chain(source.folder)
+    agents = {"": _Agent(main)}
     replies, first_reply = 0, ""
     for event in source.records(Event):
         data, name = event.data or Data(), event.agentId or ""
         if event.type == "session.start":
             main.session = data.sessionId or main.session
-            main.project = (
-                folder_name(data.context.cwd) if isinstance(data.context, Context) else ""
-            )
+            cwd = data.context.cwd if isinstance(data.context, Context) else None
+            main.project = folder_name(cwd)
         elif event.type == "assistant.message":
             replies, first_reply = replies + 1, first_reply or event.id
         elif data.modelMetrics is not None:  # after a resume, the next total includes this one
@@ -168,9 +165,11 @@ def _database(source: SqliteTable) -> list[Chain]:
     folders = {row.id: row.cwd for row in source.sibling("sessions").records(Row)}
     agents: dict[tuple[str, str], _Agent] = {}
     for row in source.records(Row):
-        if (place := (row.session_id, row.agent_id or "")) not in agents:
+        place = row.session_id, row.agent_id or ""
+        if place not in agents:
             chain = Chain(*place, unique_keys=False, is_copy=True, format="table")
-            chain.project, agents[place] = folder_name(folders.get(row.session_id)), _Agent(chain)
+            chain.project = folder_name(folders.get(row.session_id))
+            agents[place] = _Agent(chain)
         counts = row.input_tokens, row.output_tokens, row.cache_read_tokens, row.cache_write_tokens
         used = Used(row.model, *counts, row.reasoning_tokens, row.duration_ms)
         agents[place].human |= row.initiator == "user"

@@ -34,7 +34,9 @@ def _subtract_cached(requests: Sequence[Request]) -> None:
 def _check_total(request: Request, noted: dict[str, int]) -> None:
     """Use a stated total to tell whether the output includes thinking. Count any other gap."""
     gap = request.stated_tokens - request.prompt - request.output
-    if gap == request.thinking or (-gap == request.thinking <= request.output - request.thinking):
+    thinking = request.thinking
+    is_thinking_twice = -gap == thinking and request.output >= 2 * thinking
+    if gap == thinking or is_thinking_twice:
         request.output += gap
     elif -gap not in (0, request.cached, request.cached - request.cache_read):
         noted["disagreeing_totals"] += 1  # a total that leaves out the cache is no disagreement

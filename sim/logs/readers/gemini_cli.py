@@ -134,7 +134,8 @@ def _project(source: Source) -> str:
 
 
 def read(source: Source) -> list[Chain]:
-    chat = _Chat(chain := Chain(source.stem, project=_project(source)))
+    chain = Chain(source.stem, project=_project(source))
+    chat = _Chat(chain)
     for line in source.records(Line):
         chain.session = line.sessionId or line.session_id or chain.session
         if line.kind == "subagent":  # its file is in a folder named after its parent's id

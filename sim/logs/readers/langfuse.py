@@ -66,8 +66,10 @@ def _meaning(key: str) -> str:
         return "stated_tokens"
     if "cache" in key and ("creation" in key or "write" in key):
         return "cache_write_1h" if "1h" in key else "cache_write_5m"
-    if "cache" in key or "reasoning" in key:
-        return "cache_read" if "cache" in key else "thinking"
+    if "cache" in key:
+        return "cache_read"
+    if "reasoning" in key:
+        return "thinking"
     if "priority" in key or "flex" in key or "prediction" in key:
         return ""  # these repeat other counts
     return "output" if "output" in key or "completion" in key else "input"
@@ -95,10 +97,8 @@ def _request(each: Observation, source: Source) -> Request | None:
     given = each.usageDetails or each.usage_details or {}
     pairs = embedded(given, list[tuple[str, Count]]) if isinstance(given, list) else None
     details = embedded(dict(pairs) if pairs else given, _COUNTS)
-    if details is None:
-        source.notes.counts["broken_lines"] += 1
     if not details:
-        source.notes.counts["uncounted_requests"] += details is not None
+        source.notes.counts["broken_lines" if details is None else "uncounted_requests"] += 1
         return None
     request = _counted(details, source)
     request.model = each.model or each.providedModelName or each.provided_model_name or ""
@@ -115,7 +115,8 @@ def _steps(record: Observation, outer: Observation, source: Source) -> Iterator[
                 yield from _steps(each, record.trace or record, source)
         return
     kind = (record.type or "").upper()
-    source.notes.counts["embeddings"] += kind == "EMBEDDING"
+    if kind == "EMBEDDING":
+        source.notes.counts["embeddings"] += 1
     has_usage = kind != "EMBEDDING" and (record.usageDetails or record.usage_details) not in _EMPTY
     yield traces.Step(
         record.traceId or record.trace_id or outer.id,

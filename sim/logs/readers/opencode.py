@@ -132,7 +132,7 @@ class _Piece(NamedTuple):
 def _piece(part: Part) -> _Piece:
     state = part.state or ToolState()
     links, size = state.metadata or Links(), len(state.output) + len(state.content)
-    tool = part.tool or part.name if part.type == "tool" else ""
+    tool = (part.tool or part.name) if part.type == "tool" else ""
     is_automatic = part.type == "compaction" or bool(part.synthetic)
     return _Piece(tool, size, links.sessionId or links.sessionID, is_automatic)
 
@@ -194,11 +194,11 @@ def _database(table: SqliteTable) -> Iterator[Chain]:
     sessions, parts = _stored_sessions(table), dict[str, list[_Piece]]()
     messages: dict[str, tuple[float, str, Entry]] = {}
     # An upgrade copies messages to the new tables, and loses some counts. So the old ones win.
-    for names in (("session_part", "session_message"), ("part", "message")):
+    for part_table, message_table in (("session_part", "session_message"), ("part", "message")):
         found = defaultdict(list)
-        for row in table.sibling(names[0]).records(Row):
+        for row in table.sibling(part_table).records(Row):
             found[row.message_id].append(_piece(embedded(row.data, Part) or Part()))
-        for row in table.sibling(names[1]).records(Row):
+        for row in table.sibling(message_table).records(Row):
             if message := embedded(row.data, Entry):
                 message.type, message.id = row.type, row.id
                 own = _take_pieces(message)

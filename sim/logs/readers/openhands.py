@@ -151,10 +151,10 @@ def _conversation(source: Source, state: Entry, stats: Stats) -> Chain:
 
 
 def read(source: Source) -> list[Chain]:
-    above = source.path.absolute().parent.parent
-    is_one_event = source.path.parent.name == _EVENTS
-    name = (above.name if is_id(above.name) else source.folder) if is_one_event else source.stem
-    chains, old = [], Chain(name, pool=NAME * is_one_event)
+    chains, old = [], Chain(source.stem)  # `old` is for the events of earlier versions
+    if source.path.parent.name == _EVENTS:  # each event has a file of its own
+        above = source.path.absolute().parent.parent.name
+        old = Chain(above if is_id(above) else source.folder, pool=NAME)
     for entry in source.records(Entry):
         response = entry.tool_call_metadata and entry.tool_call_metadata.model_response
         if entry.stats:

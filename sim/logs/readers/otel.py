@@ -134,7 +134,8 @@ class Native(Struct, gc=False):
 def _tools(said: Meaning, attributes: Record) -> Iterator[str]:
     if said.output_messages:
         for item in embedded(said.output_messages, _ITEMS) or ():
-            yield from filter(None, [item.toolName])
+            if item.toolName:
+                yield item.toolName
             yield from (part.name or "tool" for part in item.parts if part.type == "tool_call")
     elif listed := attributes.get("llm.output_messages"):
         # Phoenix's tables hold these as a list, or in CSV as Python's text for one.
@@ -162,10 +163,8 @@ def _request(span: Span, said: Meaning, source: Source) -> Request:
     request.counts_cache = said.cache_read is not None or request.cached > 0
     request.input_has_cache = source.input_has_cache(usually=True)
     request.key = said.response_id or f"{span.trace}/{span.id or span.parent}"
-    request.billing, request.tools = (
-        billing_of(said.service_tier),
-        list(_tools(said, span.attributes)),
-    )
+    request.billing = billing_of(said.service_tier)
+    request.tools = list(_tools(said, span.attributes))
     if _SUMS_UP.fullmatch(said.operation):
         request.kind, request.count = TOTAL, 0
     elif said.native and "claude" in said.model:
@@ -174,14 +173,13 @@ def _request(span: Span, said: Meaning, source: Source) -> Request:
 
 
 def _step(span: Span, source: Source) -> traces.Step:
-    said, step = (
-        _FIELDS.of(span.attributes),
-        traces.Step(span.trace, span.id, span.parent, span.time_s),
-    )
+    said = _FIELDS.of(span.attributes)
+    step = traces.Step(span.trace, span.id, span.parent, span.time_s)
     if said.operation in _TOOL_OPERATIONS:
         step.tool = said.tool or "tool"
     elif "embed" in said.operation.lower():
-        source.notes.counts["embeddings"] += not _WRAPS.fullmatch(said.operation)
+        if not _WRAPS.fullmatch(said.operation):
+            source.notes.counts["embeddings"] += 1
     elif (said.input or said.output) and not _WRAPS.fullmatch(said.operation):
         step.request = _request(span, said, source)
         if not span.id:  # a log record, which a span may repeat

@@ -2,7 +2,16 @@
 
 from msgspec import Raw, Struct
 
-from sim.logs.readers.request import PING, TOTAL, Chain, Moment, Request, epoch_s, folder_name
+from sim.logs.readers.request import (
+    PING,
+    TOTAL,
+    Chain,
+    Moment,
+    OpenCalls,
+    Request,
+    epoch_s,
+    folder_name,
+)
 from sim.logs.readers.usage import Count, Usd
 from sim.logs.sources.source import Record, Source
 
@@ -66,18 +75,14 @@ def claims(record: Record) -> bool:
 class _Session:
     def __init__(self, name: str) -> None:
         self.chain = Chain(name, unique_keys=False)
-        self.calls: dict[str | None, tuple[list[int], int]] = {}
+        self.calls = OpenCalls()
         self.model = self.provider = ""
         self.human = self.compacted = False
 
     def add(self, usage: Usage, started: Moment, model: str) -> Request:
         long = usage.cacheWrite1h or 0
-        counts = (
-            usage.input or 0,
-            usage.cacheRead or 0,
-            max((usage.cacheWrite or 0) - long, 0),
-            long,
-        )
+        short = max((usage.cacheWrite or 0) - long, 0)
+        counts = usage.input or 0, usage.cacheRead or 0, short, long
         request = Request(*counts, usage.output or 0, usage.reasoning or 0, model, epoch_s(started))
         request.key, request.stated_tokens = str(started or ""), usage.totalTokens or 0
         request.stated_usd = (usage.cost and usage.cost.total) or 0.0
@@ -95,12 +100,9 @@ class _Session:
         if message.role == "user":
             self.human = True
         elif message.role != "assistant":
-            if call := self.calls.pop(message.toolCallId, None):
-                blocks = message.content or ""
-                size = (
-                    len(blocks) if isinstance(blocks, str) else sum([len(b.text) for b in blocks])
-                )
-                call[0][call[1]] = size
+            blocks = message.content or ""
+            size = len(blocks) if isinstance(blocks, str) else sum([len(b.text) for b in blocks])
+            self.calls.answer(message.toolCallId, size)
             if message.usage:
                 self.add_other(message.usage, time, message.model, is_ping=False)
         elif (usage := message.usage) and (usage.input or usage.cacheRead or usage.cacheWrite):
@@ -110,9 +112,7 @@ class _Session:
             self.human = self.compacted = False
             for block in message.content if isinstance(message.content, list) else ():
                 if block.type == "toolCall":
-                    self.calls[block.id] = (request.result_sizes, len(request.tools))
-                    request.tools.append(block.name)
-                    request.result_sizes.append(0)
+                    self.calls.add(block.id, request, block.name)
 
     def take(self, line: Line) -> None:
         if line.type in _MESSAGES and isinstance(line.message, Message):
@@ -123,12 +123,11 @@ class _Session:
             self.chain.project = folder_name(line.cwd)
         elif line.type in ("compaction", "compaction_end", "branch_summary"):
             self.compacted |= line.type != "branch_summary"
-            if usage := line.result.usage if isinstance(line.result, Line) else line.usage:
+            usage = line.result.usage if isinstance(line.result, Line) else line.usage
+            if usage:
                 request = self.add(usage, line.timestamp, self.model)
-                request.summarising, request.key = (
-                    True,
-                    f"summary {usage.output}",
-                )  # events lack a time
+                request.summarising = True
+                request.key = f"summary {usage.output}"  # events lack a time
         elif line.type == "usage" and line.usage:
             self.add_other(line.usage, line.timestamp, line.model, line.kind == "cache_warm")
         elif line.entry and line.entry.type == "usage":

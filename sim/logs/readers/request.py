@@ -88,7 +88,7 @@ class Chain(Struct, gc=False):
     # Where a log may mix conversations, or split one over files: the chains to sort out together.
     pool: str = ""
     id_may_be_made_up: bool = False  # so it means nothing unless several requests have it
-    client: str = ""  # its id in clients.yaml
+    client: str = ""  # the id of the program that wrote the log
     format: str = ""  # one session can be logged in several formats, each with keys of its own
     file: str = ""  # its file's name, without the ending
     project: str = ""
@@ -111,14 +111,30 @@ class Chains(dict[tuple[str, str, str, str], Chain]):
 
     def of(self, session: str, person: str = "", project: str = "", agent: str = "") -> Chain:
         """Return a chain. A session keeps its first project, and may name its person only once."""
-        key = session, agent, "" if session else person, "" if session else project
-        if (chain := self.get(key)) and person and chain.person not in ("", person):
-            chain = self.get(key := (session, agent, person, ""))  # two people use the same id
+        key = (session, agent, "", "") if session else ("", agent, person, project)
+        chain = self.get(key)
+        if chain and person and chain.person not in ("", person):  # two people use the same id
+            key = session, agent, person, ""
+            chain = self.get(key)
         if chain is None:
             chain = self[key] = Chain(session or self.name, agent, unnamed=not session)
             chain.pool, chain.project = self.pool, project
         chain.person = chain.person or person
         return chain
+
+
+class OpenCalls(dict[str | None, tuple[Request, int]]):
+    """The tool calls that await their result, by id, each with its request and its place there."""
+
+    def add(self, call_id: str | None, request: Request, tool: str) -> None:
+        self[call_id] = request, len(request.tools)
+        request.tools.append(tool)
+        request.result_sizes.append(0)
+
+    def answer(self, call_id: str | None, size: int) -> None:
+        if call := self.pop(call_id, None):
+            request, place = call
+            request.result_sizes[place] = size
 
 
 def in_order(chain: Chain) -> Chain:
@@ -166,6 +182,10 @@ def epoch_s(moment: Any) -> float:
         number = float(moment)
     except (TypeError, ValueError, OverflowError):
         return math.nan
-    if number >= 1e11:  # milli-, micro- or nanoseconds
-        number /= 1e3 if number < 1e14 else 1e6 if number < 1e17 else 1e9
+    if number >= 1e17:  # nanoseconds
+        number /= 1e9
+    elif number >= 1e14:
+        number /= 1e6
+    elif number >= 1e11:
+        number /= 1e3
     return number if 0 <= number < 1e10 else math.nan

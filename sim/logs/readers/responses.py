@@ -85,15 +85,14 @@ def claims(record: Record) -> bool:
     return is_usage or any(map(claims, inner))
 
 
-def _layers(record: Logged) -> list[Logged]:
-    """Yield the record, and each response nested in it, down to the one that has the usage."""
-    layers = [record]
-    while layers[-1].usage is None:
-        inner = [getattr(layers[-1], key) for key in _WRAPPERS]
+def _with_usage(record: Logged) -> Logged | None:
+    """Return the record, or the response nested in it, that has the usage."""
+    while record.usage is None:
+        inner = [getattr(record, key) for key in _WRAPPERS]
         if not (found := [each for each in inner if isinstance(each, Logged)]):
-            return []
-        layers.append(found[0])
-    return layers
+            return None
+        record = found[0]
+    return record
 
 
 def _request(record: Logged, response: Response) -> Request:
@@ -110,9 +109,8 @@ def _request(record: Logged, response: Response) -> Request:
 def read(source: Source) -> list[Chain]:
     chains: dict[str, Chain] = {}
     for record in source.records(Logged):
-        if not (layers := _layers(record)):
+        if not (response := _with_usage(record)):
             continue
-        response = layers[-1]
         if response.object == "list":
             source.notes.counts["embeddings"] += 1
             continue
@@ -123,6 +121,7 @@ def read(source: Source) -> list[Chain]:
             is_completion_log = record.context_window and record.latency_sec is not None
             chains[session].client = "openhands" if is_completion_log else ""
         add_response(chains[session], response.usage or Usage(), _request(record, response))
-    if unnamed := chains.get(""):  # a logger may write a file for each request
-        unnamed.pool = source.folder + source.stem * (len(unnamed.requests) > 1)
+    if unnamed := chains.get(""):
+        is_single = len(unnamed.requests) <= 1  # a logger may write a file for each request
+        unnamed.pool = source.folder if is_single else source.folder + source.stem
     return [in_order(chain) for chain in chains.values()]

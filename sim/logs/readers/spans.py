@@ -90,7 +90,8 @@ class Fields(Generic[Shape]):
 
     def of(self, attributes: Record) -> Shape:
         """Raise a ValueError if an attribute has the wrong type."""
-        if (plan := self._plans.get(keys := tuple(attributes))) is None:
+        keys = tuple(attributes)
+        if (plan := self._plans.get(keys)) is None:
             if len(self._plans) > _MOST_PLANS:
                 self._plans.clear()
             pairs = (
@@ -114,9 +115,8 @@ def is_envelope(record: Record) -> bool:
     groups = [record[key] for key in _GROUPS if isinstance(record.get(key), list)]
     inner = [item for group in groups for item in group[:1] if isinstance(item, dict)]
     context = record.get("context")
-    has_id = any(key in record for key in _IDS) or (
-        isinstance(context, dict) and "span_id" in context
-    )
+    has_context = isinstance(context, dict) and "span_id" in context
+    has_id = has_context or any(key in record for key in _IDS)
     return has_id or "logRecords" in record or any(map(is_envelope, inner))
 
 
@@ -148,10 +148,17 @@ def _collect(nodes: list[Node], inherited: Record, spans: list[Span]) -> None:
     for node in nodes:
         own = inherited | _own_attributes(node.resource) if node.resource else inherited
         inner = (
-            node.spans or node.scopeSpans or node.resourceSpans or node.instrumentationLibrarySpans
+            node.spans
+            or node.scopeSpans
+            or node.resourceSpans
+            or node.instrumentationLibrarySpans
+            or node.logRecords
+            or node.scopeLogs
+            or node.resourceLogs
+            or node.batches
+            or node.data
         )
-        inner = inner or node.logRecords or node.scopeLogs or node.resourceLogs
-        if inner := inner or node.batches or node.data:
+        if inner:
             _collect(inner, own, spans)
         else:
             spans.append(_span(node, own | _own_attributes(node)))
@@ -160,11 +167,8 @@ def _collect(nodes: list[Node], inherited: Record, spans: list[Span]) -> None:
 def _row(row: Record) -> Span:
     own = {key.removeprefix(_COLUMN): row[key] for key in row if key.startswith(_COLUMN)}
     attributes = own | {"openinference.span.kind": row.get("span_kind")}
-    ids = (
-        str(row.get(key) or "")
-        for key in ("name", "context.trace_id", "context.span_id", "parent_id")
-    )
-    name, trace, span_id, parent = ids
+    keys = "name", "context.trace_id", "context.span_id", "parent_id"
+    name, trace, span_id, parent = (str(row.get(key) or "") for key in keys)
     return Span(name, trace, span_id, parent, epoch_s(row.get("start_time")), attributes)
 
 
@@ -173,5 +177,6 @@ def read_spans(source: Source) -> Iterator[Span]:
         yield from map(_row, source.records(dict[str, Any]))
         return
     for node in source.records(Node):
-        _collect([node], {}, spans := list[Span]())
+        spans: list[Span] = []
+        _collect([node], {}, spans)
         yield from spans

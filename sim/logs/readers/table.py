@@ -72,7 +72,8 @@ def why_not(source: Source) -> str:
     header = list(dict.fromkeys(opening))
     found = columns.find_columns(header, source.hints.columns, _where(source))
     # Any program's JSON may have a few of these names, so only a real table can nearly be a log.
-    return columns.what_is_missing(header, found, _where(source) * isinstance(source, Table))
+    where = _where(source) if isinstance(source, Table) else ""
+    return columns.what_is_missing(header, found, where)
 
 
 class _Table:
@@ -160,7 +161,8 @@ class _Table:
         if any(request.stated_tokens for request in cached):
             return True  # `settle` undoes this if the totals say otherwise
         if name == "input_tokens" and self.their_name("cache_read_tokens") in ("", *_READS_APART):
-            self.source.notes.counts["input_may_have_cache"] += len(cached) >= _LEAST_TO_DOUBT
+            if len(cached) >= _LEAST_TO_DOUBT:
+                self.source.notes.counts["input_may_have_cache"] += 1
             return False
         raise InputError(
             f"{self.where}: nothing shows whether the input counts include the cached tokens. "
@@ -190,7 +192,8 @@ def _requests(batch: Batch) -> list[Request]:
     for request, _ in each("requests"):
         request.kind = TOTAL  # unless the table says what kind it is
     for request, text in each("kind"):
-        request.summarising = (kind := text.lower()) == "compaction"
+        kind = text.lower()
+        request.summarising = kind == "compaction"
         request.kind = kind if kind in (SIDE_CALL, PING, TOTAL) else ""
     return requests
 
@@ -200,13 +203,13 @@ def _finish(chain: Chain, given: dict[str, int]) -> None:
     chain.requests.sort(key=attrgetter("start_s"))
     chain.dated = chain.requests[0].start_s > _EARLIEST_DATE_S
     chain.unique_keys = "request_id" in given
-    chain.pool *= chain.unnamed
+    if not chain.unnamed:
+        chain.pool = ""
     names_calls, previous = "tools" in given or "tool_calls" in given, None
     # A row is known in a copy of the file by its figures. Times that start from 0 in each session
     # could match by chance, so then the whole session must match.
-    whole = (
-        0 if chain.dated else hash(tuple((r.start_s, r.prompt, r.output) for r in chain.requests))
-    )
+    figures = ((each.start_s, each.prompt, each.output) for each in chain.requests)
+    whole = 0 if chain.dated else hash(tuple(figures))
     alike: dict[str, int] = {}
     for request in chain.requests:
         if not request.key:

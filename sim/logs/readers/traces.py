@@ -36,9 +36,11 @@ def _ancestors(step: Step, by_id: dict[str, Step]) -> Iterable[Step]:
 def _agents(steps: list[Step], by_id: dict[str, Step]) -> dict[str, str]:
     """Return for each span the id of the nearest tool span above it, or "" if there is none."""
     agents: dict[str, str] = {}
-    for step in (step for step in steps if step.parent in by_id):
+    for step in steps:
+        if step.parent not in by_id or step.id in agents:
+            continue
         path, agent = [step.id], ""
-        for outer in _ancestors(step, by_id) if step.id not in agents else ():
+        for outer in _ancestors(step, by_id):
             if outer.tool or outer.id in agents:
                 agent = outer.id if outer.tool else agents[outer.id]
                 break

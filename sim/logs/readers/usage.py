@@ -63,15 +63,14 @@ class Usage(Struct, gc=False):
 def counted(usage: Usage, request: Request) -> Request:
     """Fill in a request's counts, and return it."""
     read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens or 0
-    writes, details = (
-        usage.cache_creation,
-        usage.prompt_tokens_details or usage.input_tokens_details,
-    )
+    writes = usage.cache_creation
+    details = usage.prompt_tokens_details or usage.input_tokens_details
     if details or usage.prompt_tokens is not None or usage.cached_input_tokens is not None:
         request.input_has_cache = True
         others = usage.cached_input_tokens, usage.prompt_cache_hit_tokens
         for other in (*others, details.cached_tokens if details else None):
-            read = read if read or other is None else other
+            if not read and other is not None:
+                read = other
         written = written or usage.cache_write_input_tokens or 0
         if details:
             written = written or details.cache_write_tokens or 0
@@ -105,7 +104,7 @@ def _billing(usage: Usage) -> str:
         "fast": usage.speed == "fast",
         "us_only": usage.inference_geo == "us",
     }
-    return "+".join(filter(served.__getitem__, served))
+    return "+".join(option for option, is_served in served.items() if is_served)
 
 
 def _passes(passes: list[Usage], response: Request) -> list[Request]:
@@ -118,7 +117,8 @@ def _passes(passes: list[Usage], response: Request) -> list[Request]:
         request.key = response.key and f"{response.key}#{number}"
         request.start_s, request.billing = response.start_s, response.billing
         request.output_exact, request.provider = response.output_exact, response.provider
-        counted(each, request).summarising = each.type == "compaction"
+        counted(each, request)
+        request.summarising = each.type == "compaction"
         is_refusal = fell_back and each.type == "message"
         if not is_refusal and each.type != "advisor_message":
             request.compacted = bool(own) and own[-1].summarising

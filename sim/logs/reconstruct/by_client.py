@@ -51,7 +51,8 @@ class ClientSessions:
 
     @property
     def title(self) -> str:
-        return self.facts["title"] + f" on {self.vendor} models" * self.shares_client
+        title = self.facts["title"]
+        return f"{title} on {self.vendor} models" if self.shares_client else title
 
     def own_part(self, strategy: Strategy) -> Strategy:
         """Return the strategy as it applies to the main agent of these sessions."""
@@ -85,7 +86,7 @@ class ClientSessions:
         }
         on_server = all(Compact(trigger=trigger).on_server(model) for model in self.models)
         text = self.how("compact", trigger=trigger, window=window, **sizes)
-        return text + facts.get("on_server", "") * on_server
+        return text + facts.get("on_server", "") if on_server else text
 
     def _cache_steps(self, main: Strategy, agents: Strategy) -> Iterator[tuple[str, str]]:
         if main.cache:
@@ -99,14 +100,11 @@ class ClientSessions:
             yield "agents.cache", self._lifetime("agents_cache", agents.cache.history)
         if pings := main.keep_alive:
             lifetime_s = self._lifetime_s(main.cache.history if main.cache else "5m")
-            when = f"every {duration(pings.every or PING_SHARE_OF_LIFETIME * lifetime_s)}"
-            when = when if main.cache or pings.every else "just before the cache expires"
-            times = {
-                "when": when,
-                "limit": duration(pings.limit),
-                "minutes": round(pings.limit / 60),
-            }
-            yield "keep_alive", self.how("pings", **times)
+            when = "just before the cache expires"
+            if main.cache or pings.every:
+                when = f"every {duration(pings.every or PING_SHARE_OF_LIFETIME * lifetime_s)}"
+            limit, minutes = duration(pings.limit), round(pings.limit / 60)
+            yield "keep_alive", self.how("pings", when=when, limit=limit, minutes=minutes)
         elif main.was_set("keep_alive"):
             yield "keep_alive", self.how("pings_off")
 
@@ -154,7 +152,7 @@ def by_client(requests: Requests, models: Sequence[Profile]) -> list[ClientSessi
     sessions = pd.DataFrame({"client": np.where(np.isin(named, list(clients())), named, OTHER)})
     groups = sessions.assign(vendor=vendors[main]).groupby(["client", "vendor"]).indices
     cached = np.add.reduceat(requests.cached, requests.firsts)
-    found: list[tuple[float, int, ClientSessions]] = []
+    found: list[tuple[float, ClientSessions]] = []
     for (client, vendor), own in groups.items():
         by_tariff = spend[spend["session"].isin(own)].groupby("tariff")["cost_usd"].sum()
         tariffs = by_tariff.sort_values(ascending=False).index
@@ -165,5 +163,5 @@ def by_client(requests: Requests, models: Sequence[Profile]) -> list[ClientSessi
             is_uncached=not cached[own].any(),
             shares_client=sum(other == client for other, _ in groups) > 1,
         )
-        found.append((-by_tariff.sum(), len(found), group))
-    return [group for _, _, group in sorted(found)]
+        found.append((by_tariff.sum(), group))
+    return [group for _, group in sorted(found, key=lambda each: -each[0])]

@@ -38,10 +38,8 @@ def static_prefixes(requests: Requests) -> Array:
 def _loads_tools(requests: Requests) -> Array:
     """Find the request after Claude Code's first tool search, which changes the prefix."""
     tools = requests.table["tools"].cat
-    searched = np.array(["ToolSearch" in names.split("|") for names in tools.categories])[
-        tools.codes
-    ]
-    searched_before = before(searched) & ~requests.is_first
+    has_search = np.array(["ToolSearch" in names.split("|") for names in tools.categories])
+    searched_before = before(has_search[tools.codes]) & ~requests.is_first
     return searched_before & (running(searched_before.astype(np.int64), requests.is_first) == 1)
 
 
@@ -52,6 +50,7 @@ def _name_causes(logged: Array, requests: Requests) -> None:
 
 
 def foreseen(logged: Array, requests: Requests, static: Array, models: Sequence[Profile]) -> None:
+    """Fill in the misses that could be told before each request was sent."""
     _name_causes(logged, requests)
     # A smaller prompt means that the client edited it, unless the model just dropped its thinking.
     strips = np.array([not model.keeps_thinking for model in models])[logged["model"]]
@@ -79,6 +78,7 @@ def mark_prefix_changes(script: Script, requests: Requests) -> None:
 def measured(
     logged: Array, requests: Requests, static: Array, predicted: Array, timed_out: Array
 ) -> None:
+    """Fill in how each logged read differs from the `predicted` one."""
     _name_causes(logged, requests)
     read = np.minimum(requests["cache_read_tokens"], requests.cached)
     extent = requests.prompt - logged["plain"]
@@ -101,7 +101,5 @@ def measured(
     # If a longer lifetime keeps a turn warm, it misses as often as the turns that were warm.
     warm_turns = requests["new_turn"] & found & undisturbed
     at_stake = (predicted - static[requests.session])[warm_turns].sum()
-    lost = np.clip(predicted - np.maximum(read, static[requests.session]), 0, None)[
-        warm_turns
-    ].sum()
+    lost = (predicted - np.maximum(read, static[requests.session])).clip(0)[warm_turns].sum()
     logged["loss_rate"][requests["new_turn"] & expired & ~long_read] = lost / max(at_stake, 1)

@@ -108,17 +108,11 @@ class Requests:
 
     @cached_property
     def change(self) -> Array:
-        """The change in size from the prompt before.
-
-        It is 0 at a session's start and at a compaction.
-        """
+        """The change in size from the prompt before; 0 at a session's start or a compaction."""
         return np.where(self.is_first | self.compacted, 0, self.prompt - before(self.prompt))
 
     def _crossing_growth(self, growth: Array) -> Array:
-        """Estimate the size of a step that set off a compaction.
-
-        Larger steps are likelier to have.
-        """
+        """Estimate the size of a step that set off a compaction. A large step is likelier to."""
         squares, totals = (np.bincount(self.session, growth**power) for power in (2.0, 1.0))
         by_size = np.rint(squares / totals.clip(1))[self.session]
         median = pd.Series(np.where(growth > 0, growth, np.nan)).groupby(self.session).median()
@@ -166,16 +160,17 @@ def _calls(requests: Requests, steps: Array, inputs: Array, results: Array) -> A
     return calls
 
 
+def _output_rule(names: str) -> tuple[float, float]:
+    """Return the share of growth that is output after these tools, and the most that it can be."""
+    called, rules = set(names.lower().split("|")), facts("outputs", "sim.logs.reconstruct")
+    rule = next(each for each in rules if "tools" not in each or called & set(each["tools"]))
+    return rule["share"], rule.get("most", np.inf)
+
+
 def _likely_output(requests: Requests, growth: Array) -> Array:
     """Estimate, from a response's tools, how much of the growth after it was its own output."""
-    tools, rules = requests.table["tools"].cat, facts("outputs", "sim.logs.reconstruct")
-    chosen = [
-        next(
-            r for r in rules if "tools" not in r or set(r["tools"]) & set(names.lower().split("|"))
-        )
-        for names in tools.categories
-    ]
-    share, most = np.array([(rule["share"], rule.get("most", np.inf)) for rule in chosen]).T
+    tools = requests.table["tools"].cat
+    share, most = np.array(list(map(_output_rule, tools.categories))).T
     return np.minimum(growth * share[tools.codes], most[tools.codes]).astype(np.int64)
 
 
@@ -194,10 +189,7 @@ def inherited_steps(requests: Requests, calls: Array) -> tuple[Array, int, int]:
 
 
 def steps_and_calls(requests: Requests) -> tuple[Array, Array]:
-    """Build the steps.
-
-    Growth is put down to the last output first, then to the user or to results.
-    """
+    """Build the steps. Growth is put down to the last output, and then to the user or results."""
     is_last = np.roll(requests.is_first, -1)
     output, counts = requests["output_tokens"], requests["tool_calls"]
     following = np.where(is_last, output, np.roll(requests.growth, -1))

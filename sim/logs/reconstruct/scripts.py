@@ -27,9 +27,10 @@ from sim.workload.script import Script, Shape
 
 
 class ScriptBuilder:
-    """`billed` has every request. `models` has each tariff's, paid for as it was logged.
+    """Builds scripts from `billed`, which has every request.
 
-    `setups` gives the number of each session's config.
+    `models` has each tariff's model, paid for as it was logged. `setups` gives the number of each
+    session's config.
     """
 
     def __init__(
@@ -46,9 +47,8 @@ class ScriptBuilder:
 
     def _logged(self, requests: Requests) -> Array:
         tariff, prompt = requests["tariff"], requests.prompt
-        reports_writes = np.array([model.cache_rules.charges_writes for model in self.models])[
-            tariff
-        ]
+        charges_writes = np.array([model.cache_rules.charges_writes for model in self.models])
+        reports_writes = charges_writes[tariff]
         short, long = requests["cache_write_5m_tokens"], requests["cache_write_1h_tokens"]
         written = pd.Series(np.select([short > 0, long > 0], [SHORT, LONG], np.nan))
         latest = written.groupby(requests.session).ffill()
@@ -73,10 +73,7 @@ class ScriptBuilder:
         return logged
 
     def _side_calls(self, billed: Requests, spans: Array) -> Array:
-        """List the side calls.
-
-        Each is sent as it was logged, before the conversation's next step.
-        """
+        """List the side calls. Each is sent as logged, before the conversation's next step."""
         aside = ~self.in_conversation
         calls, session = blank("side_calls", aside.sum()), billed.session[aside]
         calls["before_step"] = np.cumsum(self.in_conversation)[aside] - spans["first_step"][session]

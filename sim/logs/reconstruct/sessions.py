@@ -64,9 +64,8 @@ class LoggedSessions(Population):
             free = {"name": "unpriced", "window": 1, "price": dict.fromkeys(TOKEN_KINDS, 0)}
             self.tariffs, table = [Tariff(Profile.model_validate(free), ())], table.assign(tariff=0)
         is_priced = table["tariff"] >= 0
-        if not (
-            usable := is_priced & _in_sessions_with(table, is_priced & (table["kind"] == ""))
-        ).all():
+        usable = is_priced & _in_sessions_with(table, is_priced & (table["kind"] == ""))
+        if not usable.all():
             table = table[usable].reset_index(drop=True)
         # If a filter leaves a session only what seemed side calls, they are its conversation.
         is_left_alone = ~_in_sessions_with(table, ~table["side_call"]) & (table["kind"] == "")
@@ -116,10 +115,9 @@ class LoggedSessions(Population):
         if cached.any():
             written = bool((cached > requests["cache_read_tokens"][mine]).any())
             # Reads that grow with no write in between come from a log that omits writes.
-            plain_grows = (requests["cache_read_tokens"] > before(requests.cached))[
-                mine & ~requests.is_first
-            ].any()
-            charges = written or (rules.charges_writes and not plain_grows)
+            read_grew = requests["cache_read_tokens"] > before(requests.cached)
+            omits_writes = read_grew[mine & ~requests.is_first].any()
+            charges = written or (rules.charges_writes and not omits_writes)
             rules = rules.model_copy(update={"charges_writes": charges})
         fits = requests.prompt[mine].max() <= model.largest_prompt
         return model.model_copy(
@@ -211,7 +209,9 @@ class LoggedSessions(Population):
             raise Problem(message, *path, "clear_thinking")
         strategy, models = self._with_logged_sizes(strategy), []
         for runs_on, (_, logged) in zip(self._runs_on(model), self.tariffs, strict=True):
-            options = {*strategy.billing_options(logged), *{"regional"} & set(logged)}
+            options = set(strategy.billing_options(logged))
+            if "regional" in logged:  # no strategy changes the endpoint
+                options.add("regional")
             models.append(runs_on.billed(sorted(filter(runs_on.offers, options))))
         compatibility.check_tools(strategy, self.tools, path)
         for tariff in tariffs:
@@ -226,9 +226,10 @@ class LoggedSessions(Population):
 
     def _check_clients(self, strategy: Strategy, path: KeyPath) -> None:
         known = [name for c in self.clients for name in (c.client, f"{c.client}/{c.vendor}")]
-        for name in strategy.by_client.keys() - known:
-            message = f"these logs hold no session of that client. {suggestion(name, known)}"
-            raise Problem(message, *path, "by_client", name)
+        for name in strategy.by_client:
+            if name not in known:
+                message = f"these logs hold no session of that client. {suggestion(name, known)}"
+                raise Problem(message, *path, "by_client", name)
 
     def configure(
         self, workload: Workload, model: Profile | None, strategy: Strategy, path: KeyPath

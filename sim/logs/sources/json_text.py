@@ -131,7 +131,8 @@ class JsonText(Source):
             return
         start, chunk = 0, bytes(chunk)
         for end in _END_OF_A_DOCUMENT.finditer(chunk):
-            yield chunk[start : (start := end.end())]
+            yield chunk[start : end.end()]
+            start = end.end()
         yield chunk[start:]
 
     def _decode(self, text: bytes, shape: Any) -> list[Any]:
@@ -144,26 +145,33 @@ class JsonText(Source):
             except msgspec.ValidationError:
                 raise
             except ValueError:
-                decoded = decode(text := _mended(text))
+                text = _mended(text)
+                decoded = decode(text)
         except msgspec.ValidationError:
             if is_list and (items := self._decode(text, Raw)):
                 objects = (item for item in map(bytes, items) if item.startswith(b"{"))
                 return [record for item in objects for record in self._decode(item, shape)]
             # This is a kind of record that we do not know, which matters only if it has usage.
-            self.notes.counts["broken_lines"] += any(sign in text for sign in _SIGNS_OF_A_REQUEST)
+            if any(sign in text for sign in _SIGNS_OF_A_REQUEST):
+                self.notes.counts["broken_lines"] += 1
             return []
         except UNREADABLE:
             self.notes.counts["broken_lines"] += 1
             return []
         return decoded if is_list else [decoded]
 
-    def opening(self) -> Iterator[Record]:
-        pieces = (piece for chunk in self._chunks(2**13) for piece in self._pieces(chunk))
-        texts = islice(pieces, _OPENING_RECORDS)
-        groups = (_abridged_records(text) or self._decode(text, Any) for text in texts)
+    def _first_records(self) -> Iterator[list[Any]]:
+        """Yield the records of each of the first values."""
         # Most documents are one value, and then there is no need to look for their pieces.
-        whole = self._is_document and _abridged_records(self._document)
-        for records in [whole] if whole else groups:
+        if self._is_document and (records := _abridged_records(self._document)):
+            yield records
+            return
+        pieces = (piece for chunk in self._chunks(2**13) for piece in self._pieces(chunk))
+        for text in islice(pieces, _OPENING_RECORDS):
+            yield _abridged_records(text) or self._decode(text, Any)
+
+    def opening(self) -> Iterator[Record]:
+        for records in self._first_records():
             yield from (each for each in records[:_OPENING_RECORDS] if isinstance(each, dict))
 
     def records(self, shape: type[Shape]) -> Iterator[Shape]:
@@ -179,7 +187,7 @@ class JsonText(Source):
 
     @cached_property
     def _names(self) -> list[str]:
-        """Any record may bring a key of its own."""
+        """The keys of all the records, since any record may bring one of its own."""
         names: dict[str, Any] = {}
         for record in self.records(dict[str, Any]):
             names |= flattened(record)

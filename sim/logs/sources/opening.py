@@ -12,7 +12,7 @@ from sim.logs.sources.source import Hints, NotALog, Notes, Source
 from sim.logs.sources.streams import open_bytes
 from sim.logs.sources.tables import Csv, Parquet
 
-PARQUET, _SQLITE, _ZIP = b"PAR1", b"SQLite format 3\0", b"PK\3\4"
+_PARQUET, _SQLITE, _ZIP = b"PAR1", b"SQLite format 3\0", b"PK\3\4"
 _HEAD_BYTES = 2**16
 
 
@@ -36,13 +36,14 @@ def open_sources(path: Path, hints: Hints, notes: Notes) -> Iterator[Sequence[So
         if head.startswith(_SQLITE):
             tables = sqlite.open_tables(path, hints, notes, _unpacked(path, notes, stack))
             yield stack.enter_context(tables)
-        elif head.startswith(PARQUET):
+        elif head.startswith(_PARQUET):
             yield [Parquet(path, hints, notes, _unpacked(path, notes, stack))]
         elif head.startswith(_ZIP) or head[257:262] == b"ustar":
             raise NotALog("an archive or a workbook. Unpack it, or save it as CSV")
         elif not head.strip() and len(head) < _HEAD_BYTES:
-            raise NotALog(
-                "damaged, or not compressed as its name says" if notes.counts else "empty"
-            )
+            is_damaged = notes.counts.get("cut_off")
+            raise NotALog("damaged, or not compressed as its name says" if is_damaged else "empty")
+        elif looks_like_json(head):
+            yield [JsonText(path, hints, notes, head)]
         else:
-            yield [(JsonText if looks_like_json(head) else Csv)(path, hints, notes, head)]
+            yield [Csv(path, hints, notes, head)]

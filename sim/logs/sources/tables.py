@@ -59,6 +59,7 @@ class Csv(Table):
         lines = re.split(r"\r\n?|\n", head.decode("utf-8-sig", "replace"))[:_TITLE_LINES]
         places = [(number, separator) for number in range(len(lines)) for separator in ",;\t|"]
         found = {(number, mark): names_in(lines[number], mark) for number, mark in places}
+        # The first line with several names wins, and on it the separator that shows the most.
         best = min(places, key=lambda p: (-min(found[p], _SEVERAL), p[0], -found[p]))
         self._title_lines, self._separator = best
         self._header, self.header_line = lines[self._title_lines], self._title_lines + 1
