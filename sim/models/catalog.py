@@ -126,14 +126,11 @@ def _on_base(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_cache_prices(keys: dict[str, Any]) -> None:
-    """Fill in any missing cache prices.
-
-    Only for Claude can they be derived from the input price.
-    """
+    """Fill in any missing cache prices. Only Claude's can be derived from the input price."""
     is_claude = "claude" in f"{keys.get('name')} {keys.get('base')}".lower()
-    usual = (
-        facts("platform")["cache_price_factors"] if is_claude else dict.fromkeys(_CACHE_KINDS, 1)
-    )
+    usual = dict.fromkeys(_CACHE_KINDS, 1.0)  # each cache price, as a multiple of the input's
+    if is_claude:
+        usual = facts("platform")["cache_price_factors"]
     for group in ("price", "long_price"):
         given = _dollars(keys, group)
         missing = [kind for kind in _CACHE_KINDS if kind not in given]

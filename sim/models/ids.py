@@ -94,22 +94,21 @@ def own_profiles(profiles: Iterable[Profile]) -> dict[str, Profile]:
     found: dict[str, Profile] = {}
     for model in profiles:
         names = [name.lower() for name in (model.name, *model.aliases)]
-        if (public := list(map(public_id, names))) != names:
+        public = list(map(public_id, names))
+        if public != names:
             model = profile_from({**model.written, "name": public[0], "aliases": public[1:]})
         found |= dict.fromkeys(names, model)
     return found
 
 
 def priced_model(name: str, own: Mapping[str, Profile]) -> Profile | None:
-    """Find the profile for a plain id, trying the user's `own` first.
-
-    Return None if it has no price.
-    """
+    """Find the profile for a plain id, trying the user's `own` first. None means no price."""
     for spelling in (*spellings(name), *spellings(undecorated(name.rpartition("/")[2]))):
         if model := own.get(spelling):
             return model if model.price else None
     model = None if "/" in name else built_in_model(name)
-    for spelling in spellings(name) if is_vendor_id(name) else ():
-        with suppress(InputError):
-            model = model or listed_model(spelling)
+    if is_vendor_id(name):
+        for spelling in spellings(name):
+            with suppress(InputError):
+                model = model or listed_model(spelling)
     return model if model and model.price else None

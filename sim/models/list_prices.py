@@ -58,7 +58,7 @@ def price_keys(
     keys: dict[str, Any] = {"price": price}
     for key, service_tier in _SERVICE_TIERS.items():
         served = _price(model.get_prices(time, {"service_tier": service_tier}), None, None)
-        if served["input"] != price["input"] > 0:
+        if price["input"] > 0 and served["input"] != price["input"]:
             keys[key] = round(served["input"] / price["input"], 4)
     if tiers := list(getattr(listed.input_mtok, "tiers", [])):
         keys["long_price"] = {"above": tiers[0].start, **_price(listed, long_write_factor, 0)}

@@ -34,9 +34,10 @@ def providers() -> dict[str, Provider]:
 
 def split_provider(name: str) -> tuple[Provider | None, str]:
     """Split `provider/model` or `provider:model`. An id that names no provider is left whole."""
-    for prefix, provider in providers().items() if "/" in name or ":" in name else ():
-        if name.startswith((f"{prefix}/", f"{prefix}:")):
-            return provider, name[len(prefix) + 1 :]
+    if "/" in name or ":" in name:
+        for prefix, provider in providers().items():
+            if name.startswith((f"{prefix}/", f"{prefix}:")):
+                return provider, name[len(prefix) + 1 :]
     return None, name
 
 

@@ -37,8 +37,10 @@ def sellers_of(model: Profile) -> list[str]:
 
 def look_up(text: str) -> Found:
     """Return the model that `text` names, or else all that it fits. Empty text lists Claude's."""
+    if not text:
+        return Found(list(built_in().values()), False)
     try:
-        return Found(resolve(text, Path()), True) if text else Found(_matching([]), False)
+        return Found(resolve(text, Path()), True)
     except Problem as problem:
         if found := _matching(text.lower().split()):
             return Found(found, False)

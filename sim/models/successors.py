@@ -16,24 +16,27 @@ def _family(name: str) -> list[str]:
 def _latest(model: Profile) -> list[Profile]:
     """Return the vendor's current models, the costliest first."""
     vendor = vendor_of(model)
-    names = [name for name, each in built_in().items() if each.status == "latest"]
-    if vendor != "anthropic":
-        names = [
-            n for e in facts("vendors") if e["provider"] == vendor for n in e.get("latest", [])
-        ]
+    if vendor == "anthropic":
+        names = [name for name, each in built_in().items() if each.status == "latest"]
+    else:
+        entries = (entry for entry in facts("vendors") if entry["provider"] == vendor)
+        names = [name for entry in entries for name in entry.get("latest", [])]
     found = filter(None, (priced_model(name, {}) for name in names))
     return sorted(found, key=lambda each: -each.require_price().output)
 
 
 def newer(model: Profile) -> Profile | None:
+    """Return the current model of the same family. A user's own profile has none."""
+    if model.base:
+        return None
     same = (each for each in _latest(model) if _family(each.name) == _family(model.name))
-    return next(
-        (each for each in same if each.name != short_id(model.name) and not model.base), None
-    )
+    return next((each for each in same if each.name != short_id(model.name)), None)
 
 
 def cheaper(model: Profile) -> Profile | None:
     """Return the costliest current model of a cheaper family."""
+    if model.base:
+        return None
     most = min(each.require_price().output for each in (model, newer(model) or model))
     lower = (each for each in _latest(model) if each.require_price().output < most)
-    return next(lower, None) if not model.base else None
+    return next(lower, None)

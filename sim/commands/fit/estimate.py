@@ -120,7 +120,7 @@ class Description:
         self.answers = np.roll(self.steps["starts_turn"], -1) | (self.call_counts == 0)
         busy_s = model.speed.first_token + self.output / model.speed.output
         self.waits_s = np.maximum(np.roll(script.steps["wait_s"], -1)[rows] - busy_s, 0)
-        self.lifetimes_s = model.cache_rules.short, model.cache_rules.long
+        self.short_s, self.long_s = model.cache_rules.short, model.cache_rules.long
 
     def _times(self, steps: Array) -> Any:
         """Describe the waits after these steps, weighting each by the prompt that could expire.
@@ -130,11 +130,11 @@ class Description:
         """
         if not steps.any():
             return 0
-        waits_s = np.minimum(self.waits_s[steps], _LONGEST_WAIT * max(self.lifetimes_s))
+        waits_s = np.minimum(self.waits_s[steps], _LONGEST_WAIT * max(self.short_s, self.long_s))
         weights = self.logged.requests.prompt[self.rows][steps].clip(1)
         found = np.percentile(waits_s, _TIME_RANKS, weights=weights, method="inverted_cdf")
         points: dict[float, float] = dict(zip(_TIME_RANKS, found, strict=True))
-        for lifetime_s in self.lifetimes_s:
+        for lifetime_s in (self.short_s, self.long_s):
             rank = round(100 * float(np.average(waits_s <= lifetime_s, weights=weights)), 2)
             if 0 < rank < 100:
                 points[rank] = 0.99 * lifetime_s
@@ -177,18 +177,15 @@ class Description:
         )
         # Output that the next prompt does not hold, and later shrinks, come out of the results.
         added = (self.kept[~self.answers].sum() + calls["result"].sum()) * self._staying_share()
-        calls["result"] *= np.clip(
-            (added - calls["input"].sum()) / max(calls["result"].sum(), 1), 0, 1
-        )
+        kept_share = (added - calls["input"].sum()) / max(calls["result"].sum(), 1)
+        calls["result"] *= np.clip(kept_share, 0, 1)
         by_stage = calls.groupby("stage")["result"].sum() / np.bincount(stage[~self.answers])
-        growth = (
-            (by_stage / max(calls["result"].sum() / (~self.answers).sum(), 1)).round(2).clip(0.01)
-        )
+        by_step = max(calls["result"].sum() / (~self.answers).sum(), 1)
+        growth = (by_stage / by_step).round(2).clip(0.01)
         calls["result"] /= calls["stage"].map(growth)
         sizes = (calls["input"] + calls["result"]).groupby(calls["tool"]).sum()
-        calls["tool"] = calls["tool"].where(
-            calls["tool"].isin(sizes.nlargest(_MOST_TOOLS).index), "other"
-        )
+        largest = sizes.nlargest(_MOST_TOOLS).index
+        calls["tool"] = calls["tool"].where(calls["tool"].isin(largest), "other")
         duration = self._times(~self.answers)
         return {
             "parallel_calls": _counts(self.call_counts[~self.answers]),
@@ -211,7 +208,7 @@ class Description:
         lost = np.where(marks["read_ceiling"] < UNLIMITED, history, -marks["read_offset"])
         unread = np.where(requests.change < 0, requests.prompt - requests["cache_read_tokens"], 0)
         lost = unread[self.rows].clip(lost.clip(0)).clip(max=history)
-        lifetime_s = np.where(marks["lifetime"] == LONG, *self.lifetimes_s[::-1])
+        lifetime_s = np.where(marks["lifetime"] == LONG, self.long_s, self.short_s)
         was_warm = (self.steps["wait_s"] < lifetime_s) & ~self.is_first & ~marks["near_compaction"]
         places = {"turn": was_warm & before(self.answers), "step": was_warm & ~before(self.answers)}
         return {
@@ -252,14 +249,14 @@ class Description:
         return {key: value for key, value in keys.items() if value} | {"pause": pause}
 
     def _turn_lengths(self) -> Any:
-        """A session's end cuts its last turn short, so that one gives only a lower bound."""
+        """Describe the steps in a turn. A session's last is cut short, so it is a lower bound."""
         ends = np.flatnonzero(self.answers)
         lengths, is_whole = np.diff(ends, prepend=-1), self.has_next[ends]
         longest = int(self.lengths.max())
         # The Kaplan-Meier estimate of the share of turns that are at most each length.
         ended = np.bincount(lengths[is_whole], minlength=longest + 1)
-        reached = np.cumsum(np.bincount(lengths[is_whole], minlength=longest + 1)[::-1])[::-1]
-        reached += np.cumsum(np.bincount(lengths[~is_whole] - 1, minlength=longest + 1)[::-1])[::-1]
+        cut_short = np.bincount(lengths[~is_whole] - 1, minlength=longest + 1)
+        reached = np.cumsum((ended + cut_short)[::-1])[::-1]
         at_most = 1 - np.cumprod(1 - ended / reached.clip(1))
         ranks = np.array(_LENGTH_RANKS, float)
         points = np.searchsorted(at_most, (ranks / 100).clip(1e-9, 1 - 1e-9)).clip(1, longest)

@@ -48,9 +48,8 @@ def trust(findings: FitFindings) -> str:
 def _compared(findings: FitFindings) -> Iterator[tuple[str, str, str, float]]:
     """Each figure's name, its logged and fitted value, and how far apart they are."""
     for name, (unit, statistic, write) in _FIGURES.items():
-        logged, fitted = (
-            getattr(findings, f"{which}_{unit}")[statistic] for which in ("logged", "fitted")
-        )
+        logged = getattr(findings, f"logged_{unit}")[statistic]
+        fitted = getattr(findings, f"fitted_{unit}")[statistic]
         yield name, write(logged), write(fitted), fitted / logged - 1 if logged else 0.0
 
 
@@ -80,14 +79,13 @@ def _lines(key: str, value: Any, indent: str, explained: set[str]) -> Iterator[s
     if key in _COMMENTS and key not in explained:
         explained.add(key)
         yield f"{indent}# {_COMMENTS[key]}"
+    is_tool = isinstance(value, dict) and "share" in value
     if key == "mix":
         yield f"{indent}{key}:"
         for group in value:
             first, *rest = _block(group, f"{indent}    ", explained)
             yield from (f"{indent}  - {first.lstrip()}", *rest)
-    elif key in ("workload", "strategies", "tools") or (
-        isinstance(value, dict) and "share" in value
-    ):
+    elif key in ("workload", "strategies", "tools") or is_tool:
         yield f"{indent}{key}:"
         yield from _block(value, f"{indent}  ", explained)
     else:

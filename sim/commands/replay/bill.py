@@ -37,9 +37,8 @@ class Bill:
         readable = np.where(requests.is_first, requests["shared_tokens"], before(extent))
         lost = np.minimum(extent, readable) - requests["cache_read_tokens"]
         # The log's own reason comes first, and then a pattern that the session shows.
-        change, stated = (
-            self.table[name].astype(str) for name in ("prefix_change", "stated_cause")
-        )
+        change = self.table["prefix_change"].astype(str)
+        stated = self.table["stated_cause"].astype(str)
         cause = cause.mask(change != "", "prefix_changes_each_" + change).mask(stated != "", stated)
         missed = cause.notna().to_numpy() & (lost > _NOTICEABLE * requests.prompt)
         cost = lost * (self._unread_price - self.prices["cache_read"])

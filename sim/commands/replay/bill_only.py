@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sim.base.errors import InputError
@@ -34,11 +33,8 @@ class BillStudy(Study[ReplayFindings]):
     def __init__(self, logs: Logs, scenario: Scenario, reason: str) -> None:
         """`reason` says why the logs cannot be simulated."""
         paths = full_paths(scenario.workload.logs)
-        written = {
-            "format": FORMAT_VERSION,
-            **scenario.written(),
-            "workload": {"logs": list(paths)},
-        }
+        workload = {"logs": list(paths)}
+        written = {"format": FORMAT_VERSION, **scenario.written(), "workload": workload}
         super().__init__(written, {paths: logs})
         self._logs, self._scenario, self._reason = logs, scenario, reason
 
@@ -63,13 +59,12 @@ class BillStudy(Study[ReplayFindings]):
         row = {
             "model": models[0] if len(models) == 1 else "the logged models",
             "strategy": AS_LOGGED,
+            "sessions": len(costs),
+            "cost_mean_usd": costs.mean(),
+            "cost_p50_usd": costs.quantile(0.5),
+            "cost_p90_usd": costs.quantile(0.9),
         }
-        quantiles = dict(
-            zip(("cost_p50_usd", "cost_p90_usd"), np.quantile(costs, [0.5, 0.9]), strict=True)
-        )
-        return pd.DataFrame(
-            [row | {"sessions": len(costs), "cost_mean_usd": costs.mean()} | quantiles]
-        )
+        return pd.DataFrame([row])
 
     def table_makers(self) -> TableMakers:
         own = {"summary": self._summary, "sessions": self._sessions, "requests": self._requests}
@@ -80,11 +75,7 @@ class BillStudy(Study[ReplayFindings]):
 
     def find(self) -> ReplayFindings:
         counts = logged_counts(self._logs)
-        estimates = {
-            "unlogged_usd": 0,
-            "understated_output_usd": 0,
-            "whole_usd": counts["cost_usd"],
-        }
+        counts |= {"unlogged_usd": 0, "understated_output_usd": 0, "whole_usd": counts["cost_usd"]}
         models = {tariff.model.name: tariff.model for tariff in self._logs.tariffs}
         return ReplayFindings(
             name=self._scenario.name,
@@ -96,6 +87,6 @@ class BillStudy(Study[ReplayFindings]):
             assumptions=[AT_LIST_PRICES],
             models=[model.model_dump(exclude_none=True) for model in models.values()],
             verdicts=[],
-            logs=LogCounts(**counts, **estimates),
+            logs=LogCounts(**counts),
             no_what_ifs=self._reason,
         )

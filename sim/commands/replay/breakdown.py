@@ -88,7 +88,8 @@ def by_name(logs: Logs, column: str) -> pd.DataFrame:
     table = with_cost(logs)
     names, sums = _summed(table, table[column])
     rows = pd.DataFrame({column: [name or NOT_NAMED for name in names], **sums})
-    rows = rows.head(len(names) * any(names))
+    if not any(names):
+        return rows.head(0)
     return rows.sort_values("cost_usd", ascending=False, ignore_index=True)
 
 

@@ -44,11 +44,9 @@ def levers(study: Study[ReplayFindings], canvas: Canvas) -> None:
     rows, with_client = best_of_each(tried).to_dict("records"), tried["client"].nunique() > 1
     names = [lever_name(row, with_client) for row in rows]
     best = next((row for row in rows if row["is_offered"]), None)
-    claim = (
-        f"The largest saving is {amount(best, logs)}"
-        if best
-        else "The client has no setting for these"
-    )
+    claim = "The client has no setting for these"
+    if best:
+        claim = f"The largest saving is {amount(best, logs)}"
     (axes,) = canvas.start(claim, "", 1.25 + 0.33 * len(rows))
     saved = np.array([row["monthly_usd" if logs.days else "saving_usd"] for row in rows])
     is_offered = np.array([row["is_offered"] for row in rows])

@@ -27,9 +27,8 @@ def _print_bill(logs: "Logs") -> None:
 
     costs, files = logs.table["cost_usd"], plural(logs.counts["files"], "file")
     if costs.notna().any():
-        print_line(
-            f"Read {files}. The logged bill is {'at least ' * costs.hasnans}{cents(costs.sum())}.\n"
-        )
+        at_least = "at least " if costs.hasnans else ""
+        print_line(f"Read {files}. The logged bill is {at_least}{cents(costs.sum())}.\n")
 
 
 def command(

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.base.arrays import Array
 from sim.base.formats import exact
+from sim.logs.readers.request import PING
 from sim.logs.reconstruct.by_client import ClientSessions
 from sim.logs.reconstruct.sessions import LoggedSessions
 from sim.scenario.edits import Compact
@@ -48,35 +50,39 @@ class Levers:
         )
         self.knows_pauses = self.requests.table["start_s"].notna().mean() > 0.5
 
-    def _lifetimes(self, rows: Any) -> list[str]:
+    def _lifetimes(self, rows: Array) -> list[str]:
         """List the lifetimes that would be a change for these requests."""
         used = [
             each for each in ("5m", "1h") if self.requests[f"cache_write_{each}_tokens"][rows].any()
         ]
-        possible = ["5m", "1h"][: self.pays_for_writes + self.has_two_lifetimes]
+        if not self.pays_for_writes:
+            return []
         if not self.knows_pauses:  # a shorter lifetime would seem to lose nothing
-            return possible[: not used]
+            return [] if used else ["5m"]
+        possible = ["5m", "1h"] if self.has_two_lifetimes else ["5m"]
         return [each for each in possible if rows.any() and used != [each]]
 
     def _cache(self) -> Iterator[Setting]:
         client, is_agent = self.client, self.requests["subagent"]
         is_apart = client.has_agents and client.offers("agents_cache")
-        for lifetime in self._lifetimes(~is_agent | (not is_apart)):
+        rows = ~is_agent if is_apart else np.ones_like(is_agent)
+        for lifetime in self._lifetimes(rows):
             keys = {"cache": lifetime, **({"agents": {"cache": None}} if is_apart else {})}
             yield Setting("cache", f"cache_{lifetime}", keys, client.offers(f"cache_{lifetime}"))
         if client.vendor == "anthropic" and not client.is_uncached:
             yield Setting("cache", "cache_off", {"cache": "off"}, client.offers("cache_off"))
-        for lifetime in self._lifetimes(is_agent) if is_apart else ():
-            yield Setting("agents", f"agents_{lifetime}", {"agents": {"cache": lifetime}}, True)
+        if is_apart:
+            for lifetime in self._lifetimes(is_agent):
+                yield Setting("agents", f"agents_{lifetime}", {"agents": {"cache": lifetime}}, True)
 
     def _pings(self) -> Iterator[Setting]:
         client = self.client
-        if (self.billed["kind"] == "keep_alive").any():
+        if (self.billed["kind"] == PING).any():
             yield Setting("pings", "pings_off", {"keep_alive": "off"}, client.offers("pings_off"))
-        elif self.knows_pauses and client.vendor == "anthropic":
+        elif self.knows_pauses and client.vendor == "anthropic" and not self._has_billing("batch"):
             every = {"every": client.facts["ping_every"]} if "ping_every" in client.facts else {}
             main_only = {"agents": {"keep_alive": "off"}} if client.has_agents else {}
-            for limit in _PING_LIMITS if not self._has_billing("batch") else ():
+            for limit in _PING_LIMITS:
                 keys = {"keep_alive": {"limit": limit, **every}, **main_only}
                 yield Setting("pings", f"pings_{limit}", keys, client.offers("pings"))
 
@@ -88,7 +94,8 @@ class Levers:
         client, sizes = self.client, self.logged.summary_sizes
         facts = client.compaction_facts(has_sizes=bool(sizes))
         usual = Compact(**facts)
-        left, kept_share = sum(sizes) if sizes else usual.most_left, getattr(usual.keep, "share", 0)
+        left = sum(sizes) if sizes else usual.most_left
+        kept_share = getattr(usual.keep, "share", 0)
         least = (np.quantile(self.requests.prefixes, 0.9) + left + _ROOM_TO_WORK) / (1 - kept_share)
         most = min(self.requests.prompt.max(), 0.85 * max(model.window for model in client.models))
         for trigger in [each for each in _TRIGGERS if least <= each < most][:_MOST_TRIGGERS]:

@@ -33,20 +33,24 @@ def _whole_bill(logs: LogCounts) -> Iterator[Part]:
     ]
     left_out = series([f"{plural(number, noun)} {why}" for number, noun, why in lacking if number])
     requests = f" in {plural(logs.requests, 'request')}" if logs.requests else ""
-    parts = f": {cents(logs.cost_usd)} as logged, and an estimated {cents(estimated_usd)} more"
+    at_least, parts, notes = "", ", all as logged", []
+    if estimated_usd:
+        parts = f": {cents(logs.cost_usd)} as logged, and an estimated {cents(estimated_usd)} more"
+        notes.append("The estimate is for output and summaries that the logs omit.")
+    if left_out:
+        at_least = "at least "
+        notes.append(f"That leaves out {left_out}.")
+    if 0 < logs.from_totals_usd < logs.cost_usd:
+        notes.append(
+            f"{cents(logs.from_totals_usd)} is known only from totals that the logs state."
+        )
+    if logs.prices_checked:
+        notes.append(f"Prices are the list prices of {series(logs.prices_checked)}.")
     yield Headline(
-        f"{plural(logs.sessions, 'session')}{agents} cost {'at least ' * bool(left_out)}"
-        f"{cents(logs.cost_usd + estimated_usd)}{requests}"
-        f"{parts if estimated_usd else ', all as logged'}."
+        f"{plural(logs.sessions, 'session')}{agents} cost {at_least}"
+        f"{cents(logs.cost_usd + estimated_usd)}{requests}{parts}."
     )
-    said = [
-        "The estimate is for output and summaries that the logs omit." * bool(estimated_usd),
-        left_out and f"That leaves out {left_out}.",
-        f"{cents(logs.from_totals_usd)} is known only from totals that the logs state."
-        * (0 < logs.from_totals_usd < logs.cost_usd),
-        f"Prices are the list prices of {series(logs.prices_checked)}." * bool(logs.prices_checked),
-    ]
-    yield Text(" ".join(filter(None, said)), muted=not left_out)
+    yield Text(" ".join(notes), muted=not left_out)
 
 
 def _answer(study: Study[ReplayFindings]) -> Iterator[Part]:
@@ -60,7 +64,7 @@ def _answer(study: Study[ReplayFindings]) -> Iterator[Part]:
             continue
         headline, *rest = verdict.answer(each, basics.shown_summary(study))
         if isinstance(headline, Headline) and (each.saving_usd or 0) > 0:
-            pace = " at the logged pace" * bool(findings.logs.days)
+            pace = " at the logged pace" if findings.logs.days else ""
             dollars = page_savings.amount(dict(each), findings.logs)
             headline = Headline(f"{headline.text} That is {dollars}{pace}.")
         yield headline
@@ -94,9 +98,11 @@ def _breakdown(study: Study[ReplayFindings]) -> Iterator[Section]:
         rows = study.table(f"by_{name}") if f"by_{name}" in study.table_makers() else pd.DataFrame()
         if len(rows) > 1:
             shown = rows.nlargest(most, "cost_usd").sort_index()
-            title = f"By {name}" + f": the costliest {most} of {len(rows):,}" * (len(rows) > most)
+            which = f": the costliest {most} of {len(rows):,}" if len(rows) > most else ""
             parts: list[Part] = [table(shown, {name: name} | sizes | _money(study.findings.logs))]
-            yield Section(title, parts + [Chart("days")] * (name == "day"))
+            if name == "day":
+                parts.append(Chart("days"))
+            yield Section(f"By {name}{which}", parts)
 
 
 def _explanation(study: Study[ReplayFindings]) -> Iterator[Section]:
@@ -143,12 +149,13 @@ def _validation(scores: ValidationScores) -> Section:
 def _omissions(logs: LogCounts) -> Iterator[str]:
     for level, sessions in logs.prefix_changes.items():
         if f"prefix_changes_each_{level}" in basics.MISS_CAUSES:
-            yield (
+            text = (
                 f"In {plural(sessions, 'session')}, the prefix seems to change at every {level}: "
                 "a cache that should be warm is never read there."
-                + " We take the smallest first prompt as the part that sessions could share."
-                * (level == "session")
             )
+            if level == "session":
+                text += " We take the smallest first prompt as the part that sessions could share."
+            yield text
     if logs.prefix_changes:
         yield "What steady_prefix saves is the most possible: it avoids every change of prefix."
     if logs.understated_output_usd:

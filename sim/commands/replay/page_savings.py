@@ -67,11 +67,9 @@ def levers(study: Study[ReplayFindings]) -> Section:
     shown, with_client = best_of_each(tried), tried["client"].nunique() > 1
     idle = tried[tried["is_offered"] & (tried["saving_share"] < _WORTH_SHOWING)]
     names = [lever_name(row, with_client) for row in idle.to_dict("records")]
-    no_gain = (
-        f"These save under {percent(_WORTH_SHOWING)} of the bill: {series(names, 12)}."
-        if names
-        else ""
-    )
+    no_gain = ""
+    if names:
+        no_gain = f"These save under {percent(_WORTH_SHOWING)} of the bill: {series(names, 12)}."
     if not len(shown):
         return Section("", [Text(no_gain, muted=True)] if no_gain else [])
     columns: dict[str, Column] = {
@@ -92,11 +90,11 @@ def levers(study: Study[ReplayFindings]) -> Section:
 def _other_model(row: Row, logs: LogCounts) -> str:
     move = f"{row['choice'].capitalize()}: {row['to_models']} in place of {row['from_models']}"
     share = percent(abs(row["saving_share"]))
-    change = f"saves {amount(row, logs)}" if row["saving_usd"] >= 0 else f"adds {amount(row, logs)}"
-    fits = f" Only {percent(row['completed_share'])} of the sessions fit its window."
-    return (
-        f"{move} {change} ({share}).{fits * (row['completed_share'] < 1)} {row['setting']}".strip()
-    )
+    change = "saves" if row["saving_usd"] >= 0 else "adds"
+    text = f"{move} {change} {amount(row, logs)} ({share})."
+    if row["completed_share"] < 1:
+        text += f" Only {percent(row['completed_share'])} of the sessions fit its window."
+    return f"{text} {row['setting']}".strip()
 
 
 def other_models(study: Study[ReplayFindings]) -> Section:
@@ -104,6 +102,6 @@ def other_models(study: Study[ReplayFindings]) -> Section:
     note = "This is a choice about quality, which we cannot judge. We assume the same steps."
     parts: list[Part] = [
         Items([_other_model(row, study.findings.logs) for row in rows]),
-        Text(note, True),
+        Text(note, muted=True),
     ]
     return Section("Another model", parts if rows else [])

@@ -21,7 +21,7 @@ from sim.models import successors
 from sim.models.profile import Profile
 from sim.scenario.strategy import NO_EDITS, Strategy
 
-MONTH_DAYS = 30
+_MONTH_DAYS = 30
 _FIGURES = ["saving_usd", "monthly_usd", "saving_share", "extra_steps_share", "completed_share"]
 _LEAST_SHARE = 0.02  # of the bill, for a model to be worth replacing
 
@@ -39,9 +39,8 @@ class Savings:
         by_client = everything[["start_s", "dated"]].groupby(everything["client"], observed=True)
         spans = {client: days_covered(rows) for client, rows in by_client}
         days = np.array([spans[client] for client in table["client"].iloc[logged.billed.firsts]])
-        self.per_month = (
-            is_dated * MONTH_DAYS / days.clip(1) * (1 if days_of_pace(logged.logs) else np.nan)
-        )
+        month_days = _MONTH_DAYS if days_of_pace(logged.logs) else np.nan
+        self.per_month = is_dated * month_days / days.clip(1)
 
     def _figures(self, tried: Comparison, row: int, ids: Array) -> dict[str, float]:
         """`tried` ran at least the sessions `ids`. One that ends early saves nothing."""
@@ -49,12 +48,13 @@ class Savings:
         completed = tried.completed[row][own]
         saved_usd = (self.baseline_usd[ids] - tried.compared_cost(row)[own]) * completed
         steps = np.bincount(self.logged.requests.session)[ids].sum()
-        figures = (
-            *(saved_usd.sum(), (saved_usd * self.per_month[ids]).sum()),
-            saved_usd.sum() / (self.baseline_usd.sum() or 1),
-            *(tried.columns["extra_steps"][row][own].sum() / steps, completed.mean()),
-        )
-        return dict(zip(_FIGURES, figures, strict=True))
+        return {
+            "saving_usd": saved_usd.sum(),
+            "monthly_usd": (saved_usd * self.per_month[ids]).sum(),
+            "saving_share": saved_usd.sum() / (self.baseline_usd.sum() or 1),
+            "extra_steps_share": tried.columns["extra_steps"][row][own].sum() / steps,
+            "completed_share": completed.mean(),
+        }
 
     def _lever(self, search: LeverSearch, name: str, lever: str, choice: Choice) -> dict[str, Any]:
         client, names = search.client, [variant.name for variant in self.comparison.variants]
@@ -83,7 +83,8 @@ class Savings:
             what_ifs.searches, what_ifs.alone, what_ifs.combined, strict=True
         ):
             rows += [self._lever(search, s.name, s.lever, frozenset([s.name])) for s in alone]
-            for name in (COMBINED, CAUTIOUS)[: len(set(combined.values()))]:
+            is_cautious = combined[COMBINED] == combined[CAUTIOUS]
+            for name in [COMBINED] if is_cautious else [COMBINED, CAUTIOUS]:
                 if len(combined[name]) > 1:
                     rows.append(self._lever(search, name, name, combined[name]))
         columns = ["client", "lever", "strategy", *_FIGURES, "is_offered", "setting", "parts"]

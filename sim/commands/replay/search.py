@@ -55,13 +55,18 @@ class LeverSearch:
             None, "+".join(sorted(choice)), Strategy.model_validate(keys)
         )
 
-    def _best(self, choices: Iterable[Choice], recommender: Recommender) -> Choice:
+    def _scored(self, choices: Iterable[Choice]) -> dict[Choice, Score]:
+        """Return the score of each choice, running those that have not been tried."""
         choices = list(dict.fromkeys(choices))
         if new := [choice for choice in choices if choice not in self._scores]:
             tried = Comparison(self.experiment, list(map(self.variant, new)), self._sample)
             scores = summary.scores(tried.run(self.workers, "Trying levers"), range(len(new)))
             self._scores |= dict(zip(new, scores.values(), strict=True))
-        return min(choices, key=lambda choice: recommender.by_cost(self._scores[choice]))
+        return {choice: self._scores[choice] for choice in choices}
+
+    def _best(self, choices: Iterable[Choice], recommender: Recommender) -> Choice:
+        scores = self._scored(choices)
+        return min(scores, key=lambda choice: recommender.by_cost(scores[choice]))
 
     def _names(self, lever: str, offered_only: bool = True) -> list[str]:
         own = (each for each in self.settings.values() if each.lever == lever)
@@ -74,15 +79,15 @@ class LeverSearch:
     def alone(self) -> list[Setting]:
         """List the settings to show alone: all of them, but of pings only the best."""
         pings = [frozenset([name]) for name in self._names("pings", offered_only=False)]
-        best = self._best([frozenset(), *pings], self._recommender) if pings else frozenset()
-        shown = best or frozenset().union(*pings[:1])
+        if not pings:
+            return list(self.settings.values())
+        shown = self._best([frozenset(), *pings], self._recommender) or pings[0]
         return [s for name, s in self.settings.items() if s.lever != "pings" or name in shown]
 
     def is_in_reach(self, setting: Setting) -> bool:
         """Say whether a setting is worth a row. One that doubles the bill flattens every chart."""
-        pair = frozenset([setting.name]), frozenset[str]()
-        self._best(pair, self._recommender)
-        return self._scores[pair[0]].cost_usd < 2 * self._scores[pair[1]].cost_usd
+        alone, as_logged = self._scored([frozenset([setting.name]), frozenset()]).values()
+        return alone.cost_usd < 2 * as_logged.cost_usd
 
     def best_together(self, recommender: Recommender) -> Choice:
         """Move one or two levers at a time to their best, and then drop any that earns nothing."""
@@ -93,8 +98,8 @@ class LeverSearch:
             moves = (rest | {*names} - {""} for names in product(*options))
             choice = self._best(filter(self._is_possible, moves), recommender)
         for name in sorted(choice):
-            self._best([without := choice - {name}], recommender)
-            own, other = self._scores[choice], self._scores[without]
+            without = choice - {name}
+            own, other = self._scored([choice, without]).values()
             is_idle = other.cost_usd < LEAST_GAIN * own.cost_usd
             if is_idle and recommender.standing(other) <= recommender.standing(own):
                 choice = without

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.base.arrays import Array
 from sim.base.workers import Workers
 from sim.commands.common.sources import Sources, full_paths
 from sim.commands.common.study import ComparisonStudy, basic_findings
@@ -72,32 +73,32 @@ class ReplayStudy(ComparisonStudy[ReplayFindings]):
         if defaults := self._defaults:
             makers["levers"] = lambda: self._savings.levers(defaults)
             makers["other_models"] = lambda: self._savings.other_models()
-        return makers | (
-            {"validation": partial(validation_table, self.logged)} if self.validate else {}
-        )
+        if self.validate:
+            makers["validation"] = partial(validation_table, self.logged)
+        return makers
+
+    def _unlogged_usd(self) -> Array:
+        """Estimate what each session's log omits, running it as logged if the study did not."""
+        as_logged, size = self.comparison, self.logged.size
+        if as_logged.load or len(as_logged.ids) != size:
+            experiment = as_logged.experiment
+            as_logged = Comparison(experiment, experiment.variants[:1], np.arange(size))
+            as_logged.run(self.workers)
+        return as_logged.columns["unlogged_usd"][0]
 
     def _counts(self) -> LogCounts:
         logged, requests = self.logged, self.logged.requests
         counts = logged_counts(logged.logs)
         # A session whose log states its totals lacks nothing.
         may_lack = ~requests["is_checked"][requests.firsts]
-        experiment = self.comparison.experiment
-        whole = Comparison(experiment, experiment.variants[:1], np.arange(logged.size))
-        is_same = not self.comparison.load and len(self.comparison.ids) == logged.size
-        unlogged = (self.comparison if is_same else whole.run(self.workers)).columns[
-            "unlogged_usd"
-        ][0]
-        estimated_usd, output_usd = (
-            unlogged[may_lack].sum(),
-            self._bill.understated_output_usd()[may_lack].sum(),
-        )
+        estimated_usd = self._unlogged_usd()[may_lack].sum()
+        output_usd = self._bill.understated_output_usd()[may_lack].sum()
+        is_inferred_side_call = logged.billed["side_call"] & (logged.billed.table["kind"] == "")
         changes = requests.table.groupby("prefix_change", observed=True)["session"].nunique()
         return LogCounts(
             **counts,
             resumed_sessions=requests["has_history"][requests.firsts].sum(),
-            side_calls=int(
-                (logged.billed["side_call"] & (logged.billed.table["kind"] == "")).sum()
-            ),
+            side_calls=int(is_inferred_side_call.sum()),
             prefix_changes=changes.drop("", errors="ignore").to_dict(),
             unlogged_usd=max(round(estimated_usd - output_usd, 9), 0),
             understated_output_usd=output_usd,
@@ -112,11 +113,9 @@ class ReplayStudy(ComparisonStudy[ReplayFindings]):
         fields, found = basic_findings(self.comparison), []
         fields["assumptions"][:0] = _ASSUMPTIONS
         for verdict in verdicts(self.comparison, self.stress):
-            best, advice = (
-                self.comparison.variants[verdict.row].strategy,
-                dict[str, Any](settings=[]),
-            )
+            advice: dict[str, Any] = {"settings": []}
             if verdict.outcome == "switch":
+                best = self.comparison.variants[verdict.row].strategy
                 advice = {"settings": self.logged.advice(best)} | self._dollars_saved(verdict.row)
             found.append(verdict.model_copy(update=advice))
         if self.validate:
@@ -127,7 +126,7 @@ class ReplayStudy(ComparisonStudy[ReplayFindings]):
 def replay_study(
     logs: Logs, draft: Draft, workers: Workers, validate: bool, sources: Sources | None = None
 ) -> Study[Any]:
-    """`draft` holds the strategies to try. If it has none, we try the large levers."""
+    """Try the strategies in `draft` on the logs, or the large levers if it has none."""
     scenario, sources, defaults = draft.checked(), sources or Sources(workers), None
     paths, has_model = full_paths(scenario.workload.logs), bool(scenario.model)
     if (reason := why_no_what_ifs(logs, has_model)) and logs.table["cost_usd"].notna().any():
@@ -138,7 +137,6 @@ def replay_study(
         return RunStudy(scenario, workers, sources)
     if not draft.data.keys() & {"strategies", "model", "cache", "billing"}:
         defaults = DefaultWhatIfs(Experiment(scenario, sources, with_fleet=False), workers)
-        scenario = replace(
-            draft, data={**draft.data, "strategies": defaults.strategies()}
-        ).checked()
+        data = {**draft.data, "strategies": defaults.strategies()}
+        scenario = replace(draft, data=data).checked()
     return ReplayStudy(scenario, workers, sources, validate, defaults)
