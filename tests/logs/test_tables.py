@@ -98,6 +98,15 @@ def test_rows_that_sum_up_days_give_a_bill():
     assert result.facts["no_what_ifs"]
 
 
+def test_a_row_with_no_counts_is_left_out_of_a_csv_as_of_a_dataframe(tmp_path):
+    failed = pd.DataFrame([{"session": "failed", "time_s": 9, "model": SONNET}])
+    table = pd.concat([CLEAN, failed])
+    table.to_csv(tmp_path / "a.csv", index=False)
+    for given in (table, tmp_path / "a.csv"):
+        with pytest.warns(UserWarning, match="Left out 1 row with no token counts"):
+            assert cost(given) == pytest.approx(COST)
+
+
 @pytest.mark.filterwarnings("ignore:We have no price")
 @pytest.mark.parametrize("stated", ["1234.5", "$1,234.50", "1234,5"])
 def test_a_stated_cost_as_a_spreadsheet_writes_it(stated):

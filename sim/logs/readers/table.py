@@ -50,6 +50,7 @@ _LEAVES_OUT_CACHE = ("uncached_input_tokens", "prompt_cache_miss_tokens")
 _READS_APART = ("cache_read_tokens", "cache_read_input_tokens", "cache_read_input_token_count")
 _LEAST_TO_DOUBT = 10  # requests that used the cache
 _SPREADSHEET_DAYS = (44_000, 48_000)  # the years 2020 to 2031
+_BLANK = (None, "")
 _MOST_CALLS = 10_000
 _BATCH_ROWS = 2000
 _EARLIEST_DATE_S = 1e9  # a smaller time counts from the start of its session
@@ -116,7 +117,7 @@ class _Table:
         for line, row in self.source.rows():
             if len(row) <= last:  # cut off, or a note below the table
                 self.source.notes.counts["broken_lines"] += 1
-            elif row[sent] is None and row[received] is None:
+            elif row[sent] in _BLANK and row[received] in _BLANK:  # such as a failed request
                 self.source.notes.counts["rows_without_counts"] += 1
             else:
                 yield line, used(row), [row[n] if n < len(row) else "" for n in self.doubtful]
