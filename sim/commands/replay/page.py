@@ -172,8 +172,8 @@ def _omissions(logs: LogCounts) -> Iterator[str]:
         )
     if logs.side_calls:
         yield (
-            f"{plural(logs.side_calls, 'request')} seem to be side calls, outside the "
-            "conversation. They are in the bill, and no strategy edits them."
+            f"The logs seem to hold {plural(logs.side_calls, 'side call')}, outside the "
+            "conversation. Side calls are in the bill, and no strategy edits them."
         )
 
 

@@ -25,7 +25,7 @@ _SENTENCES = {
     "embeddings": ("embedding call", "The bill leaves out {}, as no part of a conversation."),
     "cached_responses": ("request", "A gateway answered {} from its own cache, at no cost."),
     "rows_without_counts": ("row", "Left out {} with no token counts."),
-    "cut_off": ("compressed file", "We read {} only up to where it is damaged or cut off."),
+    "cut_off": ("compressed file", "We read only the start of {}. The rest is damaged or cut off."),
     "without_cache_counts": (
         "request",
         "The logs give no cache counts for {}. We price their input as plain, which is wrong if "
@@ -62,8 +62,8 @@ def _about_prices(counts: Counts) -> Iterator[str]:
 
     if unpriced := counts["unpriced"]:
         yield (
-            f"{plural(sum(unpriced.values()), 'request')} on {names(unpriced)} have no "
-            f"price, and are in no total.{hint(unpriced)}"
+            f"We have no price for {plural(sum(unpriced.values()), 'request')} on "
+            f"{names(unpriced)}, so no total includes that cost.{hint(unpriced)}"
         )
     if stated := counts["priced_by_log"]:
         yield (
@@ -97,8 +97,8 @@ def problems(counts: Counts) -> Iterator[str]:
         yield _skipped(counts["skipped_files"])
     if counts.get("disagreeing_totals"):
         yield (
-            f"{plural(counts['disagreeing_totals'], 'total')} that the logs state differ from "
-            f"their own counts, by {count(counts['disagreeing_tokens'])} tokens in all. We use the "
+            f"The logs' counts differ from {plural(counts['disagreeing_totals'], 'total')} that "
+            f"they state, by {count(counts['disagreeing_tokens'])} tokens in all. We use the "
             "counts."
         )
     for name, (noun, sentence) in _SENTENCES.items():
