@@ -179,7 +179,7 @@ def test_blind_validation_on_real_claude_sessions():
 
 
 @needs_shared
-@pytest.mark.filterwarnings("ignore:.*(no price|Skipped)")
+@pytest.mark.filterwarnings("ignore:.*(no price|Skipped|hold no log of them)")
 @pytest.mark.parametrize("folder", ["csv", "raw"])
 def test_as_logged_is_the_real_bill_request_by_request(folder):
     logged = sim.read_logs(SHARED / "traces" / folder).cost_usd.dropna()

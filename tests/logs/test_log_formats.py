@@ -45,7 +45,7 @@ def read(tmp_path):
 
 
 @needs_shared
-@pytest.mark.filterwarnings("ignore:.*have no price")
+@pytest.mark.filterwarnings("ignore:.*(have no price|hold no log of them)")
 def test_totals_of_the_real_logs():
     for row in pd.read_csv(SHARED / "traces/raw/expected.csv").to_dict("records"):
         table = sim.read_logs(SHARED / "traces/raw" / row["file"])
@@ -271,6 +271,7 @@ REFUSED, FALLBACK = (
     ],
 )
 @pytest.mark.parametrize("raw", [False, True], ids=["claude-code", "responses"])
+@pytest.mark.filterwarnings("ignore:.*no session id")
 def test_what_a_response_costs(read, tmp_path, model, counts, cost, raw):
     line = assistant("m1", counts, model=model)
     table = read([line["message"] | {"created": 1_772_000_000} if raw else line])
@@ -444,6 +445,7 @@ def test_mini_swe_agent_with_litellm_usage(tmp_path, prompt_tokens, plain):
     assert list(table.new_turn) == [1, 0]
 
 
+@pytest.mark.filterwarnings("ignore:.*no cache counts for 1 request")
 def test_only_the_innermost_span_counts_and_its_input_includes_the_cache(read):
     inner = span(
         "c",
@@ -470,6 +472,7 @@ def test_spans_with_an_exclusive_input_count(read):
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*no cache counts for 1 request")
 def test_jaeger_spans(read):
     tags = [
         {"key": "gen_ai.usage.input_tokens", "value": 7},

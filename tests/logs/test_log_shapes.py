@@ -30,7 +30,9 @@ def known(tmp_path_factory):
     return table.assign(time_s=table.time_s - middle_s + MIDNIGHT_S + DAY_S)
 
 
-@pytest.fixture(params=["known", "csv/entire-cli", "csv/entire-gitsync", "more/csv/cipher-box"])
+@pytest.fixture(
+    scope="module", params=["known", "csv/entire-cli", "csv/entire-gitsync", "more/csv/cipher-box"]
+)
 def table(request):
     if request.param == "known":
         return request.getfixturevalue("known")
@@ -39,25 +41,34 @@ def table(request):
     return pd.read_csv(SHARED / "traces" / f"{request.param}.csv")
 
 
+@pytest.fixture(scope="module")
+def whole_savings(table, tmp_path_factory):
+    return savings(table, tmp_path_factory.mktemp("whole"))
+
+
 @pytest.mark.parametrize("at_a_turn", [False, True])
-def test_cutting_every_session_in_two_hardly_moves_a_saving(table, tmp_path, at_a_turn):
+def test_cutting_every_session_in_two_hardly_moves_a_saving(
+    table, whole_savings, tmp_path, at_a_turn
+):
     sessions = table.groupby("session")
     later = sessions.cumcount() >= sessions.session.transform("size") // 2
     later = (later & (table.new_turn >= at_a_turn)).groupby(table.session).cummax()
     cut = table.assign(session=table.session.astype(str) + np.where(later, "b", ""))
-    assert savings(cut, tmp_path) == pytest.approx(savings(table, tmp_path), abs=0.07)
+    assert savings(cut, tmp_path) == pytest.approx(whole_savings, abs=0.07)
 
 
 @pytest.mark.parametrize(
     ("model", "size"), [("claude-haiku-4-5", 300), ("claude-haiku-4-5", 6000), (None, 300)]
 )
-def test_side_calls_are_billed_but_are_not_the_conversation(table, tmp_path, model, size):
+def test_side_calls_are_billed_but_are_not_the_conversation(
+    table, whole_savings, tmp_path, model, size
+):
     side = table[table.new_turn == 1].assign(input_tokens=size, output_tokens=20, new_turn=0)
     side = side.assign(tools="", model=model or side.model).set_axis(side.index - 0.5)
     side[side.filter(regex="^cache_|compacted|tool_calls").columns] = 0
     mixed = pd.concat([table, side]).sort_index()
-    assert savings(mixed, tmp_path) == pytest.approx(savings(table, tmp_path), abs=0.015)
     mixed.to_csv(path := tmp_path / "mixed.csv", index=False)
+    assert savings(mixed, tmp_path) == pytest.approx(whole_savings, abs=0.015)
     replayed = sim.replay(path, strategies={})
     assert list(replayed.requests.cost_usd) == pytest.approx(list(sim.read_logs(path).cost_usd))
     assert len(replayed.sessions) == table.session.nunique()
@@ -107,7 +118,7 @@ def test_a_file_for_each_request_is_a_conversation(tmp_path):
     assert "they make 1 conversation" in " ".join(repr(result).split())
 
 
-@pytest.mark.filterwarnings("ignore:.*one request each")
+@pytest.mark.filterwarnings("ignore:.*no session id")
 def test_unrelated_requests_are_not_made_into_a_conversation(tmp_path):
     sizes = np.random.default_rng(0).integers(2000, 9000, 40).tolist()
     assert sim.read_logs(one_file_each(tmp_path / "a", sizes)).session.nunique() == 40

@@ -40,6 +40,7 @@ def in_logs(name):
 def test_every_listed_model_has_its_providers_price(provider):
     for listed in provider.models:
         prices = listed.get_prices(datetime.now(UTC))
+        expected = None
         for separator in "/:":
             name = f"{provider.id}{separator}{listed.id}"
             model = find_model(name)
@@ -48,7 +49,7 @@ def test_every_listed_model_has_its_providers_price(provider):
             assert find_model(model.written).price == model.price, name
             if "fee for each request" in model.assumed.get("price", ""):
                 continue
-            expected = their_costs(
+            expected = expected or their_costs(
                 lambda one=listed, **at: one.calc_price(USAGE, provider, **at).total_price
             )
             assert our_cost(model) in expected, name
