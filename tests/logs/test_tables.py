@@ -10,7 +10,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
-from log_lines import CSV, SONNET
+from log_lines import CSV, SONNET, assistant, usage, user
 from support import sampled, write_lines
 
 import sim
@@ -96,6 +96,14 @@ def test_rows_that_sum_up_days_give_a_bill():
     )
     assert result.by_day[["requests", "cost_usd"]].values.tolist() == [[1000, pytest.approx(1)]] * 2
     assert result.facts["no_what_ifs"]
+
+
+def test_the_table_that_we_return_keeps_its_billing_and_fees_when_read_back(tmp_path):
+    searched = {"server_tool_use": {"web_search_requests": 3}}
+    counts = usage(1000, 100, service_tier="batch", inference_geo="us", **searched)
+    table = sim.read_logs(write_lines(tmp_path / "a.jsonl", user(), assistant("m", counts)))
+    expected = 0.5 * 1.1 * (1000 * 2 + 100 * 10) / 1e6 + 3 * 0.01
+    assert [table.cost_usd.sum(), cost(table)] == pytest.approx([expected] * 2)
 
 
 def test_a_row_with_no_counts_is_left_out_of_a_csv_as_of_a_dataframe(tmp_path):

@@ -12,6 +12,7 @@ from sim.logs.billing.pricing import Tariff
 from sim.logs.billing.problems import problems
 from sim.logs.billing.stored import to_store
 from sim.logs.readers.request import name_parts
+from sim.models.data import facts
 from sim.models.ids import UNKNOWN, public_id
 from sim.models.profile import TOKEN_KINDS, Profile
 
@@ -39,8 +40,15 @@ class Logs:
 
     def requests(self) -> pd.DataFrame:
         """Return the table that `sim.read_logs` gives. The table reader takes it back."""
-        is_plain = (self.table["kind"] == "").all() and (self.table["requests"] == 1).all()
-        table = self.table[_COLUMNS if is_plain else [*_COLUMNS, "kind", "requests"]]
+        rows = self.table
+        is_plain = (rows["kind"] == "").all() and (rows["requests"] == 1).all()
+        table = rows[_COLUMNS if is_plain else [*_COLUMNS, "kind", "requests"]]
+        # Without these two, the table would be priced otherwise when it is read back.
+        if (rows["billing"] != "").any():
+            table = table.assign(service_tier=rows["billing"])
+        if rows["fee_usd"].any():
+            searches = rows["fee_usd"] / facts("platform")["web_search_usd"]
+            table = table.assign(web_searches=searches.round().astype("int64"))
         words = {name: table[name].cat for name in table.select_dtypes("category")}
         table = table.astype(dict.fromkeys(table.select_dtypes(bool), "int64")).assign(
             **{name: each.categories.take(each.codes) for name, each in words.items()}

@@ -1,6 +1,7 @@
 """Any table with a row for each request, or for each sum of requests."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby, islice, repeat
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -28,6 +29,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
         (*_CACHE_COLUMNS, "thinking_tokens", "total_tokens", "tool_calls", "requests"),
         cells.count_or_blank,
     ),
+    "web_searches": cells.count_or_blank,
     **dict.fromkeys(("new_turn", "compacted", "output_exact"), cells.flag),
 }
 # The columns that go into a request as they are, each with its field.
@@ -41,6 +43,7 @@ _FIELDS = {
     "request_id": "key",
     "cost_usd": "stated_usd",
     "requests": "count",
+    "web_searches": "searches",
     "cache_miss_reason": "miss_cause",
 }
 _CHAIN_COLUMNS = ("session", "person", "project", "agent")
@@ -50,6 +53,7 @@ _LEAVES_OUT_CACHE = ("uncached_input_tokens", "prompt_cache_miss_tokens")
 _READS_APART = ("cache_read_tokens", "cache_read_input_tokens", "cache_read_input_token_count")
 _LEAST_TO_DOUBT = 10  # requests that used the cache
 _SPREADSHEET_DAYS = (44_000, 48_000)  # the years 2020 to 2031
+_PLACES = ("us_only", "regional")  # the billing options that say where a request ran
 _BLANK = (None, "")
 _MOST_CALLS = 10_000
 _BATCH_ROWS = 2000
@@ -171,6 +175,13 @@ class _Table:
         )
 
 
+@lru_cache(maxsize=100)
+def _billing(tier: str) -> str:
+    """Read a vendor's service tier, or our own billing options, as in `fast+us_only`."""
+    names = tier.lower().split("+")
+    return "+".join(name if name in _PLACES else billing_of(name) for name in names)
+
+
 def _requests(batch: Batch) -> list[Request]:
     requests = list(map(Request, batch["input_tokens"]))
 
@@ -189,7 +200,7 @@ def _requests(batch: Batch) -> list[Request]:
             request.tools += ["tool"] * (min(calls, _MOST_CALLS) - len(request.tools))
     for request, tier in each("service_tier"):
         if tier.lower() != "priority" or "claude" not in request.model:
-            request.billing = billing_of(tier.lower())
+            request.billing = _billing(tier)
     for request, _ in each("requests"):
         request.kind = TOTAL  # unless the table says what kind it is
     for request, text in each("kind"):
