@@ -1,13 +1,13 @@
 """The live page in headless Chromium: from a slider's move to the frame that shows its result."""
 
-import os
 import shutil
 import subprocess
 import sys
 import time
 from statistics import median
 
-from benchmarks.inputs import AGENT, ROOT, SCENARIOS, write_logs
+from benchmarks.inputs import AGENT, SCENARIOS, write_logs
+from benchmarks.measure import environment
 
 HEADERS = ["opened on", "first answer", "headline and table", "the same, mid-drawing", "charts"]
 _MOVES = 9
@@ -27,9 +27,9 @@ _MOVE = """async (slider, [step, slots]) => {
 
 def _timed(browser, folder, arguments, label):
     command = [sys.executable, "-m", "sim", "explore", "--no-browser", *map(str, arguments)]
-    environment, began = os.environ | {"PYTHONPATH": str(ROOT)}, time.perf_counter()
+    began = time.perf_counter()
     with subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+        command, cwd=folder, env=environment(), stdout=subprocess.PIPE, text=True
     ) as server:
         try:
             page = browser.new_page(viewport={"width": 1366, "height": 768})

@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from threading import Thread
+from typing import NamedTuple
 
 import psutil
 
@@ -22,32 +24,48 @@ def best_s(work, repeats=3):
     return min(timings)
 
 
-def process(command, folder, **environment):
-    """Seconds, peak resident MB of the whole process tree, and the last line of its output."""
-    began, peak, log = time.perf_counter(), 0, folder / "output.txt"
-    with log.open("w") as output:
-        environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
-        running = subprocess.Popen(
-            list(map(str, command)),
-            cwd=folder,
-            env=environment,
-            stdout=output,
-            stderr=subprocess.DEVNULL,
-        )
-        while running.poll() is None:
-            with suppress(psutil.Error, subprocess.TimeoutExpired):
-                parent = psutil.Process(running.pid)
-                peak = max(
-                    peak, sum(each.memory_info().rss for each in (parent, *parent.children(True)))
-                )
-                running.wait(0.05)
+class Measured(NamedTuple):
+    seconds: float
+    peak_mb: float  # resident, over all its processes
+    last_line: str
+    first_line_s: float
+    cpu_s: float
+
+
+def environment(**more):
+    """As a user's, where Python keeps its bytecode."""
+    kept = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return kept | {"PYTHONPATH": str(ROOT)} | more
+
+
+def _watch_memory(running, peaks):
+    while running.poll() is None:
+        with suppress(psutil.Error):
+            parent = psutil.Process(running.pid)
+            peaks.append(sum(each.memory_info().rss for each in (parent, *parent.children(True))))
+        time.sleep(0.05)
+
+
+def process(command, folder, **variables):
+    began, before, peaks = time.perf_counter(), os.times(), [0]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    command = list(map(str, command))
+    with subprocess.Popen(command, cwd=folder, env=environment(**variables), **pipes) as running:
+        Thread(target=_watch_memory, args=(running, peaks)).start()
+        output = running.stdout.readline()
+        first_line_s = time.perf_counter() - began
+        output += running.stdout.read()
+    seconds, after = time.perf_counter() - began, os.times()
     if running.returncode:
         raise RuntimeError(f"failed: {command}")
-    return time.perf_counter() - began, peak / 1e6, (log.read_text().splitlines() or [""])[-1]
+    cpu_s = sum(after[2:4]) - sum(before[2:4])
+    return Measured(
+        seconds, max(peaks) / 1e6, (output.splitlines() or [""])[-1], first_line_s, cpu_s
+    )
 
 
-def ctxsim(arguments, folder, **environment):
-    return process([sys.executable, "-m", "sim", *arguments], folder, **environment)
+def ctxsim(arguments, folder, **variables):
+    return process([sys.executable, "-m", "sim", *arguments], folder, **variables)
 
 
 def print_table(title, headers, rows):

@@ -102,17 +102,17 @@ def start_up(folder):
     imports_s = min(
         process([sys.executable, "-c", f"import {LIBRARIES}"], folder)[0] for _ in range(3)
     )
-    warm_s = min(ctxsim(["run", AGENT], folder)[0] for _ in range(3))
     yield "`--help`", f"{min(ctxsim(['--help'], folder)[0] for _ in range(3)):.2f} s"
+    cold = ctxsim(["run", AGENT], folder, NUMBA_CACHE_DIR=str(folder / "empty"))
+    yield "`run agent.yaml` for the first time ever, which compiles", f"{cold.seconds:.1f} s"
     yield "Importing the libraries", f"{imports_s:.2f} s"
-    yield (
-        "`run agent.yaml` with its report",
-        f"{warm_s:.2f} s ({warm_s / imports_s:.1f}x the imports)",
-    )
-    seconds, peak_mb, _ = ctxsim(
+    seconds, peak_mb, *_ = ctxsim(
         ["run", AGENT, "--set", "sessions=1M", "--set", f"workload.requests={REQUESTS}"], folder
     )
-    yield "The same with a million 150-request sessions", f"{seconds:.0f} s, {peak_mb:,.0f} MB"
+    yield (
+        "`run agent.yaml` with a million 150-request sessions",
+        f"{seconds:.0f} s, {peak_mb:,.0f} MB",
+    )
 
 
 def cores(folder):
@@ -163,7 +163,7 @@ def logs(folder):
         **peers.log_tools(some),
     }
     for name, command in commands.items():
-        seconds, peak_mb, _ = process(
+        seconds, peak_mb, *_ = process(
             command, folder, CLAUDE_CONFIG_DIR=str(some.parent), HOME=str(folder)
         )
         yield f"`{name}` on 150 of those sessions", f"{seconds:.1f} s, {peak_mb:,.0f} MB"
