@@ -123,16 +123,19 @@ class Chains(dict[tuple[str, str, str, str], Chain]):
         return chain
 
 
-class OpenCalls(dict[str | None, tuple[Request, int]]):
+class OpenCalls:
     """The tool calls that await their result, by id, each with its request and its place there."""
 
+    def __init__(self) -> None:
+        self._calls: dict[str | None, tuple[Request, int]] = {}
+
     def add(self, call_id: str | None, request: Request, tool: str) -> None:
-        self[call_id] = request, len(request.tools)
+        self._calls[call_id] = request, len(request.tools)
         request.tools.append(tool)
         request.result_sizes.append(0)
 
     def answer(self, call_id: str | None, size: int) -> None:
-        if call := self.pop(call_id, None):
+        if call := self._calls.pop(call_id, None):
             request, place = call
             request.result_sizes[place] = size
 
