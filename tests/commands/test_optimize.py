@@ -169,6 +169,14 @@ def test_a_saving_holds_only_where_its_interval_is_above_nothing():
     )
 
 
+@pytest.mark.parametrize("server_clears", [True, False])
+def test_the_sliding_check_is_shown_only_where_the_server_clears(server_clears):
+    mine = {"clear_tool_uses": {"trigger": "60k", "client": not server_clears}, "cache": "off"}
+    page = repr(sim.optimize(sampled(20, {"mine": mine}) | {"optimize": {"edits": ["cache"]}}))
+    assert "twice the rework" in page
+    assert ("sliding clearing" in page) == server_clears
+
+
 def test_doing_nothing_can_be_best_and_a_lossy_edit_a_last_resort():
     assert sim.optimize(written(loop(3))).best == {}
     assert (

@@ -7,7 +7,7 @@ from sim.commands.common.queues import with_interval
 from sim.commands.common.recommendation import NEAR
 from sim.commands.common.statistics import Estimate
 from sim.commands.common.verdicts import sliding
-from sim.commands.optimize.findings import Check
+from sim.commands.optimize.findings import SLIDING_CHECK, Check
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment, Variant
 
@@ -42,7 +42,7 @@ def checks(
         name: [experiment.with_rework(each, times=times) for each in pair]
         for name, times in _REWORK_FACTORS.items()
     }
-    cases["sliding clearing"] = [experiment.changed(each, sliding(each)) for each in pair]
+    cases[SLIDING_CHECK] = [experiment.changed(each, sliding(each)) for each in pair]
     variants = [variant for both in cases.values() for variant in both]
     comparison = Comparison(experiment, variants, ids).run(workers, "Checking")
     completed = comparison.completed.mean(axis=1)

@@ -6,6 +6,8 @@ from sim.commands.common.findings import Cheaper
 from sim.commands.common.recommendation import Outcome
 from sim.results.findings import Finding, Findings, Number
 
+SLIDING_CHECK = "sliding clearing"
+
 
 class Check(Finding):
     """A strategy against the baseline, on other sessions or with a doubtful input changed."""

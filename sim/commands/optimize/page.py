@@ -13,7 +13,13 @@ from sim.commands.common.pages import basics
 from sim.commands.common.pages.paste import for_the_api
 from sim.commands.common.pages.verdict import how_to_allow, many_steps, saving_phrase
 from sim.commands.common.recommendation import FEW_EXTRA_STEPS, NEAR
-from sim.commands.optimize.findings import Answer, Check, FoundStrategy, OptimizeFindings
+from sim.commands.optimize.findings import (
+    SLIDING_CHECK,
+    Answer,
+    Check,
+    FoundStrategy,
+    OptimizeFindings,
+)
 from sim.report.document import (
     Chart,
     Code,
@@ -144,7 +150,15 @@ def _answer(answer: Answer, note: Text) -> Iterator[Part]:
     yield from _to_paste("best", best)
 
 
-def _checks(checks: list[Check]) -> Part:
+def _shown_checks(found: FoundStrategy) -> list[Check]:
+    """Leave out the sliding check where it only repeats the first: the server clears nothing."""
+    repeat = found.checks[0].model_copy(update={"check": SLIDING_CHECK})
+    return [check for check in found.checks if check != repeat]
+
+
+def _checks(found: FoundStrategy) -> Part:
+    checks = _shown_checks(found)
+
     def saving(row: Row) -> str:
         interval = span(row["saving_ci_low_share"], row["saving_ci_high_share"], percent)
         return percent(row["saving_share"]) + (interval and f" ({interval})")
@@ -161,15 +175,15 @@ def _checks(checks: list[Check]) -> Part:
 
 
 def _failed(found: FoundStrategy) -> str:
-    return series([check.check for check in found.checks if not check.survives])
+    return series([check.check for check in _shown_checks(found) if not check.survives])
 
 
 def _robustness(answer: Answer) -> Iterator[Section]:
-    yield Section("Does it still save under other assumptions?", [_checks(answer.best.checks)])
+    yield Section("Does it still save under other assumptions?", [_checks(answer.best)])
     if failed := _failed(answer.best):
         if robust := answer.robust:
             offer = Headline(f"It fails the check with {failed}. This one passes every check:")
-            yield Section("", [offer, *_to_paste("robust", robust), _checks(robust.checks)])
+            yield Section("", [offer, *_to_paste("robust", robust), _checks(robust)])
         else:
             text = f"It fails the check with {failed}, and no other strategy passes every check."
             yield Section("", [Headline(text)])
