@@ -140,6 +140,12 @@ def test_candidates_inherit_what_is_not_searched():
     assert found.summary.cost_mean_usd[1] < found.summary.cost_mean_usd[0]
 
 
+def test_an_empty_list_is_printed_so_that_it_can_be_pasted_back():
+    scenario = sampled(10, {"mine": {"billing": [], "cache": "off"}})
+    found = sim.optimize(scenario | {"billing": "batch", "optimize": {"edits": ["cache"]}})
+    assert "    billing: []\n" in repr(found)
+
+
 def test_a_baseline_that_no_candidate_beats_is_kept(searched):
     again = sim.optimize(sampled(100, {"mine": searched.best}))
     assert again.facts["answers"][0]["outcome"] == "tie"

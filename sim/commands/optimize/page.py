@@ -56,7 +56,7 @@ def as_yaml(name: str, strategy: dict[str, Any]) -> str:
     for key, value in strategy.items():
         if key == "settings" and value:
             lines += [f"    {key}:", *_nested_yaml(value, "      ")]
-        elif isinstance(value, list):
+        elif isinstance(value, list) and value:
             lines += [f"    {key}:", *(f"      - {inline_yaml(edit)}" for edit in value)]
         else:
             lines.append(f"    {key}: {inline_yaml(value)}")
