@@ -44,3 +44,13 @@ def test_a_bad_grid_is_refused_before_any_work(vary, cause):
     with pytest.raises(sim.InputError, match=cause):
         sim.sweep(sampled(10**6), vary=vary, progress=lambda *report: started.append(report))
     assert not started
+
+
+def test_a_value_of_none_is_written_as_null_since_the_word_none_means_off():
+    result = sim.sweep(sampled(3), {"cache": [None, "1h"]})
+    assert list(result.summary.cache.unique()) == ["null", "1h"]
+
+
+def test_the_chart_claims_no_recommendation_where_nothing_completes():
+    result = sim.sweep(sampled(2, system_prompt="3M"), {"seed": [1, 2]})
+    assert result.plot().description.startswith("No strategy completes a session")

@@ -38,6 +38,8 @@ def _claim(study: Study[SweepFindings]) -> str:
         )
     if flips:
         return f"The recommendation changes in {len(flips)} places"
+    if all(each.outcome == "nothing_completes" for each in study.findings.verdicts):
+        return "No strategy completes a session at any point"
     return "The recommendation is the same at every point"
 
 

@@ -31,7 +31,7 @@ MAX_POINTS = 2500
 
 def _label(value: Any) -> Any:
     """A value as a cell of a table."""
-    if isinstance(value, dict | list | tuple):
+    if value is None or isinstance(value, dict | list | tuple):
         return inline_yaml(value)
     return value if isinstance(value, int | float | str) else str(value)
 
