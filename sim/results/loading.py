@@ -20,6 +20,7 @@ RESULT_FORMAT = 2
 
 def _result_folder(folder: Path) -> Path:
     """The folder itself, or the one result inside it."""
+    folder = folder.expanduser()
     if (folder / MANIFEST).is_file():
         return folder
     inside = sorted(path.parent for path in folder.glob(f"[!.]*/{MANIFEST}"))

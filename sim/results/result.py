@@ -108,7 +108,7 @@ class Result:
             study = without_private_names(self._study, keep_names)
         public = type(self)(study)
         report = store.Report(self.command, study, list(public.sections()), public.plot)
-        return (store.save_under if inside else store.save_as)(report, Path(folder))
+        return (store.save_under if inside else store.save_as)(report, Path(folder).expanduser())
 
     def sections(self) -> Iterator[Section]:
         return self._beside("page").page(self._study)

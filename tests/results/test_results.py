@@ -23,8 +23,11 @@ def result():
     return sim.run(sampled(10))
 
 
-def test_a_saved_result_reads_back_whole(result, tmp_path):
-    folder = result.save(tmp_path / "mine")
+def test_a_saved_result_reads_back_whole(result, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    folder = result.save("~/mine")
+    assert folder == tmp_path / "mine"
     assert {"report.html", "summary.csv", "sessions.csv", "requests.parquet", "scenario.yaml"} < {
         p.name for p in folder.iterdir()
     }
@@ -35,7 +38,7 @@ def test_a_saved_result_reads_back_whole(result, tmp_path):
         "tokens",
         "tradeoff",
     }
-    loaded = sim.load(folder)
+    loaded = sim.load("~/mine")
     for name in result.tables:
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(result, name))
     pd.testing.assert_frame_equal(loaded.trace(3), result.trace(3))
@@ -233,3 +236,10 @@ def test_no_command_saves_the_path_of_its_logs(tmp_path):
 def test_a_fleet_can_be_set_to_null():
     with_fleet = sampled(5) | {"fleet": {"arrivals": 5}}
     assert sim.run(with_fleet, set={"fleet": None}).scenario == sim.run(sampled(5)).scenario
+
+
+def test_added_strategies_need_names_and_leave_the_baseline_its_own():
+    scenario = sampled(2) | {"client": "langchain", "strategies": {}}
+    assert list(sim.run(scenario, strategies={"mine": {}}).summary.strategy) == ["default", "mine"]
+    with pytest.raises(sim.InputError, match="give each one a name"):
+        sim.run(scenario, strategies=[{}])

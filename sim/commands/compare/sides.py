@@ -24,7 +24,7 @@ def read_side(source: ScenarioLike | Result, word: str) -> Side:
     if isinstance(source, Result):
         name, inputs = word, (source.command, source.scenario, source.facts["models"])
     elif isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
-        name, inputs = str(source), load_inputs(Path(source).expanduser())
+        name, inputs = str(source), load_inputs(Path(source))
     else:
         return Side(draft_of(source))
     command, scenario, models = inputs

@@ -4,15 +4,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from sim.base.errors import InputError
 from sim.base.workers import Progress, Workers
 from sim.commands.common.findings import ComparisonFindings
 from sim.results.result import Result
-from sim.scenario.loading import ScenarioLike, draft_of
+from sim.scenario.loading import Draft, ScenarioLike, draft_of
 
 
 class RunResult(Result):
     command, findings_type = "run", ComparisonFindings
     in_json = ("summary", "migration", "file_sizes", "tool_costs")
+
+
+def _with_strategies(draft: Draft, more: Mapping[str, Any]) -> Draft:
+    baseline = "default" if draft.data.get("client") else "none"
+    own = draft.data.get("strategies") or {baseline: {}}
+    if not (isinstance(own, Mapping) and isinstance(more, Mapping)):
+        raise InputError('strategies: give each one a name, as in {"mine": {"cache": "1h"}}.')
+    return replace(draft, data={**draft.data, "strategies": {**own, **more}})
 
 
 def run(
@@ -38,7 +47,6 @@ def run(
 
     draft = draft_of(scenario).changed(set or {})
     if strategies:
-        own = draft.data.get("strategies") or {"none": {}}
-        draft = replace(draft, data={**draft.data, "strategies": {**own, **strategies}})
+        draft = _with_strategies(draft, strategies)
     with Workers(workers, scheduler, progress) as pool:
         return RunResult(RunStudy(draft.checked(), pool))
