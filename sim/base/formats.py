@@ -1,7 +1,8 @@
 """Formatting numbers, in the same way for the terminal, the report and the plots."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 
 MISSING = "-"
@@ -129,3 +130,11 @@ def series(words: Sequence[str], most: int = 6) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def told_apart(names: Iterable[str]) -> Iterator[str]:
+    """Number each name that has come before: a.md, a.md (2)."""
+    seen = Counter[str]()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"

@@ -20,3 +20,10 @@ def write_new(path: Path, text: str) -> None:
         except OSError:  # remove it, since half a scenario could still run
             path.unlink()
             raise
+
+
+def out_path(out: Path | None, name: str) -> Path:
+    """Return the file that `--out` asks for. If that is a folder or is not given, use `name`."""
+    if out is None:
+        return Path(name)
+    return out / name if out.is_dir() else out

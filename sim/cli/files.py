@@ -5,30 +5,34 @@ from shlex import quote
 
 from sim.base.documents import Origin, dump_yaml
 from sim.base.errors import InputError, suggestion
-from sim.base.new_files import write_new
+from sim.base.new_files import out_path, write_new
 from sim.report.terminal import print_json, print_sections
 from sim.scenario.clients.definition import chosen_clients, simulated_clients
 from sim.scenario.presets import for_client, presets
 
-SCHEMA_FILE = "ctxsim.schema.json"
+
+def write_schema_beside(scenario: Path) -> Path:
+    from sim.scenario.json_schema import schema_text
+
+    schema = scenario.with_name("ctxsim.schema.json")
+    if not schema.exists():
+        write_new(schema, schema_text())
+    return schema
 
 
 def write_preset(name: str, out: Path | None, as_json: bool) -> None:
-    from sim.scenario.json_schema import schema_text
-
     known, key = presets(), name.lower().removesuffix(".yaml")
     clients = {} if key in known else simulated_clients()
     if key not in known and key not in clients:
         hint = suggestion(name, [*known, *clients], most=30)
         raise InputError(f"there is no preset or client {name!r}. {hint}")
-    path = out / f"{key}.yaml" if out and out.is_dir() else out or Path(f"{key}.yaml")
+    path = out_path(out, f"{key}.yaml")
     write_new(path, for_client(clients[key]) if clients else known[key].read_text("utf-8"))
-    if not (schema := path.with_name(SCHEMA_FILE)).exists():
-        write_new(schema, schema_text())
+    schema = write_schema_beside(path)
     if as_json:
         print_json({"scenario": str(path), "schema": str(schema)})
     else:
-        command = "optimize" if clients else "plan" if key == "fleet" else "run"
+        command = "optimize" if clients else {"fleet": "plan"}.get(key, "run")
         print(f"Wrote {path}. Edit it, then: ctxsim {command} {quote(str(path))}")
 
 

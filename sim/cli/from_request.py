@@ -5,19 +5,16 @@ from shlex import quote
 
 from sim.base.errors import InputError
 from sim.base.formats import series
-from sim.base.new_files import write_new
-from sim.cli.files import SCHEMA_FILE
+from sim.cli.files import write_schema_beside
 from sim.commands.common.starter.scenario import start_from
 from sim.report.terminal import print_json, print_line
-from sim.scenario.json_schema import schema_text
 
 
 def write_from_request(request: Path, preset: str | None, out: Path | None, as_json: bool) -> None:
     if preset is not None:
         raise InputError("give either a preset or --from, not both.")
     files, notes = start_from(request, out)
-    if not (schema := files[0].with_name(SCHEMA_FILE)).exists():
-        write_new(schema, schema_text())
+    schema = write_schema_beside(files[0])
     scenario, *beside = map(str, files)
     if as_json:
         print_json({"scenario": scenario, "schema": str(schema), "files": beside, "notes": notes})

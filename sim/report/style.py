@@ -218,6 +218,13 @@ def marker(number: int) -> str:
     return _MARKERS[number % len(_MARKERS)]
 
 
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """Name the rows of a chart of horizontal bars, from the top down."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    axes.grid(False, axis="y")
+
+
 def stacked_bars(
     canvas: Canvas, axes: Axes, names: Sequence[str], parts: dict[str, Any], colours: Sequence[str]
 ) -> None:
@@ -234,7 +241,6 @@ def stacked_bars(
         axes.annotate(
             usd(total), (total, place), (4, 0), textcoords="offset points", va="center", size=9.5
         )
-    axes.set_yticks(range(len(names)), names)
-    axes.set(ylim=(len(names) - 0.4, -0.6), xlim=(0, 1.16 * left.max(initial=0) or 1))
-    axes.grid(False, axis="y")
+    name_rows(axes, names)
+    axes.set_xlim(0, 1.16 * left.max(initial=0) or 1)
     canvas.legend(handles, labels)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sim.base.formats import count, percent, series
-from sim.commands.common.prompt_files import file_notes, file_warnings
+from sim.commands.common.prompt_files import configs_of, file_notes, file_warnings
 from sim.commands.common.quota_notes import quota_figures, quota_sources, quota_warnings
 from sim.commands.common.unused import unused_keys
 from sim.engine.config import REWORK_WEIGHTS, SessionConfig
@@ -87,7 +87,7 @@ def _cache_warnings(experiment: Experiment, variants: Sequence[Variant]) -> Iter
 
 
 def _models(variants: Sequence[Variant]) -> list[Profile]:
-    configs = [config for variant in variants for config in variant.configs]
+    configs = configs_of(variants)
     writers = [edit.model for config in configs for edit in config.strategy.compact if edit.model]
     models = [model for config in configs for model in config.models]
     return list({model.name: model for model in [*models, *writers]}.values())
@@ -114,7 +114,7 @@ def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
 
 def assumed_figures(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
     """The unpublished figures of each model that this run used."""
-    configs = [config for variant in variants for config in variant.configs]
+    configs = configs_of(variants)
     unused = {
         "binds_thinking": not any(
             r.strategy.fifo or r.strategy.clear_tool_uses or r.strategy.custom for r in configs
@@ -258,7 +258,7 @@ def _rework_assumption(workload: Workload) -> str:
 
 
 def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
-    configs = [config for variant in variants for config in variant.configs]
+    configs = configs_of(variants)
     found = [_rework_assumption(each.workload) for each in configs if each.strategy.removes_results]
     found += _ALWAYS_ASSUMED
     found += [text for config in configs for text in _feature_assumptions(config)]

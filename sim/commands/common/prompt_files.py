@@ -47,7 +47,7 @@ def file_sizes_table(experiment: Experiment, variants: Sequence[Variant]) -> pd.
     return pd.DataFrame([(*at[:3], *about) for at, about in rows.items()], columns=columns)
 
 
-def _configs(variants: Sequence[Variant]) -> list[SessionConfig]:
+def configs_of(variants: Sequence[Variant]) -> list[SessionConfig]:
     return [config for variant in variants for config in variant.configs]
 
 
@@ -66,7 +66,7 @@ def _how_far_off(model: Profile) -> str:
 
 def file_notes(variants: Sequence[Variant]) -> Iterator[str]:
     """Say which sizes are estimates, and how far off they may be."""
-    for config in _configs(variants):
+    for config in configs_of(variants):
         workload, model = config.workload, config.model
         files = [*workload.prompt_files, *workload.tool_files]
         if names := [file.name for file in files if is_estimate(file, model)]:
@@ -81,7 +81,7 @@ def file_notes(variants: Sequence[Variant]) -> Iterator[str]:
 
 
 def file_warnings(variants: Sequence[Variant]) -> Iterator[str]:
-    for config in _configs(variants):
+    for config in configs_of(variants):
         for prompt in config.workload.prompt_files:
             if not any(prompt.tokens.values()):
                 yield f"{prompt.name} is empty."

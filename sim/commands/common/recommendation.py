@@ -11,6 +11,7 @@ from sim.scenario.strategy import Strategy
 NEAR = 1.02  # costs this close count as equal
 LEAST_GAIN = 1.005  # an edit is worth having only if the cost is this much higher without it
 FEW_EXTRA_STEPS = 0.1  # up to here, published agents solved as many tasks as with no strategy
+IS_LOSSY = "is lossy: we cannot price all that it forgets"
 
 _SETTINGS = ("cache", "billing", "wrap_up_below", "delegate", "steady_prefix", "standard_speed")
 
@@ -95,7 +96,7 @@ class Recommender:
             return "completes fewer sessions"
         reasons = {
             "shortfall": "misses a constraint of optimize",
-            "lossy": "is lossy: we cannot price all that it forgets",
+            "lossy": IS_LOSSY,
             "too_many_steps": f"needs {percent(score.extra_steps_share)} extra steps, and "
             f"max_extra_steps is {percent(self.max_extra_steps)}",
             "overloaded": "overloads the rate limits",

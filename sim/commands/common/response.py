@@ -15,9 +15,10 @@ from sim.base.arrays import Array
 from sim.commands.common import summary
 from sim.commands.common.queues import service_of, sessions_per_month
 from sim.commands.common.recommendation import Recommender, Score
+from sim.commands.common.sources import drawn_population
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
-from sim.engine.population import Mix, Population, Synthetic
+from sim.engine.population import Population
 from sim.engine.replication import allowances, member_of
 from sim.models.quotas import Quota
 from sim.scenario.fleet import Fleet
@@ -121,9 +122,7 @@ class Response:
         self.central = self._simulate(experiment.scenario)
 
     def _population(self, scenario: Scenario) -> Population:
-        if scenario.workload.logs:
-            return self.experiment.population
-        return Mix(scenario) if scenario.workload.mix else Synthetic(scenario)
+        return self.experiment.population if scenario.workload.logs else drawn_population(scenario)
 
     def _simulate(self, scenario: Scenario) -> _Sampled:
         if self.services and scenario.fleet and not scenario.workload.logs:

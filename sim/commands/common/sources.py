@@ -18,6 +18,10 @@ def full_paths(paths: Sequence[str | Path]) -> tuple[str, ...]:
     return tuple(str(Path(path).absolute()) for path in paths)
 
 
+def drawn_population(scenario: Scenario) -> Population:
+    return Mix(scenario) if scenario.workload.mix else Synthetic(scenario)
+
+
 class Sources:
     """Call it for a scenario's population. The same logs are read only once."""
 
@@ -28,7 +32,7 @@ class Sources:
 
     def __call__(self, scenario: Scenario) -> Population:
         if not scenario.workload.logs:
-            return Mix(scenario) if scenario.workload.mix else Synthetic(scenario)
+            return drawn_population(scenario)
         try:
             return self.logged_sessions(scenario.workload.logs, bool(scenario.model))
         except InputError as error:

@@ -10,6 +10,7 @@ import pandas as pd
 from sim.base.errors import InputError
 from sim.base.workers import Workers
 from sim.commands.common import caveats
+from sim.commands.common.prompt_files import configs_of
 from sim.commands.common.queues import timeline_table
 from sim.commands.common.sources import Sources, full_paths
 from sim.commands.common.summary import summary_table
@@ -41,7 +42,7 @@ def resolved(experiment: Experiment) -> dict[str, Any]:
 def basic_findings(comparison: Comparison, uses_uncertain: bool = False) -> dict[str, Any]:
     """The fields of `Findings`, for a command to add its own to."""
     experiment, variants = comparison.experiment, comparison.variants
-    used = {m.name: m for variant in variants for config in variant.configs for m in config.models}
+    used = {model.name: model for config in configs_of(variants) for model in config.models}
     unused = [] if uses_uncertain else unused_uncertain(experiment)
     fields = {
         "name": experiment.scenario.name,

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from sim.base.formats import duration
 from sim.base.units import Settings
+from sim.commands.common.prompt_files import configs_of
 from sim.engine.config import PING_SHARE_OF_LIFETIME, SessionConfig
 from sim.engine.experiment import Experiment, Variant
 from sim.models.tiers import BATCH_POOL
@@ -98,7 +99,7 @@ def _in_fleet(experiment: Experiment, variants: Sequence[Variant]) -> Unused:
             yield "sessions", f"the logs hold only {experiment.sessions:,}"
         return
     yield from _given(scenario, "", "sessions", "a fleet runs the sessions that arrive")
-    workloads = [config.workload for variant in variants for config in variant.configs]
+    workloads = [config.workload for config in configs_of(variants)]
     if any(each.prefix_warm for w in workloads for each in (w, *(w.script or ()))):
         yield "prefix_warm", "in a fleet, it is the simulated sessions that keep the prefix cached"
     if fleet.arrivals.burst:

@@ -2,23 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from sim.base.formats import percent, signed, usd
 from sim.commands.compare import guard
 from sim.commands.compare.findings import CompareFindings
 from sim.commands.compare.wording import claim, hides_a_loss
-from sim.report.style import MOST_SERIES, OKABE_ITO, Canvas, dollars, label_axis, short
+from sim.report.style import MOST_SERIES, OKABE_ITO, Canvas, dollars, label_axis, name_rows, short
 from sim.results.plots import Charts
 from sim.results.study import Study
 
 _BEFORE, _AFTER, _WORSE, _BETTER = "#999999", OKABE_ITO[2], OKABE_ITO[5], OKABE_ITO[3]
-
-
-def _name_rows(axes: Axes, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), [short(name, 40) for name in names])
-    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
-    axes.grid(False, axis="y")
 
 
 def _lead(study: Study[CompareFindings], rows: pd.DataFrame) -> int:
@@ -54,7 +47,7 @@ def change(study: Study[CompareFindings], canvas: Canvas) -> None:
             for share in [row[f"{side}_completed_share"]]
         ]
         axes.bar_label(handles[-1], labels, padding=4, size=9)
-    _name_rows(axes, [guard.pair_name(row, summary) for row in rows])
+    name_rows(axes, [short(guard.pair_name(row, summary), 40) for row in rows])
     axes.margins(x=0.3)
     axes.set_xlim(left=0)
     label_axis(axes.xaxis, f"cost of a {period} (USD)", dollars)
@@ -80,7 +73,7 @@ def causes(study: Study[CompareFindings], canvas: Canvas) -> None:
     bars = axes.barh(range(len(own)), values, 0.7, color=colours)
     axes.bar_label(bars, list(map(signed(write), values)), padding=4, size=9.5)
     axes.axvline(0, color=OKABE_ITO[0], linewidth=1)
-    _name_rows(axes, [part["file"] or part["key"] for part in own.to_dict("records")])
+    name_rows(axes, [short(part["file"] or part["key"], 40) for part in own.to_dict("records")])
     axes.use_sticky_edges = False
     axes.margins(x=0.22)
     label_axis(axes.xaxis, label, ticks)

@@ -1,12 +1,11 @@
 """The keys and files in which two scenarios differ, and scenarios that lie between the two."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from sim.base.documents import inline_yaml
 from sim.base.errors import KeyPath
-from sim.base.formats import exact
+from sim.base.formats import exact, told_apart
 from sim.models.profile import Profile
 from sim.results.findings import plain
 from sim.scenario.distributions import Distribution
@@ -35,11 +34,7 @@ def _children(value: Any, path: KeyPath) -> dict[Any, Any]:
         return value
     if not _are_files(value, path):
         return dict(enumerate(value))
-    seen, files = Counter[str](), {}
-    for file in value:
-        seen[name := file["name"]] += 1
-        files[name if seen[name] == 1 else f"{name} ({seen[name]})"] = file
-    return files
+    return dict(zip(told_apart(file["name"] for file in value), value, strict=True))
 
 
 def _is_whole(old: Any, new: Any, path: KeyPath) -> bool:

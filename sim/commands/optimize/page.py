@@ -12,7 +12,7 @@ from sim.base.formats import count, exact, interval_name, percent, plural, serie
 from sim.commands.common.pages import basics
 from sim.commands.common.pages.paste import for_the_api
 from sim.commands.common.pages.verdict import how_to_allow, many_steps, saving_phrase
-from sim.commands.common.recommendation import FEW_EXTRA_STEPS, NEAR
+from sim.commands.common.recommendation import FEW_EXTRA_STEPS, IS_LOSSY, NEAR
 from sim.commands.optimize.findings import (
     SLIDING_CHECK,
     Answer,
@@ -142,7 +142,7 @@ def _answer(answer: Answer, note: Text) -> Iterator[Part]:
         f"It costs {usd(fresh.cost_mean_usd)} a session, {_where_checked(answer)}.",
         f"It retains {percent(best.retained_share)} of the history, and in 95% of sessions "
         f"the prompt stays under {count(best.peak_p95_tokens)} tokens.",
-        "It is lossy: we cannot price all that it forgets." if best.lossy else "",
+        f"It {IS_LOSSY}." if best.lossy else "",
         answer.baseline_set_aside and f"The baseline {answer.baseline_set_aside}.",
     ]
     yield Text(" ".join(filter(None, said)))

@@ -9,8 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from sim.base.arrays import even_places
 from sim.engine.experiment import Experiment, Variant
 from sim.models.profile import Profile
 from sim.scenario.strategy import Strategy
@@ -46,8 +45,7 @@ BASELINE = Candidate(keeps_baseline=True)
 
 
 def spread(ladder: Sequence[Any], count: int) -> list[Any]:
-    places = np.unique(np.linspace(0, len(ladder) - 1, count).round().astype(int))
-    return [ladder[place] for place in places] if ladder else []
+    return [ladder[place] for place in even_places(len(ladder), count)] if ladder else []
 
 
 class Space(ABC):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sim.base.formats import percent, signed, span, usd
+from sim.commands.common.pages.basics import completed_column
 from sim.commands.common.recommendation import NEAR
 from sim.report.document import Column, Headline, Part, Row, Section, Text, listed, table
 
@@ -50,10 +51,13 @@ def _flips(models: pd.DataFrame) -> Iterator[str]:
 
 
 def across_models(models: pd.DataFrame) -> Iterator[Section]:
-    columns: dict[str, Column] = {"model": "model", "best strategy": "strategy"}
-    if models["completed_share"].min() < 1:
-        columns["completed"] = ("completed_share", percent)
-    columns |= {"a session": ("cost_mean_usd", usd), "change": _change}
+    columns: dict[str, Column] = {
+        "model": "model",
+        "best strategy": "strategy",
+        **completed_column(models),
+        "a session": ("cost_mean_usd", usd),
+        "change": _change,
+    }
     note = (
         "A change is from the first model, on the sessions that both complete. Its range is "
         "sampling noise. We assume that the models work equally well, in as many steps."

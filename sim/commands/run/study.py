@@ -2,7 +2,7 @@
 
 from sim.base.workers import Workers
 from sim.commands.common.findings import ComparisonFindings
-from sim.commands.common.prompt_files import file_sizes_table
+from sim.commands.common.prompt_files import configs_of, file_sizes_table
 from sim.commands.common.sources import Sources
 from sim.commands.common.study import ComparisonStudy, basic_findings
 from sim.commands.common.verdicts import verdicts
@@ -24,7 +24,7 @@ class RunStudy(ComparisonStudy[ComparisonFindings]):
 
     def table_makers(self) -> TableMakers:
         makers, variants = super().table_makers() | self.step_by_step(), self.comparison.variants
-        workloads = [config.workload for variant in variants for config in variant.configs]
+        workloads = [config.workload for config in configs_of(variants)]
         if any(each.prompt_files or each.tool_files for each in workloads):
             makers["file_sizes"] = lambda: file_sizes_table(self.comparison.experiment, variants)
         if any(each.tool_files for each in workloads):

@@ -6,7 +6,16 @@ from sim.base.formats import percent, usd
 from sim.commands.common.pages.basics import has_several_models, row_name
 from sim.commands.sensitivity.findings import SensitivityFindings
 from sim.commands.sensitivity.page import bars_of, end_of
-from sim.report.style import MOST_SERIES, OKABE_ITO, Canvas, dollars, label_axis, line_style, short
+from sim.report.style import (
+    MOST_SERIES,
+    OKABE_ITO,
+    Canvas,
+    dollars,
+    label_axis,
+    line_style,
+    name_rows,
+    short,
+)
 from sim.results.plots import Charts
 from sim.results.study import Study
 
@@ -51,9 +60,7 @@ def tornado(study: Study[SensitivityFindings], canvas: Canvas) -> None:
     axes.axvline(central, color="#111111", linewidth=1)
     ends = bars[["low_usd", "high_usd", "central_usd"]].to_numpy()
     axes.set_xlim(np.nanmin(ends) - 0.14 * reach, np.nanmax(ends) + 0.14 * reach)
-    axes.set_yticks(places, [short(path.removeprefix("workload."), 34) for path in bars["input"]])
-    axes.set_ylim(len(bars) - 0.4, -0.6)
-    axes.grid(False, axis="y")
+    name_rows(axes, [short(path.removeprefix("workload."), 34) for path in bars["input"]])
     label_axis(axes.xaxis, _cost_label(findings), dollars)
     canvas.legend(handles, ["input at its low end", "input at its high end"])
 
@@ -77,10 +84,9 @@ def ranges(study: Study[SensitivityFindings], canvas: Canvas) -> None:
         end = (max(row["high_usd"], row["central_usd"]), place)
         wins = f"wins {percent(row['win_share'])}"
         axes.annotate(wins, end, (8, 0), textcoords="offset points", va="center", size=9.5)
-    axes.set_yticks(range(len(rows)), [short(row_name(row, with_model)) for row in rows])
+    name_rows(axes, [short(row_name(row, with_model)) for row in rows])
     most = shown[["high_usd", "central_usd"]].to_numpy().max()
-    axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, 1.22 * most or 1))
-    axes.grid(False, axis="y")
+    axes.set_xlim(0, 1.22 * most or 1)
     label_axis(axes.xaxis, _cost_label(study.findings), dollars)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 
+from sim.base.arrays import even_places
 from sim.base.formats import interval_name, usd
 from sim.commands.common.pages.basics import has_several_models, row_name, shown_summary
 from sim.commands.sweep.findings import SweepFindings
@@ -21,7 +22,7 @@ _MOST_LABELLED_CELLS = 8  # along a side
 
 
 def _ticks(axis: Axis, key: str, values: list[Any]) -> None:
-    places = np.unique(np.linspace(0, len(values) - 1, _MOST_TICKS).round().astype(int))
+    places = even_places(len(values), _MOST_TICKS)
     room = 20 if axis.axis_name == "y" else max(72 // len(places), 8)  # type: ignore[attr-defined]
     axis.set_ticks(
         places, [short(str(values[place]).removeprefix("claude-"), room) for place in places]

@@ -1,11 +1,11 @@
 """Varying a key that names files. A result holds each file's name and counts, never its path."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sim.base.documents import inline_yaml
+from sim.base.formats import told_apart
 
 _FILES_KEY = re.compile(r".*\b(system_prompt|tool_definitions)(\.\d+)?")
 
@@ -48,8 +48,5 @@ def varied_files(key: str, scenarios: Sequence[dict[str, Any]]) -> VariedFiles |
     values = [_at(scenario, key) for scenario in scenarios]
     if _named(values) == values:
         return None
-    labels, seen = [], Counter[str]()
-    for label in map(_label, _named(values)):  # files in two folders may share a name
-        seen[label] += 1
-        labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
+    labels = list(told_apart(map(_label, _named(values))))  # files in two folders may share a name
     return VariedFiles(labels, f"{key}={', '.join(map(inline_yaml, values))}")

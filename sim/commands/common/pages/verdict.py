@@ -7,7 +7,7 @@ import pandas as pd
 from sim.base.formats import between, count, interval_name, percent, series, span, usd
 from sim.commands.common.findings import BreakEvenRework, Cheaper, Verdict
 from sim.commands.common.pages.basics import row_name
-from sim.commands.common.recommendation import FEW_EXTRA_STEPS
+from sim.commands.common.recommendation import FEW_EXTRA_STEPS, IS_LOSSY
 from sim.report.document import Headline, Part, Row, Text
 from sim.scenario.schema import AS_LOGGED
 
@@ -83,7 +83,7 @@ def answer(verdict: Verdict, summary: pd.DataFrame) -> Iterator[Part]:
         f"{percent(best['retained_share'])} of the history.",
         _outlook(best) if of_logs and verdict.outcome == "switch" else "",
         _ties(verdict) if verdict.ties else "",
-        "It is lossy: we cannot price all that it forgets." if best["lossy"] else "",
+        f"It {IS_LOSSY}." if best["lossy"] else "",
         *(
             f"You can leave out its {edit}: the cost is no higher without it."
             for edit in dict.fromkeys(verdict.idle_edits)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sim.base.documents import inline_yaml
 from sim.base.errors import InputError
 from sim.base.formats import exact, plural, series
-from sim.base.new_files import check_free, write_new
+from sim.base.new_files import check_free, out_path, write_new
 from sim.commands.common.starter.history import seen_in
 from sim.commands.common.starter.options import model_of, options, unread_keys
 from sim.engine.experiment import Experiment
@@ -133,8 +133,7 @@ def _scenario(request: Request) -> tuple[dict[str, Any], dict[str, str], list[st
 def start_from(path: Path, out: Path | None) -> Started:
     request = read_request(path)
     data, comments, notes = _scenario(request)
-    name = f"{path.stem}.yaml"
-    out = out / name if out and out.is_dir() else out or Path(name)
+    out = out_path(out, f"{path.stem}.yaml")
     texts, beside = {}, {}
     tools = encodable(json.dumps(request.tools, indent=1, ensure_ascii=False)) + "\n"
     for key, ending, text in (
