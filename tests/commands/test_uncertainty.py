@@ -12,7 +12,6 @@ from sim.commands.common.sources import Sources
 from sim.commands.common.uncertainty import Uncertainty, even_ranks, likely_range
 from sim.engine.comparison import Comparison
 from sim.engine.experiment import Experiment
-from sim.models.tiers import Limits
 
 
 def compared(source, overrides=None):
@@ -30,8 +29,9 @@ def test_the_bill_and_the_demand_follow_the_range_of_the_arrivals():
     expected = (bill.value / 2, bill.value * 3)
     assert likely_range(draws.monthly_usd[:, 0]) == pytest.approx(expected, rel=0.04)
     # A session has 3 requests, so 1,800 an hour make 90 a minute, and 600 make 30.
-    assert draws.fits(0, [Limits(rpm=90)]).mean() == pytest.approx(0.95, abs=0.01)
-    assert draws.fits(0, [Limits(rpm=30)]).mean() == pytest.approx(0.5, abs=0.01)
+    per_minute = draws.demand[0][:, 0, 0]
+    assert (per_minute < 90).mean() == pytest.approx(0.95, abs=0.01)
+    assert (per_minute < 30).mean() == pytest.approx(0.5, abs=0.01)
 
 
 def test_two_factors_of_two_make_one_of_two_to_the_root_two():

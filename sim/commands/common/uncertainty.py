@@ -4,7 +4,6 @@ Give it a comparison of all of an experiment's variants that has been run, as a 
 
     draws = Uncertainty(comparison).draw(workers)
     low, high = likely_range(draws.monthly_usd[:, row])  # `row` is the variant's, in the summary
-    chance = draws.fits(row, comparison.variants[row].limits).mean()
     assumed = [each.path for each in draws.inputs if each.assumed]
 
 Show `draws.warnings`, and call `basic_findings` with `uses_uncertain`. With no input in doubt,
@@ -21,10 +20,8 @@ import numpy as np
 from sim.base.arrays import Array
 from sim.base.errors import InputError
 from sim.base.workers import Workers
-from sim.commands.common.response import Outcome, Response, peak_hour_factor
+from sim.commands.common.response import Outcome, Response
 from sim.engine.comparison import Comparison, seconds_for
-from sim.engine.replication import allowances
-from sim.models.tiers import Limits
 from sim.scenario.uncertain import Input, uncertain_inputs
 
 DRAWS = 256
@@ -54,21 +51,12 @@ class Draws:
     # For each variant of a fleet: by draw, pool and limit (as in RATE_LIMITS), the mean use in a
     # minute. It is `Service.demand` at the drawn inputs.
     demand: list[Array]
-    peak_hour_factor: float  # times `demand`, for the busiest hour of `by_hour`
     warnings: list[str]
 
     @property
     def monthly_usd(self) -> Array:
         """The bill by draw and variant."""
         return self.cost_usd * self.sessions_per_month[:, None]
-
-    def use_share(self, row: int, limits: Sequence[Limits]) -> Array:
-        """For each draw, the share of its tightest limit that a variant uses at the peak hour."""
-        return (self.peak_hour_factor * self.demand[row] / allowances(limits)).max(axis=(1, 2))
-
-    def fits(self, row: int, limits: Sequence[Limits]) -> Array:
-        """For each draw, whether the busiest hour fits each pool's limits. Waits are ignored."""
-        return self.use_share(row, limits) < 1
 
 
 def even_ranks(draws: int, inputs: int, seed: int) -> Array:
@@ -164,7 +152,6 @@ class Uncertainty:
                 f"In one: {refused[0]}"
             )
         cost, completed, recommended, set_aside, monthly, demand = zip(*kept, strict=True)
-        fleet = self.comparison.experiment.fleet
         return Draws(
             self.inputs,
             factors[[not isinstance(each, str) for each in outcomes]],
@@ -174,6 +161,5 @@ class Uncertainty:
             np.array(set_aside),
             np.array(monthly),
             [np.array(each) for each in zip(*demand, strict=True)],
-            peak_hour_factor(fleet) if fleet else 1.0,
             warnings,
         )
