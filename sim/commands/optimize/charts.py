@@ -20,8 +20,9 @@ def frontier(study: Study[OptimizeFindings], canvas: Canvas) -> None:
         claim, f"Strategies on {answer.model} that complete the most sessions.", 4
     )
     tried = table[table["completed_share"] == best.completed_share]
-    is_advice = answer.outcome == "switch" and not answer.unmet
-    shape, name = ("*", "best") if is_advice else ("o", "nearest" if answer.unmet else "baseline")
+    shape, name = ("*", "best") if answer.outcome == "switch" else ("o", "baseline")
+    if answer.unmet:
+        shape, name = "o", "nearest"
     handles = [
         *axes.plot(
             tried["retained_share"], tried["cost_mean_usd"], ".", color="#cccccc", markersize=3

@@ -82,14 +82,8 @@ class Choice:
             self.robust = None if self._survives(self.best) else self._stand_in()
             if self.robust and self._cost(self.robust) <= NEAR * self._cost(self.cheapest):
                 self.best, self.robust = self.robust, None  # as cheap, and safer
-        can_edit = search.space.model.server_editing or search.space.model.openai_compaction
-        has_api = can_edit and experiment.population.offers("api_edits")
-        needs_client = self.outcome == "switch" and not search.scores[self.best].on_server
-        if has_api and not self.unmet and (needs_client or self.in_client):
-            on_server = self._space(self._edits, server_only=True)
-            # A client's settings and the API's edits have no candidate in common but the baseline.
-            self._on_server = self._new_search(on_server) if self.in_client else search
-            self.server = self._alternative(replace(self._on_server, space=on_server))
+        if not self.unmet:
+            self.server = self._best_on_server()
         if not self.unmet and search.scores[self.best].extra_steps_share > FEW_EXTRA_STEPS:
             self.cautious = self._cautious()
 
@@ -113,11 +107,10 @@ class Choice:
     def _searched(self) -> Search:
         scenario = self.experiment.scenario
         goals, usual = scenario.optimize, default_edits(self.experiment)
-        for key in filter(goals.was_set, ("edits", "server_only")) if self.in_client else ():
-            message = (
-                "with a client, the search is over its settings. Remove this key, or the client."
-            )
-            raise scenario.origin.describe([(("optimize", key), message)])
+        message = "with a client, the search is over its settings. Remove this key, or the client."
+        for key in ("edits", "server_only"):
+            if self.in_client and goals.was_set(key):
+                raise scenario.origin.describe([(("optimize", key), message)])
         self._edits = usual if goals.edits is None else goals.edits
         space = self._space(self._edits, goals.server_only)
         search = self._new_search(ClientSpace(space) if self.in_client else space)
@@ -183,6 +176,19 @@ class Choice:
         is_sound = self._finder(found).standing(found) <= self.search.standing(self.best)
         return found if is_sound and found != BASELINE else None
 
+    def _best_on_server(self) -> Candidate | None:
+        """If the best strategy needs a client, find the best that the API runs by itself."""
+        search, model = self.search, self.search.space.model
+        can_edit = model.server_editing or model.openai_compaction
+        has_api = can_edit and self.experiment.population.offers("api_edits")
+        needs_client = self.outcome == "switch" and not search.scores[self.best].on_server
+        if not (has_api and (needs_client or self.in_client)):
+            return None
+        space = self._space(self._edits, server_only=True)
+        # A client's settings and the API's edits have no candidate in common but the baseline.
+        self._on_server = self._new_search(space) if self.in_client else search
+        return self._alternative(replace(self._on_server, space=space))
+
     def _cautious(self) -> Candidate | None:
         search = self.search
         found = self._alternative(replace(search, recommender=search.recommender.cautious))
@@ -205,14 +211,13 @@ class Choice:
         search = self._finder(candidate)
         space = search.space
         strategy, population = space.variant(candidate, "best").strategy, self.experiment.population
-        api = strategy.context_management(space.model) if population.offers("api_edits") else None
+        has_api = population.offers("api_edits")
+        api = strategy.context_management(space.model) if has_api else None
         return FoundStrategy(
             strategy=space.written(candidate),
             is_baseline=candidate == BASELINE,
             context_management=None if api == {"edits": []} else api,
-            compaction=on_demand(strategy.compact, space.model)
-            if population.offers("api_edits")
-            else None,
+            compaction=on_demand(strategy.compact, space.model) if has_api else None,
             betas=beta_headers(api) if api else [],
             settings=population.advice(strategy) if not api else [],
             **space.in_client(candidate),

@@ -44,7 +44,8 @@ def ladders(found: InClient, owner: str, sizes: Sequence[int]) -> Iterator[Ladde
             tried = [_as_setting(size, tried["sizes"], found.run) for size in sizes]
         if "range" in spec:
             tried = [value for value in tried if spec["range"][0] <= value <= spec["range"][1]]
-        group = first if (first := name.partition(".")[0]) in client.optional else ""
+        first = name.partition(".")[0]
+        group = first if first in client.optional else ""
         values = [read_value(spec, value) for value in tried]
         yield Ladder(name, owner, values, group, group not in groups or not group, beside)
         groups.add(group)

@@ -61,13 +61,15 @@ class ClientSpace(Space):
                 chosen.pop(name, None)
             elif ladder.group and len(ladder.values) == 1 and ladder.place in touched:
                 chosen.setdefault(name, 0)  # the only value that we would recommend
-        chosen = dict.fromkeys(self._needed * bool(chosen), 0) | chosen
+        if chosen:
+            chosen = dict.fromkeys(self._needed, 0) | chosen
         return BASELINE._replace(settings=tuple(sorted(chosen.items())))
 
     def _rungs(self, name: str, count: int) -> list[int | None]:
         ladder = self._ladders[name]
         can_switch_off = ladder.is_switch and self._owners[ladder.owner].given.get(ladder.group)
-        return [None, *[_OFF] * bool(can_switch_off), *spread(range(len(ladder.values)), count)]
+        off = [_OFF] if can_switch_off else []
+        return [None, *off, *spread(range(len(ladder.values)), count)]
 
     def coarse(self) -> set[Candidate]:
         grid = {BASELINE}
@@ -130,7 +132,8 @@ class ClientSpace(Space):
                 gone = (f"{ladder.group}.", *(f"{key}." for key in ladder.beside))
                 given = {key: on for key, on in given.items() if not f"{key}.".startswith(gone)}
             else:
-                given |= {ladder.group: True} if ladder.group else {}
+                if ladder.group:
+                    given[ladder.group] = True
                 given |= {ladder.setting: ladder.values[rung], **ladder.beside}
         order = [*self.client.optional, *self.client.settings]
         return {name: given[name] for name in order if name in given}

@@ -1,11 +1,12 @@
 """The strategies that `optimize` builds from our own edits, and the values that it tries."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
+from sim.base.arrays import Array
 from sim.base.formats import exact
 from sim.commands.optimize.space import BASELINE, Candidate, Space, spread
 from sim.engine.experiment import Experiment, Variant
@@ -25,8 +26,9 @@ _SIZES = [
 ]
 _KEEPS = (3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75, 100)
 _AT_LEAST = (0, 5_000, 10_000, 15_000, 20_000, 30_000, 40_000, 50_000, 75_000, 100_000, 150_000)
+_CAPS = (2_000, 4_000, 8_000, 15_000, 25_000, 50_000)
+_PING_LIMITS = ("10m", "20m", "30m", "1h", "2h")
 _MIXED_CACHE = "1h prefix"
-
 
 _EDIT_FIELDS = (
     *("thinking", "compact", "cold_compact", "clear", "fifo", "cap", "keep_alive", "tool_search"),
@@ -77,8 +79,9 @@ def _fixed_settings(experiment: Experiment, baseline: Strategy) -> dict[str, dic
         fixed["clear_tool_uses"]["exclude_tools"] = sorted(excluded)
     for key, searched in _SEARCHED_SETTINGS.items():
         edits = getattr(baseline, key)
-        for edit in edits[-1:] if isinstance(edits, list) else filter(None, [edits]):
-            fixed[key] |= edit.model_dump(exclude=searched, exclude_unset=True)
+        if edits:
+            last = edits[-1] if isinstance(edits, list) else edits
+            fixed[key] |= last.model_dump(exclude=searched, exclude_unset=True)
     return {key: _as_typed(settings) for key, settings in fixed.items()}
 
 
@@ -124,58 +127,51 @@ class EditSpace(Space):
         own = experiment.strategies.get(baseline.name, Strategy.model_construct())
         self.baseline_keys = _as_typed(own.model_dump(exclude_unset=True))
         self._inherited = self._keys_to_inherit()
-        can_keep = self._inherited != self.baseline_keys and not baseline.strategy.in_client
         self._fixed = _fixed_settings(experiment, own)
         self.plain = plain = self.variant(Candidate(), "none")
-        config = plain.configs[0]
-        models = plain.models
         ids = np.arange(int(np.clip(100_000 / experiment.mean_steps, 1, experiment.sessions)))
         script = experiment.population.scripts(ids, {plain.shapes[0]})[plain.shapes[0]]
-        prefix = config.prefix + int(np.median(script.spans["prefix"]))
+        prefix = plain.configs[0].prefix + int(np.median(script.spans["prefix"]))
         sample = Strategy.model_validate({"compact": self._fixed["compact"]}).compact[0]
-        if sample.summary > (most := min(each.max_output for each in models)):
+        if sample.summary > (most := min(each.max_output for each in plain.models)):
             self._fixed["compact"]["summary"] = most
-        left = prefix + sample.most_left
-        highest = min(largest, 0.95 * max(each.largest_prompt for each in models))
-        least = max(left + 1, experiment.population.least_trigger)
-        self.sizes = sizes = [size for size in _SIZES if least <= size <= highest]
+        least = max(prefix + sample.most_left + 1, experiment.population.least_trigger)
+        highest = min(largest, 0.95 * max(each.largest_prompt for each in plain.models))
+        self.sizes = [size for size in _SIZES if least <= size <= highest]
+        self.ladders = self._ladders(script.steps)
 
-        steps = script.steps
-        calls = steps["end_call"] - steps["first_call"]
-        thinks = steps["thinking"].any() and (
-            config.model.keeps_thinking or bool(config.workload.logs)
-        )
-        pings = "batch" not in (config.strategy.billing or ()) and not pings_are_rejected(
-            config.workload, config.model
-        )
+    def _ladders(self, steps: Array) -> dict[str, list[Any]]:
+        """List the values to try for each setting. `steps` are those of some sessions."""
+        config, sizes, offers = self.plain.configs[0], self.sizes, self.experiment.population.offers
+        has_calls = (steps["end_call"] > steps["first_call"]).any()
+        keeps_thinking = config.model.keeps_thinking or bool(config.workload.logs)
+        thinks = keeps_thinking and steps["thinking"].any()
+        is_batch = "batch" in (config.strategy.billing or ())
+        can_ping = not is_batch and not pings_are_rejected(config.workload, config.model)
+        can_keep = self._inherited != self.baseline_keys and not self.baseline.strategy.in_client
 
         def ladder(
             edit: str, values: Sequence[Any], possible: object = True, client: bool = False
         ) -> list[Any]:
-            allowed = edit in edits and possible and not (client and server_only)
+            allowed = edit in self.edits and possible and not (client and self.server_only)
             return [None, *values] if allowed else [None]
 
-        has_lifetime = "cache" in edits and bool(plain.strategy.cache)
-        offers = experiment.population.offers
         lifetimes = [each for each in ("5m", _MIXED_CACHE, "1h", "off") if offers(f"cache_{each}")]
-        self.ladders: dict[str, list[Any]] = {
-            "cache": ladder("cache", lifetimes)[has_lifetime:],
+        has_lifetime = "cache" in self.edits and self.plain.strategy.cache
+        return {
+            "cache": lifetimes if has_lifetime else ladder("cache", lifetimes),
             "thinking": ladder("clear_thinking", [1, 2, 3, 5, 10], thinks),
             "compact": ladder("compact", sizes),
             "cold_compact": ladder("compact", sizes, offers("cold_compact"), client=True),
-            "clear": ladder("clear_tool_uses", sizes, calls.any()),
+            "clear": ladder("clear_tool_uses", sizes, has_calls),
             "keep": list(_KEEPS),
             "at_least": list(_AT_LEAST),
             "fifo": ladder("fifo", sizes, client=True),
             "fifo_share": [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
-            "cap": ladder(
-                "cap_results", [2_000, 4_000, 8_000, 15_000, 25_000, 50_000], calls.any(), True
-            ),
+            "cap": ladder("cap_results", _CAPS, has_calls, client=True),
             "tool_search": ladder("tool_search", [True], config.workload.definitions[0]),
-            "keep_alive": ladder(
-                "keep_alive", ["10m", "20m", "30m", "1h", "2h"], pings, client=True
-            ),
-            "keeps_baseline": [False, True][: 1 + can_keep],
+            "keep_alive": ladder("keep_alive", _PING_LIMITS, can_ping, client=True),
+            "keeps_baseline": [False, True] if can_keep else [False],
         }
 
     def _keys_to_inherit(self) -> dict[str, Any]:
@@ -187,9 +183,8 @@ class EditSpace(Space):
                 include=_FACTS_OF_A_CLIENT, exclude_unset=True
             )
             in_client = facts | {"client": "none"}
-        return {
-            k: value for k, value in self.baseline_keys.items() if k not in left_out
-        } | in_client
+        kept = {key: value for key, value in self.baseline_keys.items() if key not in left_out}
+        return kept | in_client
 
     def tuned(self, c: Candidate) -> dict[str, str]:
         idle = () if c.clear else ("keep", "at_least")
@@ -260,10 +255,9 @@ class EditSpace(Space):
             values = [*self._steps(c, name, (1, 2, 3, 5, 8)), ladder[0], *spread(ladder[1:], 5)]
             moves += [c._replace(**{name: value}) for value in values]
         tunable = ("compact", "cold_compact", "clear", "keep", "at_least", "thinking", "fifo")
-        for position, first in enumerate(tunable):
-            for second in tunable[position + 1 :]:
-                pairs = product(self._steps(c, first, (1,)), self._steps(c, second, (1, 3)))
-                moves += [c._replace(**{first: one, second: other}) for one, other in pairs]
+        for first, second in combinations(tunable, 2):
+            pairs = product(self._steps(c, first, (1,)), self._steps(c, second, (1, 3)))
+            moves += [c._replace(**{first: one, second: other}) for one, other in pairs]
         return set(map(self.tidy, moves))
 
     def written(self, c: Candidate) -> dict[str, Any]:
@@ -273,18 +267,26 @@ class EditSpace(Space):
             for trigger, when in ((c.cold_compact, {"when": "cache_cold"}), (c.compact, {}))
             if trigger
         ]
-        at_least = {"clear_at_least": exact(c.at_least)} if c.at_least else {}
-        target = exact(round((c.fifo or 0) * c.fifo_share / 1000) * 1000)
-        keys = {
-            "clear_thinking": c.thinking and {"keep": c.thinking},
-            "clear_tool_uses": c.clear
-            and {"trigger": exact(c.clear), "keep": c.keep, **at_least, **fixed["clear_tool_uses"]},
-            "fifo": c.fifo and {"trigger": exact(c.fifo), "target": target, **fixed["fifo"]},
-            "compact": compactions[0] if len(compactions) == 1 else compactions,
-            "cap_results": c.cap and {"max": exact(c.cap)},
-            "keep_alive": c.keep_alive and {"limit": c.keep_alive, **fixed["keep_alive"]},
-            "cache": {"prefix": "1h", "history": "5m"} if c.cache == _MIXED_CACHE else c.cache,
-        }
-        own = {key: value for key, value in keys.items() if value}
-        search = {"tool_search": fixed["tool_search"]} if c.tool_search else {}
-        return (self.baseline_keys if c.keeps_baseline else self._inherited) | search | own
+        keys = dict(self.baseline_keys if c.keeps_baseline else self._inherited)
+        if c.tool_search:
+            keys["tool_search"] = fixed["tool_search"]
+        if c.thinking:
+            keys["clear_thinking"] = {"keep": c.thinking}
+        if c.clear:
+            at_least = {"clear_at_least": exact(c.at_least)} if c.at_least else {}
+            searched = {"trigger": exact(c.clear), "keep": c.keep, **at_least}
+            keys["clear_tool_uses"] = searched | fixed["clear_tool_uses"]
+        if c.fifo:
+            target = round(c.fifo * c.fifo_share / 1000) * 1000
+            keys["fifo"] = {"trigger": exact(c.fifo), "target": exact(target), **fixed["fifo"]}
+        if compactions:
+            keys["compact"] = compactions[0] if len(compactions) == 1 else compactions
+        if c.cap:
+            keys["cap_results"] = {"max": exact(c.cap)}
+        if c.keep_alive:
+            keys["keep_alive"] = {"limit": c.keep_alive, **fixed["keep_alive"]}
+        if c.cache:
+            keys["cache"] = (
+                {"prefix": "1h", "history": "5m"} if c.cache == _MIXED_CACHE else c.cache
+            )
+        return keys

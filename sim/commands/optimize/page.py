@@ -1,16 +1,13 @@
 """The page of an `optimize`."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.base.documents import inline_yaml
 from sim.base.formats import count, exact, interval_name, percent, plural, series, span, usd
 from sim.commands.common.pages import basics
-from sim.commands.common.pages.paste import for_the_api
 from sim.commands.common.pages.verdict import how_to_allow, many_steps, saving_phrase
 from sim.commands.common.recommendation import FEW_EXTRA_STEPS, IS_LOSSY, NEAR
 from sim.commands.optimize.findings import (
@@ -20,6 +17,7 @@ from sim.commands.optimize.findings import (
     FoundStrategy,
     OptimizeFindings,
 )
+from sim.commands.optimize.page_paste import as_yaml, to_paste
 from sim.report.document import (
     Chart,
     Code,
@@ -34,69 +32,9 @@ from sim.report.document import (
 )
 from sim.results.findings import plain
 from sim.results.study import Study
-from sim.scenario.context_management import ON_DEMAND_BETA
 
 _FRONTIER_ROWS = 6
-_WIDEST_LINE = 80
 _FORMATS = {"min_retained": percent, "max_context": count}
-
-
-def _nested_yaml(keys: dict[str, Any], indent: str) -> Iterator[str]:
-    """Write each key on one line, or a group that is too long for that on several."""
-    for key, value in keys.items():
-        line = f"{indent}{key}: {inline_yaml(value)}"
-        if len(line) > _WIDEST_LINE and isinstance(value, dict):
-            yield from (f"{indent}{key}:", *_nested_yaml(value, f"{indent}  "))
-        else:
-            yield line
-
-
-def as_yaml(name: str, strategy: dict[str, Any]) -> str:
-    lines = ["strategies:", f"  {name}:" + (" {}" if not strategy else "")]
-    for key, value in strategy.items():
-        if key == "settings" and value:
-            lines += [f"    {key}:", *_nested_yaml(value, "      ")]
-        elif isinstance(value, list) and value:
-            lines += [f"    {key}:", *(f"      - {inline_yaml(edit)}" for edit in value)]
-        else:
-            lines.append(f"    {key}: {inline_yaml(value)}")
-    return "\n".join(lines)
-
-
-def _to_paste(name: str, found: FoundStrategy) -> Iterator[Part]:
-    strategy = found.strategy
-    for snippet in found.snippets:
-        yield from (Text(f"{snippet.where}:"), Code(snippet.text))
-    if found.snippets:
-        ours = sorted(strategy.keys() - {"client", "settings", "agents"})
-        rest = f" It also has the baseline's {series(ours)}, which you must set yourself." * bool(
-            ours
-        )
-        yield Text(f"In a scenario, this is the strategy below.{rest}", muted=True)
-    yield Code(as_yaml(name, strategy))
-    if found.snippets:
-        return
-    if found.settings:
-        yield from map(Text, found.settings)
-    elif found.context_management:
-        yield from for_the_api(found.context_management, found.betas)
-        compactions = strategy.get("compact", {})
-        beside: dict[str, Any] = {
-            key: strategy[key] for key in ("cache", "keep_alive", "tool_search") if key in strategy
-        }
-        beside |= {key: compactions[key] for key in ("summary",) if key in compactions}
-        if beside:
-            keys = ", ".join(f"{key}: {inline_yaml(value)}" for key, value in beside.items())
-            advice = "Write that beside `edits`. On the API, a lifetime is cache_control's ttl."
-            if not found.betas:
-                advice = "In a scenario, write that beside `context_management`."
-            yield Text(f"The JSON cannot express {keys}. {advice}", muted=True)
-    elif strategy.keys() - {"cache", "tool_search", "billing", "delegate", "wrap_up_below"}:
-        yield Text("These edits run in your client.", True)
-        if found.compaction:
-            header = f"with the header anthropic-beta: {ON_DEMAND_BETA}"
-            yield Text(f"The API can write each summary when your client asks, {header}")
-            yield Code(json.dumps({"compaction": found.compaction}))
 
 
 def _unmet(answer: Answer) -> Iterator[Part]:
@@ -143,11 +81,11 @@ def _answer(answer: Answer, note: Text) -> Iterator[Part]:
         f"It retains {percent(best.retained_share)} of the history, and in 95% of sessions "
         f"the prompt stays under {count(best.peak_p95_tokens)} tokens.",
         f"It {IS_LOSSY}." if best.lossy else "",
-        answer.baseline_set_aside and f"The baseline {answer.baseline_set_aside}.",
+        f"The baseline {answer.baseline_set_aside}." if answer.baseline_set_aside else "",
     ]
     yield Text(" ".join(filter(None, said)))
     yield note
-    yield from _to_paste("best", best)
+    yield from to_paste("best", best)
 
 
 def _shown_checks(found: FoundStrategy) -> list[Check]:
@@ -161,7 +99,7 @@ def _checks(found: FoundStrategy) -> Part:
 
     def saving(row: Row) -> str:
         interval = span(row["saving_ci_low_share"], row["saving_ci_high_share"], percent)
-        return percent(row["saving_share"]) + (interval and f" ({interval})")
+        return percent(row["saving_share"]) + (f" ({interval})" if interval else "")
 
     columns: dict[str, Column] = {
         "checked with": "check",
@@ -183,7 +121,7 @@ def _robustness(answer: Answer) -> Iterator[Section]:
     if failed := _failed(answer.best):
         if robust := answer.robust:
             offer = Headline(f"It fails the check with {failed}. This one passes every check:")
-            yield Section("", [offer, *_to_paste("robust", robust), _checks(robust)])
+            yield Section("", [offer, *to_paste("robust", robust), _checks(robust)])
         else:
             text = f"It fails the check with {failed}, and no other strategy passes every check."
             yield Section("", [Headline(text)])
@@ -197,7 +135,7 @@ def _alternative(name: str, found: FoundStrategy) -> list[Part]:
         f"{percent(found.retained_share)} of the history."
     )
     caveat = f" It fails the check with {failed}." if failed else ""
-    return [Text(text + caveat), *_to_paste(name, found)]
+    return [Text(text + caveat), *to_paste(name, found)]
 
 
 def _beyond(answer: Answer) -> list[Part]:
@@ -255,7 +193,9 @@ def _latitude(answer: Answer, frontier: pd.DataFrame) -> Iterator[Section]:
             f"{answer.tried:,} strategies were tried on {screened:,} sessions. These and the "
             f"other leaders then ran on {sessions}."
         )
-    yield Section("The cost of retaining more history", [table(shown, steps), Text(note, True)])
+    yield Section(
+        "The cost of retaining more history", [table(shown, steps), Text(note, muted=True)]
+    )
 
 
 def _set_aside(answer: Answer) -> Iterator[str]:

@@ -16,7 +16,9 @@ from sim.commands.optimize.space import Candidate, Space
 from sim.engine.batches import play_sessions
 from sim.engine.comparison import seconds_for
 from sim.engine.experiment import Variant
+from sim.models.profile import Profile
 from sim.scenario.schema import Optimize
+from sim.scenario.strategy import Strategy
 
 _LEAST_TASKS = 4
 _MOST_PER_TASK = 48
@@ -78,6 +80,12 @@ class _Job(NamedTuple):
     weights: Array
 
 
+def _runs_on_server(strategy: Strategy, model: Profile) -> bool:
+    if not strategy.edit_count:
+        return True
+    return bool(strategy.context_management(model)) and not strategy.keep_alive
+
+
 def _score(job: _Job, variant: Variant, each: Array, done: Array) -> SearchScore:
     space, strategy = job.space, variant.strategy
     counted = ("retained", "steps", "extra_steps", "scripted_steps")
@@ -87,7 +95,7 @@ def _score(job: _Job, variant: Variant, each: Array, done: Array) -> SearchScore
         for column in (each["cost_usd"] + each["unlogged_usd"], each["peak_context_tokens"], done)
     )
     score = SearchScore(
-        cost_usd=float(cost_usd.mean(where=done | ~done.any())),
+        cost_usd=float(cost_usd.mean(where=done if done.any() else True)),
         completed_share=float(done.mean()),
         retained_share=float(sums["retained"] / max(sums["steps"], 1)),
         extra_steps_share=extra_steps_share(sums),
@@ -95,8 +103,7 @@ def _score(job: _Job, variant: Variant, each: Array, done: Array) -> SearchScore
         lossy=strategy.lossy,
         peak_p95_tokens=float(np.quantile(peak_tokens, 0.95)),
         edits=strategy.edit_count,
-        on_server=not strategy.edit_count
-        or (bool(strategy.context_management(space.model)) and not strategy.keep_alive),
+        on_server=_runs_on_server(strategy, space.model),
     )
     return _with_shortfall(score, space.experiment.scenario.optimize)
 
@@ -129,9 +136,7 @@ class Scorer:
         experiment = space.experiment
         ahead = not experiment.has_agents and not space.baseline.strategy.custom
         seconds = seconds_for(len(new) * len(self.ids) * experiment.mean_steps, ahead)
-        job, label = (
-            _Job(space, self.ids, self._weights),
-            f"{label} ({len(self.tried):,} strategies)",
-        )
+        job = _Job(space, self.ids, self._weights)
+        label += f" ({len(self.tried):,} strategies)"
         scores = chain.from_iterable(self._workers.map(_scores, job, tasks, label, seconds, ahead))
         self.scores.update({c: score for score, c in zip(scores, new, strict=True) if score})

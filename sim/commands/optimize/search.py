@@ -68,7 +68,8 @@ class Search:
         self.rough.evaluate(self.space, candidates, "Searching")
 
     def evaluate(self, candidates: Iterable[Candidate]) -> None:
-        self.screen(wanted := list(candidates))
+        wanted = list(candidates)
+        self.screen(wanted)
         can_run = (each for each in wanted if each in self.rough.scores)
         self.full.evaluate(self.space, can_run, "Scoring the leaders")
 
@@ -142,7 +143,8 @@ class Search:
 
     def has_idle_edit(self, candidate: Candidate) -> bool:
         """Say whether one of its edits could be left out at almost no cost."""
-        self.evaluate(simpler := self.space.without_each_edit(candidate))
+        simpler = self.space.without_each_edit(candidate)
+        self.evaluate(simpler)
         bound_usd = LEAST_GAIN * self.scores[candidate].cost_usd
         return any(
             self.standing(each) <= self.standing(candidate)

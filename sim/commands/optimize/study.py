@@ -21,7 +21,7 @@ from sim.scenario.schema import Scenario
 
 def _recommendation(comparison: Comparison, choice: Choice, rows: list[int]) -> Recommendation[int]:
     """The search's choice, in terms of the rows of the summary."""
-    best, found = rows[choice.outcome == "switch"], scores(comparison, rows)
+    best, found = rows[1 if choice.outcome == "switch" else 0], scores(comparison, rows)
     reason = choice.search.recommender.reason
     set_aside = {row: why for row in rows if (why := reason(found[row], found[best]))}
     return Recommendation("tie" if choice.unmet else choice.outcome, best, rows[0], set_aside)
