@@ -31,11 +31,8 @@ _ALWAYS_ASSUMED = (
 def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
     strategy, model = config.strategy, config.model
     client_clears = any(not edit.on_server(model) for edit in strategy.clear_tool_uses)
-    if (
-        model.binds_thinking
-        and thinks(config.workload, model)
-        and (strategy.fifo or strategy.custom or client_clears)
-    ):
+    client_edits = strategy.fifo or strategy.custom or client_clears
+    if model.binds_thinking and thinks(config.workload, model) and client_edits:
         yield (
             f"gets a 400 on {model.name} unless the client also drops all thinking after what it "
             "edits. It is simulated as if it did."
@@ -68,16 +65,17 @@ def _strategy_warnings(config: SessionConfig, prefix: int) -> Iterator[str]:
         if floor <= prefix:
             reason = f"the prefix alone is {count(prefix)}"
             yield f"can never get under its trigger of {count(floor)}: {reason}."
-    if (strategy.wrap_up_below or config.workload.wrap_up_below) and not (
-        model.context_aware or config.workload.task_budget
-    ):
+    wraps_up = strategy.wrap_up_below or config.workload.wrap_up_below
+    if wraps_up and not (model.context_aware or config.workload.task_budget):
         yield f"never wraps up: {model.name} is not told what remains. Give it a task_budget."
 
 
 def _cache_warnings(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
     """A scenario's `cache` is easily left in when a client is added, and can hide a cost."""
     given = experiment.scenario.cache
-    for variant in variants if given and given.history != "off" else ():
+    if not given or given.history == "off":
+        return
+    for variant in variants:
         found, own = variant.strategy.in_client, experiment.strategies.get(variant.name)
         if found and own and own.cache is None and found.keys().get("cache") == "off":
             yield (
@@ -108,7 +106,8 @@ def warnings(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
         *unused_keys(experiment, variants),
         *file_warnings(variants),
     ]
-    found += quota_warnings(experiment.fleet, variants) if experiment.fleet else ()
+    if experiment.fleet:
+        found += quota_warnings(experiment.fleet, variants)
     return list(dict.fromkeys([*experiment.population.problems, *found]))
 
 
@@ -154,8 +153,10 @@ def _clients(configs: Sequence[SessionConfig]) -> Iterator[str]:
 
 
 def _fleet_figures(experiment: Experiment, variants: Sequence[Variant]) -> Iterator[str]:
-    yield from quota_figures(experiment.fleet, variants) if experiment.fleet else ()
-    for variant in variants if experiment.fleet else ():
+    if not experiment.fleet:
+        return
+    yield from quota_figures(experiment.fleet, variants)
+    for variant in variants:
         if any(pool.endswith(BATCH_POOL) for pool in variant.rules.pools):
             yield (
                 "Batches do not count toward the rate limits of other requests. Their own limits, "
@@ -169,11 +170,11 @@ def _tokenizers(variants: Sequence[Variant]) -> Iterator[str]:
     for variant in variants:
         has_files = any(c.workload.prompt_files or c.workload.tool_files for c in variant.configs)
         but = ", except in the files" if has_files else ""
-        for config in variant.configs if variant.profile else ():
+        for config in variant.configs:
             others = [model for model in config.counted_on if model.name != config.model.name]
-            if unknown := [
-                m.name for m in others if not (m.tokenizer_ratio and config.model.tokenizer_ratio)
-            ]:
+            own_ratio = config.model.tokenizer_ratio
+            unknown = [model.name for model in others if not (model.tokenizer_ratio and own_ratio)]
+            if unknown and variant.profile:
                 yield (
                     f"Text is assumed to take as many tokens on {config.model.name} as on "
                     f"{series(unknown)} (ratio 1){but}."
@@ -265,5 +266,6 @@ def assumptions(experiment: Experiment, variants: Sequence[Variant]) -> list[str
     for model in _models(variants):
         date = f", as of {model.checked}" if model.checked else ""
         found.append(f"{model.name}: figures from {model.source}{date}.")
-    found += quota_sources(experiment.fleet, variants) if experiment.fleet else ()
+    if experiment.fleet:
+        found += quota_sources(experiment.fleet, variants)
     return list(dict.fromkeys(found))

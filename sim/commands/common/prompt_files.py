@@ -70,9 +70,11 @@ def file_notes(variants: Sequence[Variant]) -> Iterator[str]:
         workload, model = config.workload, config.model
         files = [*workload.prompt_files, *workload.tool_files]
         if names := [file.name for file in files if is_estimate(file, model)]:
-            sizes = "is an estimate" if len(names) == 1 else "are estimates"
-            subject = f"The size{'s' * (len(names) > 1)} of {series(names)} on {model.name}"
-            yield f"{subject} {sizes}: {_how_far_off(model)}"
+            which = f"{series(names)} on {model.name}"
+            if len(names) == 1:
+                yield f"The size of {which} is an estimate: {_how_far_off(model)}"
+            else:
+                yield f"The sizes of {which} are estimates: {_how_far_off(model)}"
         if workload.tool_files and own_tokenizer(model) in (None, "openai"):
             yield (
                 f"Tools are counted as JSON on {model.name}. Its vendor may rewrite them, or add a "

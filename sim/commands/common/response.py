@@ -35,7 +35,7 @@ _MEASURES = (
 
 
 class Outcome(NamedTuple):
-    """What one set of inputs comes to. Each array has an entry for each variant."""
+    """The estimate for one set of inputs. Each array has an entry for each variant."""
 
     cost_usd: Array  # of a session, on average
     completed_share: Array
@@ -93,6 +93,10 @@ def _warmed(workload: Workload, chance: float) -> Workload:
     return workload.model_copy(update={"prefix_warm": chance} | ({"tools": tools} if tools else {}))
 
 
+def _load_of(fleet: Fleet) -> float:
+    return fleet.arrivals.per_hour or fleet.arrivals.concurrency or fleet.arrivals.burst or 1
+
+
 def peak_hour_factor(fleet: Fleet) -> float:
     """The arrivals of the busiest hour, over those of the mean hour."""
     day = fleet.arrivals.by_hour or [1.0]
@@ -106,7 +110,8 @@ class Response:
         self.experiment = experiment = comparison.experiment
         self.contests, rows = summary.contests(comparison), range(len(comparison.variants))
         is_own = member_of(experiment, comparison.ids) == 0  # and not from `fleet.mix`
-        is_own |= ~is_own.any()
+        if not is_own.any():
+            is_own[:] = True
         size = _SAMPLE_STEPS / experiment.population.mean_steps
         size = int(np.clip(size, _LEAST_SESSIONS, _MOST_SESSIONS))
         places, self.weights = sample_by_cost(comparison, np.flatnonzero(is_own), size)
@@ -137,10 +142,7 @@ class Response:
         return _Sampled(np.average(_columns(sample), axis=2, weights=self.weights), scores)
 
     def _demand(self, fleet: Fleet, means: Array) -> list[Array]:
-        old, new = self.experiment.traffic.arrivals, fleet.arrivals
-        load = (new.per_hour or new.concurrency or new.burst or 1) / (
-            old.per_hour or old.concurrency or old.burst or 1
-        )
+        load = _load_of(fleet) / _load_of(self.experiment.traffic)
         found = []
         for row, service in enumerate(self.services):
             counted = np.array([_counted(quota) for quota in self.pools[row]])
@@ -155,9 +157,9 @@ class Response:
         service = self.services[row]
         use, central = (demand[row] / allowances(service.limits)).max(), service.utilisation().max()
         full = 1 / peak_hour_factor(fleet) if fleet.arrivals.per_hour else np.inf
-        return bool(
-            use > max(full, central) if service.holds else use >= min(full, central * 0.999)
-        )
+        if service.holds:
+            return bool(use > max(full, central))
+        return bool(use >= min(full, central * 0.999))
 
     def _score(self, contest: int, row: int, sampled: _Sampled) -> Score:
         now, before = sampled.scores[contest][row], self.central.scores[contest][row]
@@ -180,7 +182,8 @@ class Response:
         sampled, fleet = self._simulate(scenario), scenario.fleet if self.services else None
         means = self.means + self.own_means * (_ratio(sampled.means, self.central.means) - 1)
         demand = self._demand(fleet, means) if fleet else []
-        completed, (recommended, set_aside) = np.zeros(len(means)), np.zeros((2, len(means)), bool)
+        completed = np.zeros(len(means))
+        recommended, set_aside = np.zeros((2, len(means)), bool)
         for contest, rows in enumerate(self.contests):
             scores = {
                 row: replace(

@@ -61,13 +61,11 @@ def basic_findings(comparison: Comparison, uses_uncertain: bool = False) -> dict
 
 
 def trace(comparison: Comparison, workers: Workers, session: int) -> pd.DataFrame:
-    places = (
-        np.flatnonzero(comparison.ids == session) if isinstance(session, int | np.integer) else []
-    )
-    if not len(places):
+    if not isinstance(session, int | np.integer) or session not in comparison.ids:
         last = comparison.ids[-1]
         raise InputError(f"there is no session {session!r}: they run from 0 to {last:,}.")
-    return tables.requests_table(comparison, range(places[0], places[0] + 1), workers)
+    place = np.flatnonzero(comparison.ids == session)[0]
+    return tables.requests_table(comparison, range(place, place + 1), workers)
 
 
 def first_requests(comparison: Comparison, workers: Workers, most_rows: int = 0) -> pd.DataFrame:

@@ -70,7 +70,9 @@ def scores(
     completed = comparison.completed[rows]
     shares = np.average(completed, axis=1, weights=weights)
     common = completed[shares == shares.max()].all(axis=0)
-    counted = (common | ~common.any()) * (1 if weights is None else weights)
+    if not common.any():
+        common[:] = True
+    counted = common * (1 if weights is None else weights)
     strategies = [comparison.variants[row].strategy for row in rows]
     return {
         row: Score(

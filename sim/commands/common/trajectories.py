@@ -17,6 +17,7 @@ _COLUMNS = ("model", "strategy", "step", "sessions", *_BANDS, "cumulative_cost_u
 
 
 def _by_step(steps: Array, context: Array) -> dict[str, Any]:
+    # One sort orders the sizes by step and then by size, with the step held in the upper bits.
     ordered = np.sort((steps.astype(np.int64) << 32) | context) & (2**32 - 1)
     sessions = np.bincount(steps)
     shown = np.unique(np.linspace(0, len(sessions) - 1, _MOST_POINTS).astype(int))

@@ -19,22 +19,21 @@ Unused = Iterator[tuple[str, str]]  # a key, and why it has no effect
 
 
 def _given(settings: Settings, place: str, keys: str, why: str) -> Unused:
+    """Yield each of the space-separated `keys` that the user wrote."""
     return ((f"{place}{key}", why) for key in keys.split() if settings.was_set(key))
 
 
 def _in_workload(config: SessionConfig) -> Unused:
     workload, place = config.workload, "workload."
     if workload.steps and workload.steps.constant == 1:
-        keys = "text parallel_calls growth_by_step" + " tools" * bool(workload.tools)
+        keys = "text parallel_calls growth_by_step" + (" tools" if workload.tools else "")
         yield from _given(workload, place, keys, "a turn of one step calls no tool")
     if not config.has_media:
         yield from _given(
             workload, place, "image_size image_bytes page_text", "there are no images"
         )
-    if not workload.rework:
-        yield from _given(
-            workload, place, "rework_factor" * (workload.rework_factor != 1), "rework is 0"
-        )
+    if not workload.rework and workload.rework_factor != 1:
+        yield from _given(workload, place, "rework_factor", "rework is 0")
     if thinking_mode(workload, config.model) == "off":
         keys, why = "tokens budget interleaved", f"thinking is off on {config.model.name}"
         yield from _given(workload.thinking, f"{place}thinking.", keys, why)
@@ -51,9 +50,8 @@ def _in_strategy(config: SessionConfig, place: str) -> Unused:
     if not strategy.delegate and not config.workload.agents:
         yield f"{place}delegate", "the workload has no sub-agents"
     edits: list[ClearToolUses | Compact] = [*strategy.clear_tool_uses, *strategy.compact]
-    if any(
-        e.was_set("client") and not e.client and not e.on_server(model) for e in edits
-    ) and not strategy.context_management(model):
+    is_refused = any(e.was_set("client") and not e.client and not e.on_server(model) for e in edits)
+    if is_refused and not strategy.context_management(model):
         yield f"{place}client: false", f"the API cannot make that edit on {model.name}"
     if (cache := strategy.cache) and cache.history == "1h" and rules.long == rules.short:
         yield f"{place}cache: 1h", f"{model.name} has only one cache lifetime"
@@ -94,7 +92,8 @@ def _in_variant(experiment: Experiment, variant: Variant) -> Unused:
 def _in_fleet(experiment: Experiment, variants: Sequence[Variant]) -> Unused:
     scenario, fleet = experiment.scenario, experiment.fleet
     if fleet is None:
-        yield from _given(scenario, "", "fleet" * bool(scenario.fleet), "sessions run alone here")
+        if scenario.fleet:
+            yield "fleet", "sessions run alone here"
         if (scenario.sessions or 0) > experiment.sessions:
             yield "sessions", f"the logs hold only {experiment.sessions:,}"
         return
@@ -108,9 +107,10 @@ def _in_fleet(experiment: Experiment, variants: Sequence[Variant]) -> Unused:
         yield from _given(fleet, "fleet.", "runs_per_month", "this is not a burst")
     if fleet.on_limit != "retry":
         yield from _given(fleet, "fleet.", "max_retries", "on_limit is not retry")
-    if all(pool.endswith(BATCH_POOL) for variant in variants for pool in variant.rules.pools):
+    pools = [pool for variant in variants for pool in variant.rules.pools]
+    if all(pool.endswith(BATCH_POOL) for pool in pools) and not isinstance(fleet.limits, str):
         why = "batches have rate limits of their own, which are not simulated"
-        yield from _given(fleet, "fleet.", "limits" * (not isinstance(fleet.limits, str)), why)
+        yield from _given(fleet, "fleet.", "limits", why)
 
 
 def unused_uncertain(experiment: Experiment) -> list[str]:

@@ -126,14 +126,16 @@ class Probe:
             pair = [self.experiment.changed(variant, each, **changes) for each in (None, without)]
             both = Comparison(self.experiment, pair, self.ids).run()
             done, cost = both.completed.sum(axis=1), both.sums["cost_usd"]
-            return bool(
-                done[0] > done[1] or (done[0] == done[1] and (not done[0] or cost[0] < cost[1]))
-            )
+            if done[0] != done[1]:
+                return bool(done[0] > done[1])
+            return bool(not done[0] or cost[0] < cost[1])
 
         least = len(workload.tool_names)
-        count = (
-            least if pays(least) else _first(least, MAX_TOOLS, pays) if pays(MAX_TOOLS) else None
-        )
+        count = None
+        if pays(least):
+            count = least
+        elif pays(MAX_TOOLS):
+            count = _first(least, MAX_TOOLS, pays)
         return BreakEvenTools(
             strategy=variant.name, tools=count, each=each, has=round(total / each)
         )
@@ -149,10 +151,8 @@ def _rework_test(
         if can_be_compared and comparison.sums["lost_results"][row]:
             pair = comparison.variants[row], comparison.variants[against]
             share = probe.break_even_rework(*pair)
-            if (
-                share == 0 and against in found.set_aside
-            ):  # it was recommended for another reason than cost
-                return None
+            if share == 0 and against in found.set_aside:
+                return None  # it was recommended for another reason than cost
             return BreakEvenRework(
                 strategy=pair[0].name,
                 against=pair[1].name,
@@ -206,8 +206,8 @@ def _stress_tests(
     rows: list[int],
     rivals: list[int],
 ) -> dict[str, Any]:
-    best = comparison.variants[found.best]
-    searching = [v for v in map(comparison.variants.__getitem__, rows) if v.strategy.tool_search]
+    best, variants = comparison.variants[found.best], [comparison.variants[row] for row in rows]
+    searching = [each for each in variants if each.strategy.tool_search]
     has_several_edits = found.outcome == "switch" and best.strategy.edit_count > 1
     searching = [] if probe.experiment.workload.mix else searching
     return {

@@ -110,8 +110,11 @@ class Split:
     def _grouped(self, found: list[Difference]) -> list[list[Difference]]:
         """Keys that need each other, as `turns` does the removal of `requests`, form a group."""
         tied = [each for each in found if not self._can_part([each])]
+        pieces = [[each] for each in found if each not in tied]
+        if tied:
+            pieces.append(tied)
         groups: list[list[Difference]] = []
-        for group in [*([each] for each in found if each not in tied), *[tied] * bool(tied)]:
+        for group in pieces:
             if self._can_part(list(chain(*groups))):
                 groups.append(group)
             else:

@@ -22,10 +22,14 @@ def _lead(study: Study[CompareFindings], rows: pd.DataFrame) -> int:
 def _claim(summary: pd.DataFrame, number: int) -> str:
     row = summary.iloc[number].to_dict()
     name = guard.pair_name(row, summary)
-    return (
-        f"{name} is only there {row['only']} the change"
-        if row["only"]
-        else f"With {name}, {claim(row)}"
+    if row["only"]:
+        return f"{name} is only there {row['only']} the change"
+    return f"With {name}, {claim(row)}"
+
+
+def _bar_label(cost_usd: float, completed_share: float) -> str:
+    return usd(cost_usd) + (
+        f" ({percent(completed_share)} complete)" if completed_share < 1 else ""
     )
 
 
@@ -35,16 +39,15 @@ def change(study: Study[CompareFindings], canvas: Canvas) -> None:
     rows = chosen.head(2 * MOST_SERIES).to_dict("records")
     period, column = ("month", "monthly_usd") if study.findings.fleet else ("session", "usd")
     note = "At the mean cost of the sessions that complete on both sides."
-    note += f" The first {len(rows)} of {len(chosen)} are shown." * (len(rows) < len(chosen))
+    if len(rows) < len(chosen):
+        note += f" The first {len(rows)} of {len(chosen)} are shown."
     (axes,) = canvas.start(_claim(summary, _lead(study, chosen)), note, 1.1 + 0.5 * len(rows))
     handles = []
     for side, shift, colour in (("before", -0.2, _BEFORE), ("after", 0.2, _AFTER)):
         costs = np.nan_to_num([row[f"{side}_{column}"] for row in rows])
         handles.append(axes.barh(np.arange(len(rows)) + shift, costs, 0.38, color=colour))
         labels = [
-            usd(row[f"{side}_{column}"]) + f" ({percent(share)} complete)" * (share < 1)
-            for row in rows
-            for share in [row[f"{side}_completed_share"]]
+            _bar_label(row[f"{side}_{column}"], row[f"{side}_completed_share"]) for row in rows
         ]
         axes.bar_label(handles[-1], labels, padding=4, size=9)
     name_rows(axes, [short(guard.pair_name(row, summary), 40) for row in rows])
@@ -60,13 +63,10 @@ def causes(study: Study[CompareFindings], canvas: Canvas) -> None:
     own = parts[parts["row"] == lead].head(2 * MOST_SERIES)
     period = "month" if study.findings.fleet else "session"
     column = "monthly_change_usd" if study.findings.fleet else "change_usd"
-    label, loses = (
-        f"change in the cost of a {period} (USD)",
-        hides_a_loss(summary.iloc[lead].to_dict()),
-    )
-    write, ticks, harm = (percent, percent, -1) if loses else (usd, dollars, 1)
-    if loses:
+    label, write, harm = f"change in the cost of a {period} (USD)", usd, 1
+    if hides_a_loss(summary.iloc[lead].to_dict()):
         column, label = "completed_change_share", "change in the share of sessions that complete"
+        write, harm = percent, -1
     values, note = own[column].fillna(0), "Each bar is the part that one difference causes."
     (axes,) = canvas.start(_claim(summary, lead), note, 1 + 0.36 * len(own))
     colours = [_WORSE if value * harm > 0 else _BETTER for value in values]
@@ -76,7 +76,7 @@ def causes(study: Study[CompareFindings], canvas: Canvas) -> None:
     name_rows(axes, [short(part["file"] or part["key"], 40) for part in own.to_dict("records")])
     axes.use_sticky_edges = False
     axes.margins(x=0.22)
-    label_axis(axes.xaxis, label, ticks)
+    label_axis(axes.xaxis, label, dollars if write is usd else write)
 
 
 def charts(study: Study[CompareFindings]) -> Charts:

@@ -110,7 +110,9 @@ class Footing:
                 f"only the {'first' if before.fleet else 'second'} has a `fleet`, so only its "
                 "sessions share a cache and limits. Give both a fleet, or neither."
             )
-        for key in _FLEET_SAMPLING if before.fleet else ():
+        if not before.fleet:
+            return
+        for key in _FLEET_SAMPLING:
             if getattr(before.fleet, key) != (value := getattr(after.fleet, key)):
                 self._old["fleet"][key] = self._new["fleet"][key] = value
                 self.notes.append(f"Both sides use the fleet.{key} of the second.")

@@ -21,7 +21,8 @@ def pair_name(row: Row, summary: pd.DataFrame) -> str:
         return " → ".join(dict.fromkeys(filter(None, (row[f"before_{key}"], row[key]))))
 
     has_several = summary["model"].nunique() > 1 or paired(summary)["before_model"].nunique() > 1
-    return name("strategy") + f" on {name('model').replace('claude-', '')}" * has_several
+    place = f" on {name('model').replace('claude-', '')}" if has_several else ""
+    return name("strategy") + place
 
 
 def lost_sessions(row: Row) -> int:
@@ -40,7 +41,8 @@ def failures(summary: pd.DataFrame, limit: float) -> Iterator[str]:
         name = pair_name(row, summary)
         if lost_sessions(row):
             yield f"With {name}, {completion(row)}."
-        for column in [each for each in costs if row.get(each, 0) > limit + ROUNDING][:1]:
+        if too_high := [each for each in costs if row.get(each, 0) > limit + ROUNDING]:
+            column = too_high[0]
             rise = percent(row[column])
             rise = f"{row[column]:.2%}" if rise == percent(limit) else rise
             by = f"by {rise}" if row["before_usd"] else "from nothing"

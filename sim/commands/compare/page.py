@@ -45,11 +45,9 @@ def _cost_sentences(row: Row) -> Iterator[str]:
     elif row["compared_sessions"]:
         change, ends = signed(percent), (row["change_ci_low_share"], row["change_ci_high_share"])
         noise = between(*ends, change, row["compared_sessions"])
-        which = (
-            "A session"
-            if row["compared_sessions"] == row["sessions"]
-            else "A session that completes on both sides"
-        )
+        which = "A session"
+        if row["compared_sessions"] != row["sessions"]:
+            which += " that completes on both sides"
         yield f"{which} goes {_from_to(row, 'usd')}, or {change(row['change_share'])}{noise}."
         if noise:
             yield "That range is sampling noise, not doubt about the inputs."
@@ -67,7 +65,8 @@ def _answer(found: CompareFindings, summary: pd.DataFrame, parts: pd.DataFrame) 
         yield Headline(f"With {guard.pair_name(lead, summary)}, {claim(lead)}.")
         worst = guard.lost_sessions(lead) or lead["change_share"] > 0
         rank = f"Of the {len(pairs)} compared, it {'fares worst' if worst else 'changes most'}."
-        yield Text(" ".join([*[rank] * (len(pairs) > 1), *_cost_sentences(lead)]))
+        ranking = [rank] if len(pairs) > 1 else []
+        yield Text(" ".join([*ranking, *_cost_sentences(lead)]))
     if found.failures:
         yield Text("The check fails:")
         yield Items(found.failures, warns=True)
@@ -106,7 +105,7 @@ def _pairs(summary: pd.DataFrame) -> Iterator[Part]:
     some_fail = (summary.filter(like="completed_share") < 1).any(axis=None)
     notes = [
         f"Costs are for one session, over the same {plural(summary['sessions'][0], 'session')}.",
-        "They count only the sessions that complete on both sides." * bool(some_fail),
+        "They count only the sessions that complete on both sides." if some_fail else "",
         "Peak context is the largest prompt of the p95 session.",
     ]
     yield Text(" ".join(filter(None, notes)), muted=True)

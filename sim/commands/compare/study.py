@@ -112,9 +112,8 @@ class CompareStudy(Study[CompareFindings]):
     def _of_both(self, make: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
         frames = make(self.before), make(self.after)
         table = pd.concat(frames, ignore_index=True)
-        table.insert(
-            0, "side", tables.repeated(["before", "after"], np.array(list(map(len, frames))))
-        )
+        lengths = np.array([len(frame) for frame in frames])
+        table.insert(0, "side", tables.repeated(["before", "after"], lengths))
         table.attrs = dict(min((f.attrs for f in frames), key=lambda a: a.get("sessions_held", 0)))
         return table
 

@@ -25,13 +25,10 @@ def claim(row: Row) -> str:
     """Say what happens to one pair. Lost sessions come first, since they can look like a saving."""
     if guard.lost_sessions(row):
         return "fewer sessions complete"
+    gains = row["completed_change_share"] > 0
     if not row["compared_sessions"]:
-        return (
-            "more sessions complete"
-            if row["completed_change_share"]
-            else "no session completes on both sides"
-        )
-    more = ", and more sessions complete" * (row["completed_change_share"] > 0)
+        return "more sessions complete" if gains else "no session completes on both sides"
+    more = ", and more sessions complete" if gains else ""
     if row["change_ci_low_share"] < 0 < row["change_ci_high_share"]:
         return f"the cost changes by less than the sampling noise{more}"
     if "monthly_change_share" in row:

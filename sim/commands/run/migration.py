@@ -62,10 +62,8 @@ def _parts_usd(
     comparison: Comparison, first: int, other: int, workers: Workers
 ) -> dict[str, float]:
     """Split the change in a session's cost, on the sessions that both models complete."""
-    experiment, start, end = (
-        comparison.experiment,
-        *(comparison.variants[r] for r in (first, other)),
-    )
+    experiment = comparison.experiment
+    start, end = comparison.variants[first], comparison.variants[other]
     assert start.profile and end.profile
     steps = dict(_steps(start.profile, end.profile))
     variants = [_on(experiment, model, start) for model in steps.values()]
@@ -110,12 +108,14 @@ def _flip_factor(experiment: Experiment, start: Variant, end: Variant) -> float:
 
 
 def _tokenizer_columns(experiment: Experiment, start: Variant, end: Variant) -> dict[str, float]:
-    ratios = [each.profile and each.profile.tokenizer_ratio for each in (start, end)]
-    if ratios[0] and ratios[0] == ratios[1]:  # the same tokenizer, so nothing is assumed
+    before, after = (
+        each.profile.tokenizer_ratio if each.profile else None for each in (start, end)
+    )
+    if before and before == after:  # the same tokenizer, so nothing is assumed
         return {"tokenizer_ratio": 1.0, "flip_ratio": np.nan}
     assumed = end.configs[0].ratio / start.configs[0].ratio
-    if experiment.workload.logs and all(ratios):
-        assumed = ratios[1] / ratios[0]  # type: ignore[operator]
+    if experiment.workload.logs and before and after:
+        assumed = after / before
     return {
         "tokenizer_ratio": assumed,
         "flip_ratio": assumed * _flip_factor(experiment, start, end),
@@ -126,8 +126,8 @@ def migration_table(
     comparison: Comparison, verdicts: Sequence[Verdict], workers: Workers
 ) -> pd.DataFrame:
     """Return a row for each model. A change is from the first model, on the same sessions."""
-    first, *_ = best = _best_rows(comparison, verdicts)
-    rows = []
+    best = _best_rows(comparison, verdicts)
+    first, rows = best[0], []
     for row in best:
         variant, done = comparison.variants[row], comparison.completed[row]
         columns: dict[str, Any] = {

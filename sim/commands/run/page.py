@@ -18,7 +18,7 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
         yield from across_models(study.table("migration"))
     for each in findings.verdicts:
         if each.rivals or not has_several:
-            title = f"On {each.model}" * has_several
+            title = f"On {each.model}" if has_several else ""
             yield Section(title, list(verdict.answer(each, summary)))
     yield from comparison.strategies(study)
     if findings.fleet:

@@ -13,7 +13,7 @@ _MOST_TOOLS = 8
 
 
 def _tokens(row: Row) -> str:
-    return f"{'~' * row['estimated']}{row['tokens']:,}"
+    return f"{'~' if row['estimated'] else ''}{row['tokens']:,}"
 
 
 def _varying(rows: pd.DataFrame, *names: str) -> dict[str, Column]:
@@ -29,9 +29,9 @@ def _sizes(sizes: pd.DataFrame) -> Section:
 
 
 def _costs(rows: pd.DataFrame) -> Iterator[Part]:
-    column, period = (
-        ("monthly_usd", "month") if "monthly_usd" in rows else ("session_usd", "session")
-    )
+    column, period = "session_usd", "session"
+    if "monthly_usd" in rows:
+        column, period = "monthly_usd", "month"
     yield Text(
         f"With {rows['strategy'].iloc[0]} on {rows['model'].iloc[0]}, tool definitions cost "
         f"{usd(rows[column].sum())} a {period}, which is {percent(rows['cost_share'].sum())} of "
@@ -58,5 +58,6 @@ def files_and_tools(study: Study[ComparisonFindings]) -> Iterator[Section]:
         for verdict in study.findings.verdicts:  # the baseline is what its user runs today
             labels = summary.iloc[verdict.baseline_row][["model", "strategy"]]
             rows = costs[(costs[labels.index] == labels).all(axis=1)]
-            parts += _costs(rows) if len(rows) else []
+            if len(rows):
+                parts += _costs(rows)
         yield Section("What each tool's definition costs", parts)

@@ -19,7 +19,7 @@ def _change(row: Row) -> str:
     if pd.isna(row["change_share"]):
         return ""
     noise = span(row["change_ci_low_share"], row["change_ci_high_share"], signed(percent))
-    return signed(percent)(row["change_share"]) + (noise and f" ({noise})")
+    return signed(percent)(row["change_share"]) + (f" ({noise})" if noise else "")
 
 
 def _headline(models: pd.DataFrame) -> str:

@@ -66,8 +66,10 @@ def _tools(config: SessionConfig, requests: pd.DataFrame) -> Iterator[tuple[Any,
         for name in file.tools
         if not search or name in search.always_loaded
     ]
-    sent += [("", HIDDEN_PROMPT, model.tool_prompt, False)] if model.tool_prompt else []
-    sent += [("", SEARCH_TOOL, search.search_tool, True)] if search else []
+    if model.tool_prompt:
+        sent.append(("", HIDDEN_PROMPT, model.tool_prompt, False))
+    if search:
+        sent.append(("", SEARCH_TOOL, search.search_tool, True))
     tokens = sum(each[2] for each in sent)
     in_prefix, in_history = _spent(config, tokens, requests)
     yield from ((*each, in_prefix * each[2] / max(tokens, 1)) for each in sent)

@@ -31,7 +31,7 @@ def tornado(study: Study[SensitivityFindings], canvas: Canvas) -> None:
     findings = study.findings
     summary = canvas.chosen(study.table("summary"))
     models = [each.model for each in findings.spreads if each.model in set(summary["model"])]
-    bars = bars_of(summary, [*models, summary["model"].iloc[0]][0])
+    bars = bars_of(summary, models[0] if models else summary["model"].iloc[0])
     top, places = bars.iloc[0], np.arange(len(bars))
     central = top["central_usd"]
     claim = (

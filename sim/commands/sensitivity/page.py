@@ -58,6 +58,10 @@ def _fails(bar: Row, end: str) -> bool:
     return bool(bar[f"{end}_completed_share"] < bar["central_completed_share"] - FEWER_COMPLETE)
 
 
+def _cost_at(bar: Row, end: str) -> str:
+    return usd(bar[f"{end}_usd"]) + (" !" if _fails(bar, end) else "")
+
+
 def _doubt(findings: SensitivityFindings) -> str:
     total, assumed = findings.inputs, findings.assumed_inputs
     if assumed == total:
@@ -66,7 +70,7 @@ def _doubt(findings: SensitivityFindings) -> str:
             "what you know under `uncertain:`."
         )
     given = f"`uncertain:` gives the range of {plural(total - assumed, 'input')}."
-    return given + f" We assume a factor of two for the other {assumed}." * bool(assumed)
+    return f"{given} We assume a factor of two for the other {assumed}." if assumed else given
 
 
 def _holds(spread: Spread, rows: pd.DataFrame) -> Iterator[str]:
@@ -74,12 +78,13 @@ def _holds(spread: Spread, rows: pd.DataFrame) -> Iterator[str]:
     rivals = rows.drop(spread.row).query("win_share > 0").sort_values("win_share", ascending=False)
     if len(rivals):
         rival, excess = rivals.iloc[0], percent(spread.excess_share)
-        yield (
+        text = (
             f"{name} is the strategy to run in {percent(own['win_share'])} of the draws, and "
             f"{rival['strategy']} in {percent(rival['win_share'])}."
-            + f" In 95% of them, {name} costs at most {excess} more than the winner."
-            * (spread.excess_share > 0)
         )
+        if spread.excess_share > 0:
+            text += f" In 95% of them, {name} costs at most {excess} more than the winner."
+        yield text
     elif len(rows) > 1:
         yield f"The recommendation holds: no other strategy beats {name} in any draw."
     if spread.central_winner not in ("", name):
@@ -116,8 +121,8 @@ def _inputs(study: Study[SensitivityFindings], spread: Spread) -> Iterator[Part]
         "input": "input",
         "low": lambda row: end_of(row, "low"),
         "high": lambda row: end_of(row, "high"),
-        "cost at low": lambda row: usd(row["low_usd"]) + " !" * _fails(row, "low"),
-        "cost at high": lambda row: usd(row["high_usd"]) + " !" * _fails(row, "high"),
+        "cost at low": lambda row: _cost_at(row, "low"),
+        "cost at high": lambda row: _cost_at(row, "high"),
     }
     yield table(bars, columns)
     rest = summary[summary["model"] == spread.model].iloc[len(bars) :]
@@ -130,7 +135,7 @@ def _inputs(study: Study[SensitivityFindings], spread: Spread) -> Iterator[Part]
     yield Text(note, muted=True)
 
 
-def _flips(summary: pd.DataFrame) -> list[str]:
+def _flips(summary: pd.DataFrame) -> Iterator[str]:
     with_model = basics.has_several_models(summary)
     ends: dict[str, list[str]] = {}
     for bar in summary.to_dict("records"):
@@ -138,10 +143,9 @@ def _flips(summary: pd.DataFrame) -> list[str]:
             if (winner := bar[f"{end}_winner"]) not in ("", bar["central_winner"]):
                 name = basics.row_name({"model": bar["model"], "strategy": winner}, with_model)
                 ends.setdefault(name, []).append(f"{bar['input']} at {end_of(bar, end)}")
-    return [
-        f"{name} wins with {'any one of these: ' * (len(where) > 1)}{series(where, _MOST_FLIPS)}."
-        for name, where in ends.items()
-    ]
+    for name, where in ends.items():
+        any_one = "any one of these: " if len(where) > 1 else ""
+        yield f"{name} wins with {any_one}{series(where, _MOST_FLIPS)}."
 
 
 def _strategies(study: Study[SensitivityFindings]) -> Iterator[Part]:
@@ -166,7 +170,8 @@ def _strategies(study: Study[SensitivityFindings]) -> Iterator[Part]:
 
 def _measure(spread: Spread, with_model: bool) -> str:
     low, high = spread.narrowed_usd
-    text = f"On {spread.model}: " * with_model + f"Measure {series(spread.measure)}."
+    place = f"On {spread.model}: " if with_model else ""
+    text = f"{place}Measure {series(spread.measure)}."
     if reach := span(low, high, usd):
         them = "they prove" if len(spread.measure) > 1 else "it proves"
         text += f" If {them} to be as given, the range narrows to about {reach}."
@@ -183,8 +188,9 @@ def page(study: Study[SensitivityFindings]) -> Iterator[Section]:
     meaning = "The range holds 90% of the draws. It is doubt about the inputs, not sampling noise."
     yield Section("", [Text(f"{meaning} {_doubt(findings)}")])
     for number, spread in enumerate(findings.spreads):
-        title = "One input at a time" + f", on {spread.model}" * with_model
-        yield Section(title, [*[Chart("tornado")] * (not number), *_inputs(study, spread)])
+        place = f", on {spread.model}" if with_model else ""
+        charts = [Chart("tornado")] if number == 0 else []
+        yield Section(f"One input at a time{place}", [*charts, *_inputs(study, spread)])
     yield listed("What changes the recommendation", _flips(study.table("summary")))
     yield Section("All inputs together", list(_strategies(study)))
     yield basics.warnings(findings)
@@ -192,6 +198,6 @@ def page(study: Study[SensitivityFindings]) -> Iterator[Section]:
     yield from (section for section in closing if section.brief)
     advice = [Text(_measure(each, with_model)) for each in findings.spreads if each.measure]
     yield Section("Most worth measuring", advice)
-    method = [*_METHOD, *[_FLEET_METHOD] * bool(findings.fleet)]
+    method = (*_METHOD, _FLEET_METHOD) if findings.fleet else _METHOD
     yield listed("How the range is estimated", method, brief=False)
     yield from (section for section in closing if not section.brief)

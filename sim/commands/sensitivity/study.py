@@ -95,14 +95,14 @@ class SensitivityStudy(ComparisonStudy[SensitivityFindings]):
 
     def _strategies(self) -> pd.DataFrame:
         chosen = {each.row for each in self.verdicts if each.outcome != "nothing_completes"}
+        ranges = [likely_range(own) for own in self.drawn_usd.T]
         return pd.DataFrame(
             {
                 **variant.labels,
                 "recommended": row in chosen,
                 "central_usd": self._usd(self.central, row),
-                **dict(
-                    zip(("low_usd", "high_usd"), likely_range(self.drawn_usd[:, row]), strict=True)
-                ),
+                "low_usd": ranges[row][0],
+                "high_usd": ranges[row][1],
                 "win_share": self.draws.recommended[:, row].mean(),
                 "set_aside_share": self.draws.set_aside[:, row].mean(),
                 "completed_share": self.comparison.completed[row].mean(),

@@ -20,7 +20,9 @@ def _at(node: Any, path: str) -> Any:
     if not path:
         return node
     children = dict(enumerate(node)) if isinstance(node, list) else node
-    for key, child in children.items() if isinstance(children, dict) else ():
+    if not isinstance(children, dict):
+        return None
+    for key, child in children.items():
         if f"{path}.".startswith(f"{key}."):
             return _at(child, path[len(f"{key}.") :])
     return _at(node[0], path) if isinstance(node, list) and len(node) == 1 else None
@@ -44,7 +46,8 @@ def _label(named: Any) -> str:
 def varied_files(key: str, scenarios: Sequence[dict[str, Any]]) -> VariedFiles | None:
     """`scenarios` has a checked one for each of the key's values. None if no value names a file."""
     key = key.replace("[", ".").replace("]", "")
-    key = match[0] if (match := _FILES_KEY.match(key)) else key
+    if match := _FILES_KEY.match(key):
+        key = match[0]
     values = [_at(scenario, key) for scenario in scenarios]
     if _named(values) == values:
         return None

@@ -29,7 +29,9 @@ _OUTCOMES = {"switch": "{}", "keep": "{}", "tie": "a tie with {}", "nothing_comp
 
 
 def _flip(flip: Flip, with_model: bool) -> str:
-    where = [f"{key} {value}" for key, value in flip.where.items()] + [flip.model] * with_model
+    where = [f"{key} {value}" for key, value in flip.where.items()]
+    if with_model:
+        where.append(flip.model)
     (low, high), (first, second) = flip.between, flip.strategies
     place = f" (at {', '.join(where)})" if where else ""
     return f"{first} gives way to {second} as {flip.key} goes from {low} to {high}{place}."
@@ -54,12 +56,17 @@ def _at(row: Row, keys: list[str]) -> str:
 def _remarks(study: Study[SweepFindings]) -> Iterator[str]:
     """Say why strategies are set aside, and warn of extra steps, at the first point for each."""
     summary, keys = basics.shown_summary(study), list(study.findings.vary)
-    with_model, said = names_model(study), set()
+    if names_model(study):
+        keys.append("model")
+    said = set()
     for each in study.findings.verdicts:
-        place = _at(summary.iloc[each.row], [*keys, *["model"] * with_model])
+        place = _at(summary.iloc[each.row], keys)
         reasons = verdict.set_aside(each, summary, f" at {place}")
-        for name, text in zip(each.set_aside, reasons, strict=True):
-            if (topic := (name, each.set_aside[name][:5], "To allow" in text)) not in said:
+        cheaper = {other.strategy for other in each.cheaper}
+        for (name, why), text in zip(each.set_aside.items(), reasons, strict=True):
+            # A reason's first word gives its kind. The figures after it differ at each point.
+            topic = name, why.split()[0], name in cheaper
+            if topic not in said:
                 said.add(topic)
                 yield text
         if advice := " ".join(verdict.cautious(each, summary)):

@@ -64,9 +64,8 @@ def _column(labels: list[Any]) -> pd.Series:
 
 def _long(frames: Sequence[pd.DataFrame], points: pd.DataFrame) -> pd.DataFrame:
     table = pd.concat(frames, ignore_index=True)
-    keys = points.iloc[np.repeat(np.arange(len(frames)), list(map(len, frames)))].reset_index(
-        drop=True
-    )
+    point_of_row = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+    keys = points.iloc[point_of_row].reset_index(drop=True)
     return pd.concat([keys.drop(columns=table.columns, errors="ignore"), table], axis=1)
 
 
@@ -86,9 +85,8 @@ def _flips(found: Sequence[Verdict], points: pd.DataFrame) -> Iterator[Flip]:
     by_model: dict[str, dict[int, str]] = {}
     for each in found:
         if each.outcome != "nothing_completes":
-            by_model.setdefault("" if "model" in points else each.model, {})[each.point] = (
-                each.strategy
-            )
+            model = "" if "model" in points else each.model
+            by_model.setdefault(model, {})[each.point] = each.strategy
     for (model, best), key in product(by_model.items(), points):
         others = [other for other in points if other != key]
         for _, line in points.groupby(others, sort=False) if others else [((), points)]:
@@ -154,7 +152,8 @@ class SweepStudy(Study[SweepFindings]):
             key: list(dict.fromkeys(text for one in each for text in one[key]))
             for key in ("warnings", "assumed", "assumptions")
         }
-        merged |= {"vary_again": self.vary_again} if self.vary_again else {}
+        if self.vary_again:
+            merged["vary_again"] = self.vary_again
         return SweepFindings(
             **each[0] | merged,
             vary={key: self.points[key].unique().tolist() for key in self.points},

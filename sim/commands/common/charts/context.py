@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from sim.base.formats import count, plural
 from sim.commands.common.charts.series import cut_note, rows_of, series_of
@@ -55,16 +56,16 @@ def trajectories(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     claim = (
         f"{subject} peaks at {count(first['peak_context_p95_tokens'])} tokens with {first['label']}"
     )
-    claim += (
-        f", and at {count(best['peak_context_p95_tokens'])} with {best['label']}" if best else ""
-    )
+    if best:
+        claim += f", and at {count(best['peak_context_p95_tokens'])} with {best['label']}"
     note = "Line: the median of the sessions still running. Band: their p5 to p95."
     note = note if first["sessions"] > 1 else ""
     rows, columns = (1, 1) if canvas.has_one_panel else panel_grid(len(series))
     curves = [rows_of(table, each) for each in series]
     peaks = [own["context_p95_tokens"].to_numpy(float).max(initial=1) for own in curves]
     tops = _tops(peaks, windows.values())
-    if is_rescaled := min(tops) < max(tops):
+    is_rescaled = min(tops) < max(tops)
+    if is_rescaled:
         note += f" The scales differ. Dotted: the median with {first['label']}."
     note += sample_note(table) + cut_note(summary)
     height_in = max(0.7 + 1.55 * rows, 3.2)
@@ -90,14 +91,20 @@ def trajectories(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     for place in range(len(series), len(panels)):
         panels[place].set_visible(False)
         panels[place - columns].tick_params(labelbottom=True)
-    for axes in panels:
-        label_axis(axes.xaxis, "step" * canvas.has_one_panel, count, 4, whole=True)
-        label_axis(axes.yaxis, "prompt (tokens)" * canvas.has_one_panel, count, 4)
     if canvas.has_one_panel:
         canvas.legend(lines, [each["label"] for each in series])
-    else:
-        canvas.figure.supxlabel("step", size=10.5)
-        canvas.figure.supylabel("prompt (tokens)", size=10.5, y=0.45)
+    _label_panels(canvas, panels)
+
+
+def _label_panels(canvas: Canvas, panels: list[Axes]) -> None:
+    """Label the axes of a lone panel. Several share one pair of labels."""
+    across, up = "step", "prompt (tokens)"
+    for axes in panels:
+        label_axis(axes.xaxis, across if canvas.has_one_panel else "", count, 4, whole=True)
+        label_axis(axes.yaxis, up if canvas.has_one_panel else "", count, 4)
+    if not canvas.has_one_panel:
+        canvas.figure.supxlabel(across, size=10.5)
+        canvas.figure.supylabel(up, size=10.5, y=0.45)
 
 
 def _example(

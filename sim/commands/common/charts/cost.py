@@ -25,7 +25,7 @@ def cumulative(study: Study[Findings], canvas: Canvas) -> None:
     curves = [(own, each) for own, each in curves if len(own)]
     ends = [(own["cumulative_cost_usd"].iloc[-1], each) for own, each in curves]
     ends.sort(key=lambda end: end[0])
-    extremes = ends[:1] + ends[1:][-1:]
+    extremes = [ends[0], ends[-1]] if len(ends) > 1 else ends
     claim = "A session's requests cost " + ", and ".join(
         f"{usd(end)} with {each['label']}" for end, each in extremes
     )
@@ -41,9 +41,8 @@ def cumulative(study: Study[Findings], canvas: Canvas) -> None:
     top = 1.05 * max([end for end, _ in ends], default=0) or 1
     gaps = np.arange(len(ends)) * 0.062 * top  # names are pushed apart, and kept under the top
     heights = np.maximum.accumulate(np.array([end for end, _ in ends]) - gaps)
-    for height, (_, each) in zip(
-        np.minimum(heights, top - gaps.max(initial=0)) + gaps, ends, strict=True
-    ):
+    heights = np.minimum(heights, top - gaps.max(initial=0)) + gaps
+    for height, (_, each) in zip(heights, ends, strict=True):
         look = {"va": "center", "size": 9.5, "color": each["style"]["color"]}
         axes.text(1.01, height / top, each["label"], transform=axes.transAxes, **look)
     axes.set_ylim(0, top)
@@ -62,9 +61,8 @@ def by_kind(study: Study[Findings], canvas: Canvas) -> None:
     largest, total = max(parts, key=lambda title: parts[title][0]), series[0]["cost_mean_usd"]
     share = percent(parts[largest][0] / (total or 1))
     claim = f"With {series[0]['label']}, {share} of the cost is {largest}"
-    (axes,) = canvas.start(
-        claim, (_unfinished_note(summary) + cut_note(summary)).strip(), 1.25 + 0.33 * len(series)
-    )
+    note = _unfinished_note(summary) + cut_note(summary)
+    (axes,) = canvas.start(claim, note.strip(), 1.25 + 0.33 * len(series))
     stacked_bars(canvas, axes, [each["label"] for each in series], parts, KIND_COLOURS)
     label_axis(axes.xaxis, "mean cost of a session (USD)", dollars)
 

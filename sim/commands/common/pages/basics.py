@@ -42,8 +42,8 @@ RUN_AGAIN = "Run it again"
 def shown_summary(study: Study[Findings]) -> pd.DataFrame:
     """The summary as pages show it. From logs, costs include our estimate of what they omit."""
     summary = study.table("summary")
-    totals = {name: name.replace("total", "cost", 1) for name in summary if name[:6] == "total_"}
-    return summary.assign(**{cost: summary[total] for total, cost in totals.items()})
+    totals = [name for name in summary if name.startswith("total_")]
+    return summary.assign(**{name.replace("total", "cost", 1): summary[name] for name in totals})
 
 
 def has_several_models(summary: pd.DataFrame) -> bool:
@@ -120,4 +120,6 @@ def closing(findings: Findings, command: str, remark: str = "") -> Iterator[Sect
     yield listed("Assumed for these models", findings.assumed)
     yield listed("Assumptions", findings.assumptions, brief=False)
     parts: list[Part] = [Text("In this result's folder:"), Code(f"ctxsim {command}")]
-    yield Section(RUN_AGAIN, [*parts, *[Text(remark, muted=True)] * bool(remark)], brief=False)
+    if remark:
+        parts.append(Text(remark, muted=True))
+    yield Section(RUN_AGAIN, parts, brief=False)

@@ -42,7 +42,8 @@ def _switch_headline(verdict: Verdict, best: Row, baseline: Row, of_logs: bool) 
     if base in verdict.set_aside:
         return f"Use {name}: {base} {verdict.set_aside[base]}. Against {base}, it {saves}."
     verb = "Use " if best["model"] == baseline["model"] else ""
-    return f"{verb}{name}: {'on these sessions ' * of_logs}it {saves} against {base}."
+    where = "on these sessions " if of_logs else ""
+    return f"{verb}{name}: {where}it {saves} against {base}."
 
 
 def _headline(verdict: Verdict, best: Row, baseline: Row, of_logs: bool) -> str:
@@ -64,8 +65,10 @@ def _outlook(best: Row) -> str:
     expected = span(best["saving_ci_low_share"], best["saving_ci_high_share"], percent)
     if best["sessions"] < 2:
         return "One session cannot say what future ones will save."
+    if not expected:
+        return ""
     name = f"{interval_name(best['sessions'])}, from sampling noise alone"
-    return expected and f"On future sessions like these, expect a saving of {expected} ({name})."
+    return f"On future sessions like these, expect a saving of {expected} ({name})."
 
 
 def _ties(verdict: Verdict) -> str:

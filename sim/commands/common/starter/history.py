@@ -28,7 +28,7 @@ def _side(piece: Piece) -> str:
 
 
 def seen_in(history: Sequence[Piece], model: Profile, defined: Sequence[str]) -> dict[str, Any]:
-    """Only the tools in `defined` keep their names."""
+    """Return the workload's keys. Only the tools in `defined` keep their names."""
 
     def size(pieces: Sequence[Piece], *kinds: str) -> int:
         texts = [piece.text for piece in pieces if piece.kind in kinds]
@@ -49,10 +49,11 @@ def seen_in(history: Sequence[Piece], model: Profile, defined: Sequence[str]) ->
                 seen["user_message"].append(max(size(pieces, "user", "system"), 1))
             continue
         steps += 1
-        seen["text" if calls else "answer"].append(max(size(pieces, "text"), int(not calls)))
         if calls:
+            seen["text"].append(size(pieces, "text"))
             seen["parallel_calls"].append(len(calls))
         else:
+            seen["answer"].append(max(size(pieces, "text"), 1))
             seen["steps"].append(steps)
             steps = 0
         for call in calls:

@@ -56,7 +56,8 @@ def _workload(request: Request, model: Profile) -> tuple[dict[str, Any], dict[st
         guesses["steps"] = _STEPS
     else:
         seen.pop("steps", None)
-        guesses |= {"steps": _STEPS, "tools": {"any_tool": _TOOL}} if request.tools else {}
+        if request.tools:
+            guesses |= {"steps": _STEPS, "tools": {"any_tool": _TOOL}}
     comments = dict.fromkeys(guesses, "a guess") | {key: comments[key] for key in seen}
     comments |= {"tokenizer": "what the sizes below were counted with"}
     comments |= {"thinking": "the number of tokens is a guess"}
@@ -73,8 +74,8 @@ def _cache(request: Request) -> Any:
 def _strategies(request: Request, model: Profile, cache: Any, as_sent: Any) -> dict[str, Any]:
     """What the request does, and a few strategies that each change one thing."""
     strategies: dict[str, Any] = {"as_sent": as_sent}
-    for lifetime in ("5m", "1h") if cache else ():
-        if lifetime != cache:
+    for lifetime in ("5m", "1h"):
+        if cache and lifetime != cache:
             strategies[f"cache_{lifetime}"] = as_sent | {"cache": lifetime}
     strategies["compact"] = {"compact": {"trigger": exact(min(100_000, model.largest_prompt // 2))}}
     if len(request.tools) > 10:
