@@ -99,7 +99,7 @@ def parse_yaml(source: bytes | str, name: str) -> Any:
             parser = _parser()
             root = parser.compose(source)
             _check_nodes(root, name)
-            return root and parser.constructor.construct_document(root)
+            return parser.constructor.construct_document(root) if root else None
     except InputError:
         raise
     except MarkedYAMLError as error:
@@ -183,9 +183,7 @@ class Origin:
 
     @contextmanager
     def located(self) -> Iterator[None]:
-        """Turn validation errors raised inside the block into ones that name the file, line and
-        key.
-        """
+        """Make each validation error inside the block name its file, line and key."""
         try:
             yield
         except ValidationError as error:

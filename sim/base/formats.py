@@ -24,7 +24,8 @@ def usd(value: float) -> str:
         return f"{sign}${count(size)}"
     if size >= 999.995 or size < 1e-9:
         return f"{sign}${size:,.0f}"
-    return f"{sign}${size:.{2 if size >= 0.9995 else 2 - math.floor(math.log10(size))}f}"
+    decimals = 2 if size >= 0.9995 else 2 - math.floor(math.log10(size))
+    return f"{sign}${size:.{decimals}f}"
 
 
 @_or_missing
@@ -39,9 +40,9 @@ def rough_usd(value: float) -> str:
 @_or_missing
 def cents(value: float) -> str:
     """Format dollars to the cent, as on a bill."""
-    return (
-        "<$0.01" if 0 < value < 0.005 else f"${value + 1e-9:,.2f}"
-    )  # so that half a cent rounds up
+    if 0 < value < 0.005:
+        return "<$0.01"
+    return f"${value + 1e-9:,.2f}"  # so that half a cent rounds up
 
 
 @_or_missing
@@ -91,7 +92,9 @@ def signed(
 
     @_or_missing
     def with_sign(value: float) -> str:
-        return write(0) if abs(value) < least else (plus if value > 0 else "-") + write(abs(value))
+        if abs(value) < least:
+            return write(0)
+        return (plus if value > 0 else "-") + write(abs(value))
 
     return with_sign
 
@@ -118,7 +121,7 @@ def between(
 ) -> str:
     """Format an interval in parentheses, or return "" if there is none."""
     text = span(low, high, write)
-    return text and f" ({interval_name(sessions)}: {text})"
+    return f" ({interval_name(sessions)}: {text})" if text else ""
 
 
 def plural(number: int, noun: str, many: str = "") -> str:

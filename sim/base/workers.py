@@ -1,5 +1,6 @@
 """Running tasks on threads, processes or a Dask cluster, and returning their results in order."""
 
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -88,16 +89,16 @@ class Workers:
         `compiled` work releases the GIL, and so needs only threads. `local` work reads this
         machine's files or this process's memory, and so never goes to a cluster.
         """
-        report = (
-            self._progress if self._progress and seconds > _WORTH_PROGRESS_S else lambda *_: None
-        )
-        report(label, 0, len(tasks))
+        report = self._progress if seconds > _WORTH_PROGRESS_S else None
+        if report:
+            report(label, 0, len(tasks))
         if self._client and not local:
             outputs = self._on_cluster(function, shared, tasks)
         else:
             outputs = self._here(partial(function, shared), tasks, seconds, compiled)
         for done, output in enumerate(outputs, 1):
-            report(label, done, len(tasks))
+            if report:
+                report(label, done, len(tasks))
             yield output
 
     def _here(
@@ -149,6 +150,4 @@ def _swapped(function: Callable[[Shared, Task], Output], task: Task, shared: Sha
 
 def _ignore_interrupts() -> None:
     """Ctrl-C reaches the parent too, which stops its workers."""
-    import signal
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)

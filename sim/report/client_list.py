@@ -28,7 +28,7 @@ def _settings(client: Client) -> Iterator[str]:
         notes += [spec.get("help", "")]
         notes += [f"also {alias}" for alias, same in client.aliases.items() if same == name]
         said = "; ".join(filter(None, notes))
-        yield f"{name}: {default}" + f" ({said})" * bool(said)
+        yield f"{name}: {default} ({said})" if said else f"{name}: {default}"
 
 
 def _refused(client: Client) -> Iterator[str]:
@@ -42,9 +42,8 @@ def client_page(client: Client) -> Iterator[Section]:
     yield Section(title, [Text(f"By default: {client.by_default}")])
     yield listed("Settings, with their defaults", _settings(client))
     if client.optional:
-        yield Section(
-            "", [Text(f"These are off unless they are given: {', '.join(client.optional)}.")]
-        )
+        optional = ", ".join(client.optional)
+        yield Section("", [Text(f"These are off unless they are given: {optional}.")])
     yield listed("Approximated", client.approximated)
     yield listed("Refused, since we cannot model them", _refused(client))
     yield listed("Sources", client.sources)

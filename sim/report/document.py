@@ -1,7 +1,7 @@
 """The parts of a page. They hold plain text; each renderer escapes it for its own medium."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ Part = Headline | Text | Items | Code | Chart | Table
 @dataclass(frozen=True)
 class Section:
     title: str
-    parts: Sequence[Part] = field(default=())
+    parts: Sequence[Part] = ()
     brief: bool = True  # shown in the terminal and in a notebook, and not only in the report
 
 
@@ -68,9 +68,8 @@ def table(
 
     rows = frame.to_dict("records")
     marked = [number for number, row in enumerate(rows) if mark and row[mark]]
-    return Table(
-        list(columns), [[cell(row, c) for c in columns.values()] for row in rows], labels, marked
-    )
+    cells = [[cell(row, column) for column in columns.values()] for row in rows]
+    return Table(list(columns), cells, labels, marked)
 
 
 def listed(title: str, items: Iterable[str], warns: bool = False, brief: bool = True) -> Section:

@@ -41,5 +41,7 @@ def as_markdown(sections: Iterable[Section]) -> str:
     blocks = []
     for section in sections:
         if section.brief and (own := list(filter(None, map(_block, section.parts)))):
-            blocks += [f"#### {_text(section.title)}"] * bool(section.title) + own
+            if section.title:
+                blocks.append(f"#### {_text(section.title)}")
+            blocks += own
     return "\n\n".join(blocks)

@@ -130,8 +130,9 @@ class Canvas:
     def chosen(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of the strategies that the user asked for."""
         self._has_chosen, names = True, list(table["strategy"].unique())
-        for name in (each for each in self._strategies if each not in names):
-            raise InputError(f"strategy: there is no {name!r}. {suggestion(str(name), names)}")
+        for name in self._strategies:
+            if name not in names:
+                raise InputError(f"strategy: there is no {name!r}. {suggestion(str(name), names)}")
         return table[table["strategy"].isin(self._strategies)] if self._strategies else table
 
     def start(
@@ -150,8 +151,10 @@ class Canvas:
             raise InputError("strategy: this chart is not drawn by strategy.")
         claim_lines, note_lines = _lines(claim, 65), _lines(note, 98)
         if self._given:
-            if len(self._given) not in (1, needed := panels[0] * panels[1]):
-                raise InputError(f"ax: this chart takes one axes{f', or {needed}' * (needed > 1)}.")
+            needed = panels[0] * panels[1]
+            if len(self._given) not in (1, needed):
+                or_more = f", or {needed}" if needed > 1 else ""
+                raise InputError(f"ax: this chart takes one axes{or_more}.")
             self.figure = self._given[0].figure
             self._given[0].set_title("\n".join(_lines(claim, 52)), loc="center")
             return self._given
@@ -178,7 +181,7 @@ class Canvas:
 
 
 def panel_grid(count: int) -> tuple[int, int]:
-    columns = 1 if count <= 1 else 2 if count in (2, 4) else 3
+    columns = 2 if count == 4 else min(max(count, 1), 3)
     return max(ceil(count / columns), 1), columns
 
 
@@ -203,7 +206,8 @@ def label_axis(
 
 def draw_limit(axes: Axes, value: float, name: str) -> None:
     """Draw a limit without changing the scale. If it is above the scale, point to it."""
-    if is_in_view := value <= axes.get_ylim()[1]:
+    is_in_view = value <= axes.get_ylim()[1]
+    if is_in_view:
         axes.axhline(value, **LIMIT)
     look: dict[str, Any] = {"ha": "right", "va": "top", "size": 8.5, "color": LIMIT["color"]}
     axes.text(0.99, 1, name if is_in_view else f"{name} ↑", transform=axes.transAxes, **look)

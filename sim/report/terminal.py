@@ -82,24 +82,31 @@ def _two_lines(header: str) -> int:
     return min(max(map(cell_len, halves)) for halves in splits)
 
 
+def _show_wrapped(
+    console: Console, text: RichText, width: int, bullet: str = "", style: str = ""
+) -> None:
+    for number, line in enumerate(text.wrap(console, width - len(bullet))):
+        line.rstrip()
+        margin = " " * len(bullet) if number else bullet
+        console.print(RichText(margin) + line, style=style)
+
+
 def _show(console: Console, part: Part) -> None:
     width = min(console.width, _WIDEST_TEXT)
-    if isinstance(part, Headline | Text):
-        style = "bold" if isinstance(part, Headline) else "dim" if part.muted else ""
-        for line in RichText(part.text, style).wrap(console, width):
-            line.rstrip()
-            console.print(line)
+    if isinstance(part, Headline):
+        _show_wrapped(console, RichText(part.text, "bold"), width)
+    elif isinstance(part, Text):
+        _show_wrapped(console, RichText(part.text, "dim" if part.muted else ""), width)
     elif isinstance(part, Items):
+        bullet, style = ("! ", "yellow") if part.warns else ("- ", "")
         for item in part.items:
-            for number, line in enumerate(RichText(item).wrap(console, width - 2)):
-                line.rstrip()
-                bullet = "  " if number else "! " if part.warns else "- "
-                console.print(RichText(bullet) + line, style="yellow" if part.warns else "")
+            _show_wrapped(console, RichText(item), width, bullet, style)
     elif isinstance(part, Code):  # never wrapped, so that it can be pasted
         console.print(RichText(part.text.rstrip(), "cyan"), soft_wrap=True)
     elif isinstance(part, Table):
         for number, each in enumerate(_split(part, console.width)):
-            console.line(min(number, 1))
+            if number:
+                console.line()
             console.print(_grid(each, console.width))
 
 
@@ -122,9 +129,7 @@ def as_text(sections: Iterable[Section]) -> str:
 
 
 def _discard_output() -> None:
-    """Send output nowhere once its reader has gone, as `head` does, so that the result is still
-    saved.
-    """
+    """Carry on to save the result after the output's reader, such as `head`, has gone."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

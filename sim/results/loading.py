@@ -66,12 +66,8 @@ def load(
     folder = _result_folder(folder)
     with _reading(folder / MANIFEST):
         manifest = _manifest(folder)
-        command, version, facts, tables = (
-            manifest["kind"],
-            manifest["format"],
-            manifest["facts"],
-            {},
-        )
+        command, version, facts = manifest["kind"], manifest["format"], manifest["facts"]
+        tables = {}
         for name, about in manifest["tables"].items():
             with _reading(path := folder / f"{Path(name).name}.parquet"):
                 tables[name] = pd.read_parquet(path)

@@ -26,14 +26,11 @@ def _with_log_paths(scenario: dict[str, Any], change: Any) -> dict[str, Any]:
 def with_logs_in(scenario: dict[str, Any], folder: PurePath, tables: Any) -> dict[str, Any]:
     """The scenario with the logs that are among a result's own tables taken from `folder`."""
 
-    def moved(paths: list[str]) -> list[str]:
-        found = map(PurePath, paths)
-        return [
-            str(folder / p.name if p.stem in tables and p.suffix == ".parquet" else p)
-            for p in found
-        ]
+    def moved(path: PurePath) -> str:
+        is_own = path.stem in tables and path.suffix == ".parquet"
+        return str(folder / path.name if is_own else path)
 
-    return _with_log_paths(scenario, moved)
+    return _with_log_paths(scenario, lambda paths: [moved(PurePath(each)) for each in paths])
 
 
 def _renamed_table(table: pd.DataFrame, aliases: dict[str, str]) -> pd.DataFrame:
@@ -50,10 +47,10 @@ def _numbered(table: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def without_private_names(study: Study[Any], keep_names: bool) -> Study[Any]:
-    """With `keep_names`, projects and people keep theirs."""
+    """Return a copy that is safe to save. With `keep_names`, projects and people keep theirs."""
     tables = {name: study.table(name) for name in study.table_makers()}
-    for column in () if keep_names else ("project", "person"):
-        if f"by_{column}" in tables:
+    for column in ("project", "person"):
+        if f"by_{column}" in tables and not keep_names:
             tables[f"by_{column}"] = _numbered(tables[f"by_{column}"], column)
     if not study.logs:
         scenario = with_logs_in(study.scenario, PurePath(), tables)

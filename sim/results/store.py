@@ -118,9 +118,8 @@ def _staged(report: Report, parent: Path) -> Path:
 def save_under(report: Report, parent: Path) -> Path:
     """Save in a new folder, named after the scenario and the time."""
     staging = _staged(report, parent)
-    slug = (
-        re.sub(r"[^a-z0-9]+", "-", report.study.findings.name.lower()).strip("-")[:40] or "scenario"
-    )
+    name = report.study.findings.name.lower()
+    slug = re.sub(r"[^a-z0-9]+", "-", name).strip("-")[:40] or "scenario"
     stem = "-".join(dict.fromkeys((slug, report.command, f"{datetime.now():%Y%m%d-%H%M%S}")))
     for number in count(1):
         target = parent / (stem if number == 1 else f"{stem}-{number}")
@@ -143,9 +142,9 @@ def save_as(report: Report, folder: Path) -> Path:
     if any(folder.iterdir()):
         return save_under(report, folder)
     staging = _staged(report, folder)
-    for path in sorted(
-        staging.iterdir(), key=lambda path: (path.name == MANIFEST, path.suffix == ".html")
-    ):
+    # The report and the manifest go last, since they make the folder look complete.
+    files = sorted(staging.iterdir(), key=lambda p: (p.name == MANIFEST, p.suffix == ".html"))
+    for path in files:
         path.rename(folder / path.name)
     staging.rmdir()
     return folder
