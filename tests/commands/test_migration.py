@@ -63,7 +63,8 @@ def test_the_parts_add_up_on_real_models_and_survive_saving(seed, tmp_path):
     assert (table.completed_share == 1).all()
     change_usd = table.cost_mean_usd[1:] - table.cost_mean_usd[0]
     assert list(table[PARTS][1:].sum(axis=1)) == pytest.approx(list(change_usd))
-    assert str(sim.load(result.save(tmp_path))) == str(result)
+    if seed == 0:  # saving is slow, and does not depend on the order of the models
+        assert str(sim.load(result.save(tmp_path))) == str(result)
 
 
 def test_sizes_counted_on_claude_are_fewer_tokens_on_openai_and_back():

@@ -19,6 +19,11 @@ def cost_of(scenario, strategy):
     return sim.run(scenario | {"strategies": {"it": strategy}}).summary.iloc[0]
 
 
+def narrow(scenario, **goals):
+    """Search only compaction and the cache, which is much quicker."""
+    return scenario | {"optimize": {"edits": ["compact", "cache"], **goals}}
+
+
 @pytest.fixture(scope="module")
 def searched():
     return sim.optimize(sampled(100))
@@ -44,7 +49,7 @@ def test_the_cheapest_found_is_within_one_percent_of_a_dense_grid(searched):
 
 
 def test_screening_finds_as_good_an_answer_and_quotes_only_full_scores(monkeypatch):
-    scenario = sampled(600) | {"optimize": {"edits": ["compact", "cache"]}}
+    scenario = narrow(sampled(600))
     screened = sim.optimize(scenario)
     monkeypatch.setattr("sim.commands.optimize.choice._SCREENED_ONE_IN", 1)
     full = sim.optimize(scenario)
@@ -104,13 +109,11 @@ def test_the_json_pasted_back_costs_the_same():
 
 
 def test_constraints_hold_or_the_answer_says_which_fails():
-    row = cost_of(
-        sampled(),
-        sim.optimize(sampled() | {"optimize": {"min_retained": "70%", "max_context": "200k"}}).best,
-    )
+    best = sim.optimize(narrow(sampled(), min_retained="70%", max_context="200k")).best
+    row = cost_of(sampled(), best)
     assert row.retained_share >= 0.7
     assert row.peak_context_p95_tokens <= 200_000
-    impossible = sim.optimize(sampled() | {"optimize": {"max_context": "5k"}})
+    impossible = sim.optimize(narrow(sampled(), max_context="5k"))
     assert impossible.best is None
     assert "max_context asks for 5k; the nearest strategy gives" in repr(impossible)
 
@@ -124,9 +127,9 @@ def test_it_uses_only_the_edits_allowed():
     [{}, {"tools": {"fetch": {"result": "40k"}}, "requests": 20}, {"parallel_calls": 6}],
     ids=["plain", "huge results", "parallel calls"],
 )
-def test_run_would_recommend_the_winner_and_each_of_its_edits_earns_something(workload):
-    best = sim.optimize(sampled(200, **workload)).best
-    result = sim.run(sampled(200, {"none": {}, "best": best}, **workload))
+def test_run_would_recommend_the_winner_and_each_of_its_edits_earns_something(workload, searched):
+    best = (sim.optimize(sampled(100, **workload)) if workload else searched).best
+    result = sim.run(sampled(100, {"none": {}, "best": best}, **workload))
     assert list(result.summary.recommended) == [False, True]
     assert result.summary.extra_steps_share[1] <= 0.2
     assert result.facts["verdicts"][0]["idle_edits"] == []
@@ -134,7 +137,7 @@ def test_run_would_recommend_the_winner_and_each_of_its_edits_earns_something(wo
 
 def test_candidates_inherit_what_is_not_searched():
     mine = {"billing": "batch", "cap_results": {"max": "8k"}, "compact": {"keep": "5k"}}
-    found = sim.optimize(sampled(60, {"mine": mine}, requests=150))
+    found = sim.optimize(narrow(sampled(30, {"mine": mine}, requests=150)))
     assert (found.best["billing"], found.best["cap_results"]) == (["batch"], {"max": "8k"})
     assert '"keep": "5k"' in json.dumps(found.best["compact"])
     assert found.summary.cost_mean_usd[1] < found.summary.cost_mean_usd[0]
@@ -153,7 +156,7 @@ def test_a_baseline_that_no_candidate_beats_is_kept(searched):
 
 
 def test_a_winner_with_many_extra_steps_comes_with_one_that_needs_few():
-    found = sim.optimize(sampled(60, requests=150, pause="2h", steps=3))
+    found = sim.optimize(narrow(sampled(60, requests=150, pause="2h", steps=3)))
     shares = found.summary.set_index("strategy").extra_steps_share
     assert shares.cautious <= 0.1 < shares.best <= 0.2
     assert "--set max_extra_steps=" in " ".join(repr(found).split())
@@ -195,7 +198,7 @@ def test_doing_nothing_can_be_best_and_a_lossy_edit_a_last_resort():
 
 def test_logs_are_searched_and_checked_on_held_out_sessions(tmp_path):
     log = as_log(sim.run(sampled(60, {"none": {}})).requests, tmp_path / "log.csv")
-    answer = sim.optimize({"workload": {"logs": log}}).facts["answers"][0]
+    answer = sim.optimize(narrow({"workload": {"logs": log}})).facts["answers"][0]
     assert (answer["baseline"], answer["searched_sessions"], answer["fresh_sessions"]) == (
         "as_logged",
         40,
@@ -211,16 +214,17 @@ def assert_identical(one, other, *tables):
         pd.testing.assert_frame_equal(getattr(one, name), getattr(other, name), check_exact=True)
 
 
-def test_results_are_identical_on_any_number_of_workers(searched):
+def test_results_are_identical_on_any_number_of_workers():
     assert_identical(
         sim.sweep(**SWEEP, workers=1), sim.sweep(**SWEEP, workers=3), "summary", "sessions"
     )
-    assert_identical(searched, sim.optimize(sampled(100), workers=1), "summary", "candidates")
+    searches = [sim.optimize(narrow(sampled(100)), workers=count) for count in (1, 3)]
+    assert_identical(*searches, "summary", "candidates")
     fleet = sampled() | {"fleet": {"arrivals": 100, "duration": "1h", "limits": {"itpm": "700k"}}}
     assert_identical(sim.run(fleet, workers=1), sim.run(fleet, workers=2), "summary", "sessions")
 
 
-def test_a_dask_cluster_gives_the_same_bits_even_when_a_worker_dies(searched):
+def test_a_dask_cluster_gives_the_same_bits_even_when_a_worker_dies():
     distributed = pytest.importorskip("distributed")
     options = {
         "n_workers": 2,
@@ -239,6 +243,6 @@ def test_a_dask_cluster_gives_the_same_bits_even_when_a_worker_dies(searched):
         spread = sim.sweep(**long, scheduler=cluster.scheduler_address, progress=kill_one)
         assert not victims
         assert_identical(spread, sim.sweep(**long, workers=1), "summary", "sessions")
-        assert_identical(
-            sim.optimize(sampled(100), scheduler=cluster.scheduler_address), searched, "candidates"
-        )
+        search = narrow(sampled(100))
+        spread = sim.optimize(search, scheduler=cluster.scheduler_address)
+        assert_identical(spread, sim.optimize(search), "candidates")

@@ -16,7 +16,7 @@ MAKERS = {
         sampled(5), vary={"cache": ["5m", "1h"], "workload.requests": [5, 90]}
     ),
     "sensitivity": lambda _: sim.sensitivity(sampled(5, {name: {} for name in NAMES})),
-    "optimize": lambda _: sim.optimize(sampled(10)),
+    "optimize": lambda _: sim.optimize(sampled(10) | {"optimize": {"edits": ["compact"]}}),
     "plan": lambda _: sim.plan(sampled() | FLEET),
     "replay": lambda folder: sim.replay(
         as_log(sim.run(sampled(5, {"none": {}})).requests, folder / "log.csv"), validate=True
