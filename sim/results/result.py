@@ -18,7 +18,7 @@ from sim.results.study import Study, partial_note
 
 
 class Result:
-    """The answer of `run`, `sweep`, `optimize`, `plan` or `replay`.
+    """The answer of `run`, `sweep`, `optimize`, `compare`, `sensitivity`, `plan` or `replay`.
 
     It prints as the command line would, shows itself in a notebook, and can be pickled. Its tables
     are pandas DataFrames, each computed when it is first asked for.
