@@ -28,9 +28,9 @@ def _claim(summary: pd.DataFrame, number: int) -> str:
 
 
 def _bar_label(cost_usd: float, completed_share: float) -> str:
-    return usd(cost_usd) + (
-        f" ({percent(completed_share)} complete)" if completed_share < 1 else ""
-    )
+    if completed_share < 1:
+        return f"{usd(cost_usd)} ({percent(completed_share)} complete)"
+    return usd(cost_usd)
 
 
 def change(study: Study[CompareFindings], canvas: Canvas) -> None:
@@ -63,10 +63,11 @@ def causes(study: Study[CompareFindings], canvas: Canvas) -> None:
     own = parts[parts["row"] == lead].head(2 * MOST_SERIES)
     period = "month" if study.findings.fleet else "session"
     column = "monthly_change_usd" if study.findings.fleet else "change_usd"
-    label, write, harm = f"change in the cost of a {period} (USD)", usd, 1
-    if hides_a_loss(summary.iloc[lead].to_dict()):
+    label = f"change in the cost of a {period} (USD)"
+    loses = hides_a_loss(summary.iloc[lead].to_dict())
+    write, ticks, harm = (percent, percent, -1) if loses else (usd, dollars, 1)
+    if loses:
         column, label = "completed_change_share", "change in the share of sessions that complete"
-        write, harm = percent, -1
     values, note = own[column].fillna(0), "Each bar is the part that one difference causes."
     (axes,) = canvas.start(_claim(summary, lead), note, 1 + 0.36 * len(own))
     colours = [_WORSE if value * harm > 0 else _BETTER for value in values]
@@ -76,7 +77,7 @@ def causes(study: Study[CompareFindings], canvas: Canvas) -> None:
     name_rows(axes, [short(part["file"] or part["key"], 40) for part in own.to_dict("records")])
     axes.use_sticky_edges = False
     axes.margins(x=0.22)
-    label_axis(axes.xaxis, label, dollars if write is usd else write)
+    label_axis(axes.xaxis, label, ticks)
 
 
 def charts(study: Study[CompareFindings]) -> Charts:
