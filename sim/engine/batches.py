@@ -59,9 +59,10 @@ def _totals(
         np.add.at(matrix, script.parents[ran], matrix[ran])
         children = taken(states, np.flatnonzero(ran)[np.argsort(states["id"][ran])])
     own = slice(None) if slots is None else slots
-    columns = (np.ascontiguousarray(states[name][own]) for name in ("outcome", "arrival_s"))
+    outcomes = np.ascontiguousarray(states["outcome"][own])
+    arrivals_s = np.ascontiguousarray(states["arrival_s"][own])
     totals = np.ascontiguousarray(as_matrix(states["total"])[own]).view(TOTALS)[:, 0]
-    return BatchTotals(totals, *columns, children, stats)  # type: ignore[call-arg,arg-type]
+    return BatchTotals(totals, outcomes, arrivals_s, children, stats)
 
 
 def sort_by_session(rows: Rows, first: int) -> None:
@@ -101,9 +102,9 @@ def play_batch(
         else:
             script = scripts[variant.shapes[0]]
             results.append(_totals(script, play(variant.rules, script, rows), None))
-        if rows and (
-            batch.load or results[-1].children is not None or any(variant.rules.functions)
-        ):
+        has_agents = results[-1].children is not None
+        is_interleaved = batch.load or has_agents or any(variant.rules.functions)
+        if rows and is_interleaved:
             sort_by_session(rows, first_row)
     return results
 

@@ -30,9 +30,11 @@ _KEPT = {
 Task = tuple[int, Batch, list[int]]  # the number of a comparison, a batch, and its variants
 
 
-def seconds_for(requests: float, runs_ahead: bool, in_fleet: bool = False) -> float:
+def seconds_for(requests: float, compiled: bool, in_fleet: bool) -> float:
     """Estimate the time to simulate so many requests on one core."""
-    return requests / ((5e6 if in_fleet else 25e6) if runs_ahead else 2e6)
+    if not compiled:
+        return requests / 2e6
+    return requests / (5e6 if in_fleet else 25e6)
 
 
 def is_compiled(variants: Sequence[Variant], experiment: Experiment, load: Load | None) -> bool:
@@ -167,8 +169,11 @@ class Comparison:
         retained = np.divide(
             totals["retained"], totals["steps"], out=np.ones(len(totals)), where=totals["steps"] > 0
         )
-        others = {"outcome": played.outcomes, "arrival_s": played.arrivals_s}
-        others["retained_share"] = retained
+        others = {
+            "outcome": played.outcomes,
+            "arrival_s": played.arrivals_s,
+            "retained_share": retained,
+        }
         for name, column in self.columns.items():
             column[row, place] = others[name] if name in others else totals[name]
         as_matrix(self.sums)[row] += as_matrix(totals).sum(axis=0)

@@ -114,10 +114,7 @@ def session_config(
     at_workload: KeyPath,
     at_strategy: KeyPath,
 ) -> SessionConfig:
-    """Build the settings, and check that the API would accept them.
-
-    `at_*` are for error messages.
-    """
+    """Build the settings, and check that the API would accept them. `at_*` locate any error."""
     if strategy.by_client:
         raise Problem("only sessions from logs have a client.", *at_strategy, "by_client")
     strategy, billing = filled(strategy, cache=Cache.model_construct()), strategy.billing_options()

@@ -10,7 +10,7 @@ from sim.base.formats import series
 from sim.engine.arrivals import arrival_times_s
 from sim.engine.drivers.independent import play
 from sim.engine.drivers.interleaved import Interleaved
-from sim.engine.drivers.limits import Moments, Sharing, moments_of, wait_quantile_s
+from sim.engine.drivers.limits import NO_LIMITS, Moments, Sharing, moments_of, wait_quantile_s
 from sim.engine.drivers.memory import new_rows
 from sim.engine.experiment import Experiment, Variant
 from sim.kernel.codes import NONE, RATE_LIMITED
@@ -21,7 +21,6 @@ from sim.scenario.schema import MAX_SESSIONS
 from sim.workload.script import Script, drawn_among, joined
 
 BUCKETS = ("requests", "input", "output", "total")  # in the order of RATE_LIMITS
-NO_LIMITS = Limits.model_construct()
 
 _EXAMPLE_LIMITS = {"rpm": "4000", "itpm": "2M", "otpm": "400k", "tpm": "2M"}
 _FIRST_WARMUP_ID = 10**10
@@ -42,20 +41,19 @@ class Load:
     per_hour: float | None
     warmup_s: float = 0.0
     scale: float = 1.0
-    limited_from_s: float | None = None  # as in `Sharing`
+    limited_from_s: float | None = None  # if given, limits apply from then until measuring ends
 
     def work(self, experiment: Experiment) -> float:
         """Estimate the number of requests in one replication."""
         fleet = experiment.traffic
         hours = (self.warmup_s + fleet.measured_s) / 3600
-        sessions = (
-            (fleet.arrivals.burst or 0)
-            if self.per_hour is None
-            else self.per_hour * self.scale * hours
-        )
+        sessions: float = fleet.arrivals.burst or 0
+        if self.per_hour is not None:
+            sessions = self.per_hour * self.scale * hours
         return float(sessions * (experiment.mean_steps + _SESSION_WEIGHT))
 
     def within(self, experiment: Experiment, most_work: float) -> "Load":
+        """Return this load, scaled down to `most_work` requests. A burst is never scaled."""
         whole = replace(self, scale=1.0)
         if self.per_hour is None:
             return whole
@@ -85,12 +83,11 @@ def known_limits(variant: Variant, given: str | Limits | None) -> list[Limits | 
     """Return each pool's limits, or None where they are not published. Batches have no limits."""
     found = []
     for pool, quota in variant.rules.pools.items():
-        limits = (
-            tier_limits(quota.platform, given, pool)
-            if isinstance(given, str)
-            else given or NO_LIMITS
-        )
-        found.append(limits and (NO_LIMITS if pool.endswith(BATCH_POOL) else limits))
+        if isinstance(given, str):
+            limits = tier_limits(quota.platform, given, pool)
+        else:
+            limits = given or NO_LIMITS
+        found.append(NO_LIMITS if limits and pool.endswith(BATCH_POOL) else limits)
     return found
 
 
@@ -102,7 +99,8 @@ def limits_by_pool(variant: Variant, given: str | Limits | None) -> list[Limits]
             problem = f"no {given} tier limits are published for {quota.pool}"
             if given not in tiers:
                 problem = f"{given!r} is not a tier of {quota.title}"
-                problem += f", which has {series(tiers)}" * bool(tiers)
+                if tiers:
+                    problem += f", which has {series(tiers)}"
             example = ", ".join(f"{name}: {_EXAMPLE_LIMITS[name]}" for name in quota.limits)
             advice = f"Give your organisation's limits, as in `limits: {{{example}}}`."
             raise Problem(f"{problem}. {advice}", "fleet", "limits")
@@ -177,9 +175,8 @@ def _script(experiment: Experiment, variant: Variant, ids: Array) -> tuple[Scrip
 
 def _measure(fleet: Interleaved, slots: Array, measured: Array, load: Load) -> ReplicationStats:
     states, traffic, scheduler = fleet.states, fleet.traffic, fleet.traffic.scheduler[0]
-    counted = np.isin(np.arange(len(states)), measured) | np.isin(
-        fleet.script.parent_slots, measured
-    )
+    counted = np.isin(fleet.script.parent_slots, measured)  # the measured sessions' sub-agents
+    counted[measured] = True
     cost = (states["total"]["cost_usd"] + states["total"]["unlogged_usd"])[counted].sum()
     rejected = np.flatnonzero(states["outcome"] == RATE_LIMITED)
     failed = np.isin(measured, [*rejected, *fleet.script.parent_slots[rejected]])
@@ -190,17 +187,17 @@ def _measure(fleet: Interleaved, slots: Array, measured: Array, load: Load) -> R
     begun, ended = (
         np.searchsorted(np.sort(states[name][slots]), ticks_s) for name in ("arrival_s", "ended_s")
     )
+    demand = np.column_stack([traffic.pools[name]["demand"] for name in BUCKETS])
     return ReplicationStats(
         session_cost_usd=float(cost) / len(measured) if len(measured) else np.nan,
         rate_limited_share=float(failed.mean()) if len(measured) else 0.0,
-        demand=np.column_stack([traffic.pools[name]["demand"] for name in BUCKETS])
-        / max(len(slots), 1),
+        demand=demand / max(len(slots), 1),
         wait_mean_s=float(scheduler["wait_s"] / max(scheduler["calls"], 1)),
         wait_p95_s=float(wait_quantile_s(traffic.waits, 0.95)),
-        **{
-            name: int(scheduler[name])
-            for name in ("calls", "oversized", "rejections", "expired_waiting")
-        },
+        calls=int(scheduler["calls"]),
+        oversized=int(scheduler["oversized"]),
+        rejections=int(scheduler["rejections"]),
+        expired_waiting=int(scheduler["expired_waiting"]),
         minutes=minutes,
         in_flight=(begun - ended) / load.scale,
         last_end_s=last_end_s,

@@ -108,9 +108,9 @@ def _request_rows(comparison: Comparison, places: range, workers: Workers) -> tu
     wanted, everyone = range(ids[0], ids[-1] + 1), list(range(len(counts)))
     if comparison.load:
         batches = [
-            (p, r)
-            for p, r in comparison.tasks()
-            if len(p.ids) and p.ids[0] <= ids[-1] and p.ids[-1] >= ids[0]
+            (batch, chosen)
+            for batch, chosen in comparison.tasks()
+            if len(batch.ids) and batch.ids[0] <= ids[-1] and batch.ids[-1] >= ids[0]
         ]
     else:
         batches = [(batch, everyone) for batch in blocks(ids, comparison.experiment.mean_steps)]

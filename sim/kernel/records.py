@@ -95,9 +95,8 @@ MODEL = layout(
     long_price=PRICE,
 )
 TRIGGER = layout("tokens history messages uses")  # it fires once all of these are reached
-KEEP = layout(
-    "tokens messages turns results uses", "share message_share"
-)  # whichever keeps the most applies
+# Whichever of these keeps the most applies.
+KEEP = layout("tokens messages turns results uses", "share message_share")
 # With no `calls`, there is no such summariser, and the session's own prompt is sent.
 SUMMARISER = layout("prompt last result_cap calls", flags="writes_cache")
 EDIT = layout(

@@ -38,6 +38,7 @@ def add_use(use: Record, request: Record, quota: Record) -> None:
 
 @helper
 def measure(traffic: Traffic, state: Record, model: Record, start_s: float) -> None:
+    """Record the pending request's wait, and its use of the limits."""
     scheduler, request = traffic.scheduler[0], state["pending"]
     pool, quota = traffic.pools[model["pool"]], traffic.quotas[request["model"]]
     wait_s = start_s - request["asked_s"]
@@ -214,17 +215,17 @@ def serve(
         if number >= WAKING:
             release(state, state["agents_ended_s"])
             push(traffic, state, slot, state["agents_ended_s"])
-        if number != state["ticket"]:
+        if number != state["ticket"]:  # a later ticket has replaced this one
             continue
 
         setup, was_held, due_s = inputs.setups[state["setup"]], state["held"], now
-        while True:
+        while True:  # run this session on, for as long as it need not wait for its turn
             if state["has_request"]:
                 admit(inputs, memory, rows, traffic, state, setup)
             if not (state["has_request"] or prepare(inputs, memory, state, setup)):
                 break
-            is_free = scheduler["unordered"] and state["clock_s"] <= until_s
-            if not (is_free and can_go_early(memory, state, now)):
+            has_no_limits = scheduler["unordered"] and state["clock_s"] <= until_s
+            if not (has_no_limits and can_go_early(memory, state, now)):
                 push(traffic, state, slot, state["clock_s"])
                 break
             due_s = state["clock_s"]

@@ -30,7 +30,7 @@ from sim.kernel.requests.drafting import (
     submit,
 )
 
-_GOLDEN_RATIO = 0.6180339887498949
+_GOLDEN_RATIO = 0.6180339887498949  # its multiples spread cache losses evenly over the sessions
 
 
 @helper
@@ -56,9 +56,7 @@ def start(
     state["clearable_base"] = state["clearable_head"] = state["clearable_end"] = place["first_use"]
     state["first_loaded"], state["prefix_entry"] = place["first_loaded"], place["prefix_entry"]
     state["common_entry"], state["shares_prefix"] = place["common_entry"], place["shares_prefix"]
-    state["loss_due"] = (
-        0.5 + span["id"] * _GOLDEN_RATIO
-    ) % 1  # spreads losses evenly over sessions
+    state["loss_due"] = (0.5 + span["id"] * _GOLDEN_RATIO) % 1
     state["arrival_s"] = state["clock_s"] = state["ended_s"] = now
     state["due_s"] = now + inputs.steps[span["first_step"]]["wait_s"]
     state["ping_until_s"] = -np.inf
@@ -199,10 +197,7 @@ def next_compaction(inputs: Inputs, memory: Memory, state: Record, setup: Record
 
 @helper
 def prepare(inputs: Inputs, memory: Memory, state: Record, setup: Record) -> bool:
-    """Draft the next request, due at `clock_s`.
-
-    Return False if the session is over or must wait.
-    """
+    """Draft the next request, due at `clock_s`. Return False if the session ends or must wait."""
     if state["phase"] == codes.WAITING or state["held"]:
         if state["ping_until_s"] >= state["ended_s"] and ping_is_due(
             state, setup, inputs.models[state["model"]]

@@ -96,7 +96,7 @@ _FIELDS: dict[str, Any] = {
     "postponed": int,  # the step of a logged compaction that is waiting for a larger prompt
     "postponed_at": int,  # the size that it is waiting for
     # Sessions that run beside others.
-    "ticket": int,  # the number of its booking with the scheduler; any older one has lapsed
+    "ticket": int,  # the number of its latest ticket in the heap; any older one is cancelled
     "retries": int,  # 429s that the pending request has had
     "held": bool,  # it is waiting for sub-agents, or for tools that the user's code runs
     "agents_running": int,  # the sub-agents that it is waiting for

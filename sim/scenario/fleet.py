@@ -1,6 +1,7 @@
 """A fleet: many sessions at once, sharing rate limits."""
 
 import re
+from math import ceil
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -121,4 +122,4 @@ class Fleet(Settings):
 
     @property
     def measured_s(self) -> float:
-        return -(-self.duration // DAY_S) * DAY_S if self.arrivals.by_hour else self.duration
+        return ceil(self.duration / DAY_S) * DAY_S if self.arrivals.by_hour else self.duration

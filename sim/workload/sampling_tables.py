@@ -15,6 +15,12 @@ from sim.scenario.distributions import Distribution
 from sim.scenario.workload import Tool, Workload
 
 _EDGE = 1e-10  # unbounded distributions are cut this close to their ends
+# The least value that each key of a workload may draw, and each key of a tool.
+_LEAST = {
+    **dict.fromkeys(("pause", "text", "images", "pages", "session_prompt"), 0),
+    **dict.fromkeys(("steps", "parallel_calls", "user_message", "answer"), 1),
+}
+_LEAST_IN_A_CALL = {"input": 1, "result": 1, "duration": 0, "images": 0, "pages": 0}
 
 
 @cache
@@ -66,13 +72,7 @@ class SamplingTables:
             retrieved=self._draw("retrieved", retrieved, 0),
             **{
                 name: self._draw(name, getattr(workload, name), least)
-                for least, names in enumerate(
-                    (
-                        ("pause", "text", "images", "pages", "session_prompt"),
-                        ("steps", "parallel_calls", "user_message", "answer"),
-                    )
-                )
-                for name in names
+                for name, least in _LEAST.items()
             },
         )
         self.table = np.concatenate(self._tables, dtype=float)
@@ -107,13 +107,7 @@ class SamplingTables:
         draws["fee_usd"] = [tool.fee for tool in tools]
         slices = np.arange(CELLS) / CELLS - 1e-12
         self._tables[0] = np.searchsorted(draws["share_up_to"], slices, side="right")
-        for name, least in {
-            "input": 1,
-            "result": 1,
-            "duration": 0,
-            "images": 0,
-            "pages": 0,
-        }.items():
+        for name, least in _LEAST_IN_A_CALL.items():
             given = [getattr(tool, name) for tool in tools]
             # One kind of draw for all tools, since a branch on which comes next is unpredictable.
             tabled = any(d and d.constant is None for d in given)

@@ -116,7 +116,8 @@ class SyntheticSessions:
         self._agents: dict[int, _Source] = {}
         self.mean_steps = own_steps = self._own.mean_steps()
         for name, agent in workload.agents.items():
-            source = _Source(agent.workload, seed ^ (len(self._agents) + 1) << 56, len(self.tools))
+            own_seed = seed ^ ((len(self._agents) + 1) << 56)  # each kind draws independently
+            source = _Source(agent.workload, own_seed, len(self.tools))
             self._agents[self.tools.index(name)] = source
             self.tools = self.tools + agent.workload.tool_names
         self.is_fixed = not any(source.is_random for source in (self._own, *self._agents.values()))

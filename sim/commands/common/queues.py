@@ -73,8 +73,13 @@ class Service:
     def wait_s(self, which: str) -> Estimate:
         return mean_of_replications(self.each(f"wait_{which}_s")) if self.stable else UNKNOWN
 
+    def per_call(self, name: str) -> float:
+        """Return one of the counts in `ReplicationStats`, as a share of all requests."""
+        return float(self.each(name).sum() / max(self.each("calls").sum(), 1))
+
     @property
     def holds(self) -> bool:
+        """Whether the limits are enough: few sessions fail, and waits keep within `max_wait`."""
         few_fail = self.each("rate_limited_share").mean() <= TOLERATED_FAILURES
         return bool(
             self.stable and few_fail and self.each("wait_p95_s").mean() <= self.fleet.max_wait
@@ -124,7 +129,6 @@ def _limit_names(variant: Variant) -> str:
 
 def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
     service = service_of(comparison, row)
-    calls = max(service.each("calls").sum(), 1)
     return {
         "stable": service.stable,
         **with_interval("queue_mean", "_s", service.wait_s("mean")),
@@ -139,8 +143,8 @@ def queue_columns(comparison: Comparison, row: int) -> dict[str, Any]:
         "rate_limits": _limit_names(comparison.variants[row]),
         "in_flight_mean": np.mean([stats.in_flight.mean() for stats in service.replications]),
         "rate_limited_share": service.each("rate_limited_share").mean(),
-        "rejections_per_call": service.each("rejections").sum() / calls,
-        "expired_waiting_share": service.each("expired_waiting").sum() / calls,
+        "rejections_per_call": service.per_call("rejections"),
+        "expired_waiting_share": service.per_call("expired_waiting"),
         "oversized_calls": int(service.each("oversized").sum()),
         **({} if service.load.per_hour else {"makespan_s": service.each("last_end_s").mean()}),
     }
@@ -160,8 +164,7 @@ def timeline_table(comparison: Comparison) -> pd.DataFrame:
             taken = minutes[bucket] + _held(minutes, bucket)
             use = (taken / allowed[:, index, None]).max(axis=0)
             columns[f"{name}_use_share"] = use if np.isfinite(allowed[:, index]).any() else np.nan
-        columns["queue_mean_s"] = minutes["wait_s"].sum(axis=0) / minutes["requests"].sum(
-            axis=0
-        ).clip(1e-9)
+        requests = minutes["requests"].sum(axis=0)
+        columns["queue_mean_s"] = minutes["wait_s"].sum(axis=0) / requests.clip(1e-9)
         frames.append(pd.DataFrame({**columns, "in_flight": stats.in_flight}))
     return pd.concat(frames, ignore_index=True)

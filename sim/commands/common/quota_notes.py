@@ -32,11 +32,10 @@ def _counting(quota: Quota) -> str:
     is_whole = quota.reserves_reads or quota.cache_read_weight == 1
     both = f"its {'whole' if is_whole else 'uncached'} prompt and {output}"
     taken = f"the {'larger' if quota.reservation == 'larger' else 'sum'} of {both}"
-    then = f"When it ends, that is corrected to {_weighted(quota)}" if quota.refunds else ""
-    return (
-        f"A request starts by taking from {quota.reserves.upper()} {taken}. "
-        f"{then or 'None of it is refunded'}."
-    )
+    start = f"A request starts by taking from {quota.reserves.upper()} {taken}."
+    if quota.refunds:
+        return f"{start} When it ends, that is corrected to {_weighted(quota)}."
+    return f"{start} None of it is refunded."
 
 
 def _notes(quota: Quota, fleet: Fleet) -> Iterator[str]:
@@ -50,7 +49,7 @@ def _notes(quota: Quota, fleet: Fleet) -> Iterator[str]:
     for label, notes in {
         "Second hand": second_hand.values(),
         "Assumed": assumed.values(),
-        "Not simulated": filter(None, [quota.left_out]),
+        "Not simulated": [quota.left_out or ""],
     }.items():
         if text := "; ".join(notes):
             yield f"{label} for {quota.title}: {text}."

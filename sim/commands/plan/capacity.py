@@ -11,21 +11,20 @@ from sim.commands.common.queues import Service, by_limit
 from sim.commands.common.response import peak_hour_factor
 from sim.commands.plan.trials import Trial, Trials, without_limits
 from sim.engine.experiment import Variant
-from sim.engine.replication import (
-    Load,
-    allowances,
-    known_limits,
-    never_waits,
-)
+from sim.engine.replication import Load, allowances, known_limits, never_waits
 from sim.models.tiers import Limits, spend_cap_usd, tier_names
 
 CUSTOM = "custom"
 NO_CAP = ""  # the tier for spend, on a platform whose caps we do not know
 # A tier is ruled out early if the busiest hour overloads it, and a small fleet waits far too long.
-_OVERLOADED, _FAR_TOO_LONG, _SHORT_WAIT_S, _PROBE_WORK = 1.2, 10, 10, 2e5
+_OVERLOADED = 1.2  # times what the tier allows
+_FAR_TOO_LONG = 10  # times `max_wait`, or times _SHORT_WAIT_S if that is longer
+_SHORT_WAIT_S = 10
+_PROBE_WORK = 2e5  # requests in the small fleet
 
 
 def rounded_up(value: float) -> float:
+    """Round up to two significant figures."""
     step = 10 ** max(floor(log10(max(value, 1))) - 1, 0)
     return max(ceil(value / step) * step, 1)
 
@@ -83,10 +82,7 @@ class Need:
 
     @property
     def limits(self) -> list[Limits]:
-        """The limits to simulate.
-
-        If only the spend needs a custom tier, they are the highest tier's.
-        """
+        """The limits to simulate. If only the spend needs a custom tier, the highest tier's."""
         tiers = published(self.variant)
         if self.rate_tier == CUSTOM:
             return self.asked

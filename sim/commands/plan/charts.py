@@ -58,7 +58,7 @@ def throughput(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     if len(own := own_curve(study.table("collapse"), best)):
         row = own.iloc[0]
         levels = f"levels off at {count(row['best_served_per_hour'])} sessions an hour"
-        falls = row["collapsed_served_per_hour"] >= 0
+        falls = not np.isnan(row["collapsed_served_per_hour"])
         claim = f"With {best['label']}, throughput {collapse_phrase(row) if falls else levels}"
     _against_load(study, canvas, claim, "served_per_hour", "sessions' worth served an hour", count)
 

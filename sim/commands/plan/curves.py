@@ -37,29 +37,28 @@ def _point(service: Service, mean_steps: float) -> dict[str, Any]:
         "served_per_hour": 60 * np.mean(late) / mean_steps,  # in sessions' worth of steps
         "runs_served_per_hour": [60 * each.mean() / mean_steps for each in late],
         "queue_p95_s": service.wait_s("p95").value,
-        "expired_waiting_share": service.each("expired_waiting").sum()
-        / max(service.each("calls").sum(), 1),
+        "expired_waiting_share": service.per_call("expired_waiting"),
         "cost_mean_usd": service.monthly_cost_usd.value / service.sessions_per_month,
         "monthly_cost_usd": service.monthly_cost_usd.value,
     }
 
 
 def curves_table(
-    runner: Trials, variants: Sequence[Variant], reaches: Sequence[tuple[float, float]], load: Load
+    trials: Trials, variants: Sequence[Variant], reaches: Sequence[tuple[float, float]], load: Load
 ) -> pd.DataFrame:
     """Simulate each variant at a range of loads, with its own cache and with a one-hour cache.
 
     `reaches` has each variant's capacity, and the highest load that it sustains. One that sustains
     far more than the planned load gets no curve.
     """
-    experiment, labels, trials = runner.experiment, [], []
+    experiment, labels, points = trials.experiment, [], []
     for variant, (capacity, highest) in zip(variants, reaches, strict=True):
         if highest >= REMOTE * (load.per_hour or np.inf):
             continue
         rates = np.multiply(LOAD_SHARES, capacity)
         works = np.interp(rates / (highest or capacity), list(_WORK), list(_WORK.values()))
         loads = [
-            runner.sized(load, *each) for each in zip(rates.tolist(), works.tolist(), strict=True)
+            trials.sized(load, *each) for each in zip(rates.tolist(), works.tolist(), strict=True)
         ]
         own = variant.strategy.cache
         kinds = {own.history if own else "as logged": variant}
@@ -69,10 +68,10 @@ def curves_table(
             )
             kinds["1h"] = replace(longer, limits=variant.limits)
         for position, (cache, tried) in enumerate(kinds.items()):
-            trials += [Trial(tried, each) for each in loads]
-            label = {**variant.labels, "cache": cache, "own_cache": not position}
+            points += [Trial(tried, each) for each in loads]
+            label = {**variant.labels, "cache": cache, "own_cache": position == 0}
             labels += [label] * len(LOAD_SHARES)
-    services = runner.measure_roughly(trials, "Drawing load curves")
+    services = trials.measure_roughly(points, "Drawing load curves")
     steps = experiment.mean_steps
     rows: list[dict[str, Any]] = [
         label | _point(each, steps) for label, each in zip(labels, services, strict=True)
@@ -92,9 +91,11 @@ def collapses(curves: pd.DataFrame) -> list[dict[str, Any]]:
     An overloaded fleet collapses once its backlog is long enough, and when that happens is partly
     chance. So the range runs from the last load that is stable to the first that always collapses.
     """
+    if curves.empty:
+        return []
     found = []
-    for (model, strategy, cache), curve in (
-        curves.groupby(["model", "strategy", "cache"], sort=False) if len(curves) else ()
+    for (model, strategy, cache), curve in curves.groupby(
+        ["model", "strategy", "cache"], sort=False
     ):
         loads, served = curve["sessions_per_hour"], curve["served_per_hour"]
         fallen = curve["collapsed_share"] > 0
@@ -117,12 +118,12 @@ def collapses(curves: pd.DataFrame) -> list[dict[str, Any]]:
     return found
 
 
-def outlook_table(runner: Trials, variants: Sequence[Variant], load: Load) -> pd.DataFrame:
+def outlook_table(trials: Trials, variants: Sequence[Variant], load: Load) -> pd.DataFrame:
     """The tier and bill at twice and ten times the arrivals, or the runs of a burst."""
     rows = []
     for times in GROWTH:
-        grown = runner.sized(load, load.per_hour * times, _OUTLOOK_WORK) if load.per_hour else load
-        for need in needs(runner, variants, grown, roughly=True):
+        grown = trials.sized(load, load.per_hour * times, _OUTLOOK_WORK) if load.per_hour else load
+        for need in needs(trials, variants, grown, roughly=True):
             monthly_usd = need.unlimited.monthly_cost_usd.value * (1 if load.per_hour else times)
             need = replace(need, spend_tier=spend_tier(need.variant, monthly_usd))
             row = {**need.variant.labels, "times": times}

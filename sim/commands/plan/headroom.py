@@ -11,7 +11,7 @@ from sim.commands.common.queues import Service
 from sim.commands.common.response import peak_hour_factor
 from sim.commands.common.statistics import Estimate, mean_of_replications
 from sim.commands.plan.findings import REMOTE
-from sim.commands.plan.trials import Trial, Trials, read, without_limits
+from sim.commands.plan.trials import Trial, Trials, replicate, without_limits
 from sim.engine.experiment import Experiment, Variant
 from sim.engine.replication import Load
 from sim.scenario.schema import MAX_SESSIONS
@@ -53,11 +53,12 @@ def _search(experiment: Experiment, task: tuple[Trial, int, float]) -> float:
     # It starts near enough to the capacity that, if this rate holds, the search is over.
     rate = min(rate * (1 + offset), capacity * (1 - 0.75 * _PRECISION + offset / 2))
     low, high = 0.0, capacity
+    # Steps are shares of the rate: twice just under the precision, and then doubling.
     steps = (0.99 * _PRECISION * 2 ** max(number - 1, 0) for number in count())
     while high - low > _PRECISION * high and high > _LOWEST_SHARE * capacity:
         tried = replace(load, per_hour=rate).within(experiment, _MOST_WORK)
         first_id = replication * (MAX_SESSIONS // 1000)
-        stats = read(experiment, (Trial(variant, tried), replication, first_id))
+        stats = replicate(experiment, (Trial(variant, tried), replication, first_id))
         step = next(steps)
         if Service(fleet, tried, variant.limits, [stats]).holds:
             low, rate = rate, min(rate * (1 + step), (rate + high) / 2)

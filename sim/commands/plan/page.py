@@ -138,18 +138,21 @@ def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iter
         return
     row = summary.iloc[found.row]
     chance = f" {chance_sentence(row)}" if is_in_doubt(row) else ""
-    verb = "need" if fleet.limits is None else "fit" if row["holds"] else "do not fit"
+    verb = "fit" if row["holds"] else "do not fit"
+    if fleet.limits is None:
+        verb = "need"
     yield Headline(
         f"With the {row['strategy']} strategy on {row['model']}, {_load_phrase(fleet)} {verb} "
         f"{_tier_phrase(row, fleet)}. {bill_sentence(row)}{chance}"
     )
-    is_tie, completed = found.outcome == "tie", row["completed_share"]
-    remarks = [
-        f"A tie: no strategy is clearly cheaper than {row['strategy']}." if is_tie else "",
-        f"Only {percent(completed)} of sessions complete." if completed < 1 else "",
-        " ".join(verdict.cautious(found, summary)),
-    ]
-    yield Items([made_of(row, fleet), *_headroom(row, fleet), *filter(None, remarks)])
+    remarks = [made_of(row, fleet), *_headroom(row, fleet)]
+    if found.outcome == "tie":
+        remarks.append(f"A tie: no strategy is clearly cheaper than {row['strategy']}.")
+    if row["completed_share"] < 1:
+        remarks.append(f"Only {percent(row['completed_share'])} of sessions complete.")
+    if caution := " ".join(verdict.cautious(found, summary)):
+        remarks.append(caution)
+    yield Items(remarks)
 
 
 def _fleet_assumptions(fleet: FleetSettings, rows: list[Row]) -> Iterator[str]:

@@ -29,8 +29,9 @@ def bill_sentence(row: Row) -> str:
     bill = f"The bill is {usd(row['monthly_cost_usd'])} a month"
     if is_in_doubt(row) and (doubt := doubt_range(row)):
         return f"{bill}, but doubt about the inputs gives a 90% range of {doubt}."
-    noise = _noise(row) and f" (sampling noise alone: {_noise(row)})"
-    return f"{bill} if the inputs are exact{noise}."
+    if noise := _noise(row):
+        return f"{bill} if the inputs are exact (sampling noise alone: {noise})."
+    return f"{bill} if the inputs are exact."
 
 
 def made_of(row: Row, fleet: FleetSettings) -> str:
@@ -87,14 +88,18 @@ def rests_on(row: Row, inputs: pd.DataFrame, with_model: bool) -> Section:
         "range is": lambda each: "assumed" if each["assumed"] else "stated",
     }
     notes = [
-        f"These matter most, of {len(own)} inputs in doubt." * (len(own) > _MOST_INPUTS),
         _sources(own),
         f"The 90% range is from {plural(row['draws'], 'draw')} of all the inputs at once.",
-        _noise(row) and f"It leaves out sampling noise, which alone would give {_noise(row)}.",
     ]
+    if len(own) > _MOST_INPUTS:
+        notes.insert(0, f"These matter most, of {len(own)} inputs in doubt.")
+    if noise := _noise(row):
+        notes.append(f"It leaves out sampling noise, which alone would give {noise}.")
     parts: list[Part] = [
         table(own.head(_MOST_INPUTS), columns),
-        Text(" ".join(filter(None, notes)), muted=True),
+        Text(" ".join(notes), muted=True),
     ]
-    title = "What the bill rests on" + f", with {row_name(row, True)}" * with_model
+    title = "What the bill rests on"
+    if with_model:
+        title += f", with {row_name(row, True)}"
     return Section(title, parts)

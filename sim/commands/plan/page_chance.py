@@ -11,7 +11,9 @@ from sim.report.document import Row
 def _chance(row: Row) -> str:
     """A few hundred draws cannot show that something is certain."""
     share = row["suffices_share"]
-    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+    if share > 0.99:
+        return "over 99%"
+    return "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
 def _leaves_out_cap(row: Row) -> bool:

@@ -52,11 +52,13 @@ def _binding_limit(need: Need, service: Service, cap_usd: float, found: bool) ->
     tiers = list(published(need.variant).values())
     against = tiers[-1] if found and need.rate_tier == CUSTOM and tiers else service.limits
     uses = dict(zip(RATE_LIMITS, need.unlimited.utilisation(against), strict=True))
-    lead = tier_rank(need.spend_tier) - tier_rank(need.rate_tier)
-    if found and lead > 0:
+    if not found:
+        if service.holds:  # else a rate limit has already failed
+            uses["spend"] = service.monthly_cost_usd.value / cap_usd
+    elif tier_rank(need.spend_tier) > tier_rank(need.rate_tier):
         return "spend"
-    if (lead == 0) if found else service.holds:
-        cap_usd = highest_cap_usd(need.variant) if found and need.tier == CUSTOM else cap_usd
+    elif need.spend_tier == need.rate_tier:
+        cap_usd = highest_cap_usd(need.variant) if need.tier == CUSTOM else cap_usd
         uses["spend"] = service.monthly_cost_usd.value / cap_usd
     return max(uses, key=uses.__getitem__)
 
@@ -66,7 +68,9 @@ def _columns(need: Need, service: Service, highest: Estimate) -> dict[str, Any]:
     given = fleet.limits
     if given is None:  # waits under the tier's limits can add to the bill
         need = replace(need, spend_tier=spend_tier(need.variant, monthly_usd))
-    tier = need.tier if given is None else given if isinstance(given, str) else CUSTOM
+        tier = need.tier
+    else:
+        tier = given if isinstance(given, str) else CUSTOM
     cap_usd = spend_cap_usd(tier)
     # Where a custom tier is needed for the spend, what the highest published cap would allow.
     spend_cap = highest_cap_usd(need.variant) if given is None and tier == CUSTOM else cap_usd

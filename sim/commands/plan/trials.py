@@ -9,9 +9,9 @@ import numpy as np
 from sim.base.workers import Workers
 from sim.commands.common.queues import Service, service_of
 from sim.engine.comparison import Comparison, is_compiled, run_all, seconds_for
+from sim.engine.drivers.limits import NO_LIMITS
 from sim.engine.experiment import Experiment, Variant
 from sim.engine.replication import (
-    NO_LIMITS,
     Load,
     ReplicationStats,
     arrivals_s,
@@ -39,7 +39,7 @@ def without_limits(variant: Variant) -> Variant:
     return replace(variant, limits=[NO_LIMITS] * len(variant.rules.pools))
 
 
-def read(experiment: Experiment, task: tuple[Trial, int, int]) -> ReplicationStats:
+def replicate(experiment: Experiment, task: tuple[Trial, int, int]) -> ReplicationStats:
     """Run one replication of a trial, whose sessions are numbered from `first_id`."""
     (variant, load), replication, first_id = task
     ids = first_id + np.arange(len(arrivals_s(experiment, load, replication)))
@@ -47,12 +47,15 @@ def read(experiment: Experiment, task: tuple[Trial, int, int]) -> ReplicationSta
 
 
 class Trials:
+    """Runs the trials of one experiment on the workers."""
+
     def __init__(self, experiment: Experiment, workers: Workers) -> None:
         self.experiment, self.fleet, self.workers = experiment, experiment.traffic, workers
         self.few_replications = min(self.fleet.replications, _FEW_REPLICATIONS)
         self._compared: dict[Hashable, Comparison] = {}
 
     def sized(self, load: Load, per_hour: float | None, most_work: float) -> Load:
+        """Return `load` at another rate of arrivals, scaled down to `most_work` requests."""
         return replace(load, per_hour=per_hour).within(self.experiment, most_work)
 
     def map(
@@ -71,7 +74,7 @@ class Trials:
         for trial in distinct.values():
             sizes = [len(arrivals_s(self.experiment, trial.load, number)) for number in numbers]
             tasks += [(trial, number, sum(sizes[:number])) for number in numbers]
-        readings = iter(list(self.map(read, tasks, label)))
+        readings = iter(list(self.map(replicate, tasks, label)))
         found = {key: [next(readings) for _ in numbers] for key in distinct}
         return [Service(self.fleet, t.load, t.variant.limits, found[t.key]) for t in trials]
 

@@ -180,10 +180,12 @@ def _encoded(actions: Iterable[object], history: History) -> Iterator[tuple[int,
         elif block.kind == "thinking":
             raise InputError("the API rejects changed thinking; drop the block instead.")
         elif (tokens := _size(action.tokens, 1, "Shrink")) < block.tokens:
-            kind = {"call": codes.SHRINK_CALL, "result": codes.SHRINK_RESULT}.get(block.kind)
-            yield (
-                (kind, block.use, tokens, 0) if kind else (codes.SHRINK_TEXT, block.unit, tokens, 0)
-            )
+            if block.kind == "call":
+                yield codes.SHRINK_CALL, block.use, tokens, 0
+            elif block.kind == "result":
+                yield codes.SHRINK_RESULT, block.use, tokens, 0
+            else:
+                yield codes.SHRINK_TEXT, block.unit, tokens, 0
 
 
 def encode(history: History) -> Array:
@@ -192,6 +194,6 @@ def encode(history: History) -> Array:
     actions = function(history) if function else None
     if not actions:
         return _NO_ACTIONS
-    return np.array(
-        list(_encoded(actions if isinstance(actions, Iterable) else [actions], history)), ACTION
-    )
+    if not isinstance(actions, Iterable):
+        actions = [actions]
+    return np.array(list(_encoded(actions, history)), ACTION)

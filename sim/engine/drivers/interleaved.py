@@ -12,7 +12,7 @@ import simpy
 
 from sim.engine.drivers.clock import Process, until
 from sim.engine.drivers.custom import History, encode
-from sim.engine.drivers.limits import Sharing, new_traffic, set_limited
+from sim.engine.drivers.limits import NO_LIMITS, Sharing, new_traffic, set_limited
 from sim.engine.drivers.memory import allocate_rooms, inputs, share_prefixes
 from sim.engine.drivers.rules import Rules
 from sim.kernel import scheduler
@@ -20,11 +20,12 @@ from sim.kernel.codes import ASKING
 from sim.kernel.jit import specialised
 from sim.kernel.records import ACTION, TICKET, Array, Crowd, Rows
 from sim.kernel.state import STATE
-from sim.models.tiers import Limits
 from sim.workload.script import Script
 
 
 class Interleaved:
+    """The sessions of a script, ready to run once. With no `sharing`, they have no limits."""
+
     def __init__(
         self, rules: Rules, script: Script, rows: Rows, sharing: Sharing | None = None
     ) -> None:
@@ -35,9 +36,7 @@ class Interleaved:
             share_prefixes(rules, script, self._places, sharing.scale)
         self.states = np.zeros(len(script.spans), STATE)
         self.traffic = new_traffic(
-            sharing or Sharing([Limits.model_construct()] * len(rules.pools), 0),
-            rules,
-            len(script.spans),
+            sharing or Sharing([NO_LIMITS] * len(rules.pools), 0), rules, len(script.spans)
         )
         self._endings: dict[int, simpy.Event] = {}
 
@@ -55,7 +54,7 @@ class Interleaved:
         else:
             arrivals["slot"], arrivals["time_s"] = slots, times_s
         if self._sharing and self._sharing.limited_from_s is not None:
-            env.process(self._limit(env, self._sharing.limited_from_s, self._sharing.measured_s))
+            self._limit_between(env, self._sharing.limited_from_s, self._sharing.measured_s)
         if any(self.rules.functions):
             apply = specialised(scheduler.strategy_answered, *world, 0, np.zeros(0, ACTION))
 
@@ -73,12 +72,19 @@ class Interleaved:
             else:
                 self._endings.pop(slot).succeed()
 
-    def _limit(self, env: simpy.Environment, from_s: float, to_s: float) -> Process:
+    def _limit_between(self, env: simpy.Environment, from_s: float, to_s: float) -> None:
         """Apply the limits only between two times. Without them, the kernel is much faster."""
         limited = self.traffic.pools["limited"].copy()
-        for time_s, applies in ((env.now, False), (from_s, True), (to_s, False)):
-            yield until(env, time_s)
-            set_limited(self.traffic, limited & applies)
+        unlimited = np.zeros_like(limited)
+
+        def switch() -> Process:
+            yield until(env, from_s)
+            set_limited(self.traffic, limited)
+            yield until(env, to_s)
+            set_limited(self.traffic, unlimited)
+
+        set_limited(self.traffic, unlimited)  # before any request, so that the buckets start full
+        env.process(switch())
 
     def _worker(
         self,

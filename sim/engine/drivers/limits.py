@@ -12,6 +12,8 @@ from sim.kernel.records import Array, Traffic, record, stack
 from sim.models.quotas import Quota
 from sim.models.tiers import Limits
 
+NO_LIMITS = Limits.model_construct()
+
 _NO_LIMIT = 1e18
 _LONGEST_RECORD_S = 31 * 86400
 _SHORTEST_MOMENT_S = 5
@@ -26,7 +28,7 @@ class Sharing:
     max_retries: int | None = None  # with None, requests queue instead of getting a 429
     scale: float = 1.0  # the share of the whole fleet that is simulated
     warmup_s: float = 0.0
-    most_moments: int = 0  # for `Moments`
+    most_moments: int = 0  # the most spans of time in which to record use, for `Moments`
     limited_from_s: float | None = None  # the limits apply only from then to `measured_s`
 
 
@@ -106,10 +108,8 @@ def new_traffic(sharing: Sharing, rules: Rules, sessions: int) -> Traffic:
     if scheduler["unordered"] and sharing.most_moments:
         span_s = 2 * sharing.warmup_s + sharing.measured_s + 3600  # the last sessions end late
         moments = min(ceil(span_s / _SHORTEST_MOMENT_S), sharing.most_moments)
-        scheduler["moments_from_s"], scheduler["moments_per_s"] = (
-            -sharing.warmup_s,
-            moments / span_s,
-        )
+        scheduler["moments_from_s"] = -sharing.warmup_s
+        scheduler["moments_per_s"] = moments / span_s
     return Traffic(
         scheduler=scheduler,
         heap=np.zeros(2 * sessions + 2, records.TICKET),  # each may also hold a cancelled ticket
@@ -130,6 +130,6 @@ def moments_of(traffic: Traffic) -> Moments | None:
 def wait_quantile_s(waits: Array, share: float) -> float:
     """Read a quantile from the histogram of waits. It is right to within 0.4%."""
     place = int(np.searchsorted(np.cumsum(waits), share * waits.sum()))
-    return (
-        records.SHORTEST_WAIT_S * np.exp((place - 0.5) / records.WAIT_BINS_PER_E) if place else 0.0
-    )
+    if place == 0:
+        return 0.0
+    return records.SHORTEST_WAIT_S * np.exp((place - 0.5) / records.WAIT_BINS_PER_E)

@@ -22,10 +22,8 @@ def share_prefixes(rules: Rules, script: Script, places: Array, scale: float = 1
 
     `scale` is the share of a fleet, and so of its tenants, that these sessions stand for.
     """
-    setups, spans = (
-        rules.setups[["logged", "prefix_changes", "tenants"]][script.spans["setup"]],
-        script.spans,
-    )
+    spans = script.spans
+    setups = rules.setups[["logged", "prefix_changes", "tenants"]][spans["setup"]]
     # Logs do not say which sessions had the same prefix.
     shared = places["shares_prefix"] = ~setups["logged"] & (setups["prefix_changes"] == NEVER)
     owned = shared & (setups["tenants"] > 0)
@@ -43,11 +41,12 @@ def share_prefixes(rules: Rules, script: Script, places: Array, scale: float = 1
 
 def _needs(rules: Rules, script: Script) -> Array:
     """Return the most memory that each session can use, in the order of the fields of `ROOM`."""
-    searches = bool(rules.setups["deferred_tokens"].any())
-    unscripted = script.spans["inherited_steps"] + script.most_extra_steps * rules.makes_extra_steps
+    searches = script.lengths if rules.setups["deferred_tokens"].any() else 0
+    extra_steps = script.most_extra_steps if rules.makes_extra_steps else 0
+    unscripted = script.spans["inherited_steps"] + extra_steps
     steps, calls = script.lengths + unscripted, script.spans["call_count"] + unscripted
     # Each step adds a response, and its request leaves a cache entry. A tool search does the same.
-    entries = steps + script.lengths * searches + 1
+    entries = steps + searches + 1
     units = entries + script.lengths  # a scripted step can also add a user's message
     return np.array([1 + steps * rules.summaries_per_step, units, calls, entries])
 

@@ -132,10 +132,8 @@ class Stepwise:
             if stepping.next_request(*self.world, slot):
                 step, uses = int(state["step"]), int(state["uses_end"])
                 yield from self._send(slot)
-                if state["uses_end"] > uses:
-                    agents_failed |= yield from self._run_tools(
-                        slot, step, state["uses_end"] - uses
-                    )
+                if calls := int(state["uses_end"]) - uses:
+                    agents_failed |= yield from self._run_tools(slot, step, calls)
             elif state["phase"] == codes.ASKING:
                 yield until(self.env, state["clock_s"])  # a Python strategy may look at the clock
                 history = History(self.rules, *self.world[:2], state)
@@ -185,7 +183,7 @@ class Stepwise:
     def _run_tools(self, slot: int, step: int, count: int) -> Process:
         """Run a response's tools and sub-agents together. Return whether a sub-agent failed."""
         env, state = self.env, self.states[slot]
-        calls, children = self._tool_calls(state, step, int(count))
+        calls, children = self._tool_calls(state, step, count)
         # In a log, the next request can be due before our estimate of this response has ended.
         start_s = float(min(state["ended_s"], state["due_s"] if state["step"] > step else np.inf))
         scripted_end_s = start_s + max((call.duration_s for call in calls), default=0)

@@ -12,10 +12,7 @@ from sim.kernel.records import Inputs, Memory, Record
 
 @helper
 def scaled(size: int, seen: int, share: float) -> int:
-    """Scale one of a series of sizes, so that rounding errors cancel.
-
-    `seen` is the sum before it.
-    """
+    """Scale a size so that rounding errors cancel. `seen` is the sum of the sizes before it."""
     return int((seen + size) * share + 0.5) - int(seen * share + 0.5)
 
 

@@ -73,10 +73,8 @@ def draft_summary(state: Record) -> None:
         request["prefix_lifetime"] = request["history_lifetime"] = codes.OFF
         request["bypasses_cache"] = True
     if order["writes_cache"]:
-        request["history_lifetime"], request["cached"] = (
-            state["history_lifetime"],
-            request["context"],
-        )
+        request["history_lifetime"] = state["history_lifetime"]
+        request["cached"] = request["context"]
     if order["prompt"] == 0:
         request["instruction"] = codes.SUMMARY_INSTRUCTION_TOKENS
         request["context"] += codes.SUMMARY_INSTRUCTION_TOKENS
@@ -99,13 +97,8 @@ def remaining_tokens(state: Record, setup: Record, model: Record) -> int:
 def draft_extra_step(state: Record, setup: Record, model: Record) -> None:
     output = extra_step_output(state)
     # A log does not say what `max_tokens` was.
-    draft(
-        state,
-        codes.REWORK,
-        output,
-        output if setup["logged"] else setup["max_tokens"],
-        codes.TOOL_USE,
-    )
+    max_tokens = output if setup["logged"] else setup["max_tokens"]
+    draft(state, codes.REWORK, output, max_tokens, codes.TOOL_USE)
     state["pending"]["remaining"] = remaining_tokens(state, setup, model)
 
 
@@ -135,13 +128,8 @@ def draft_message(inputs: Inputs, state: Record, setup: Record, step: Record) ->
             call_tokens += inputs.calls[position]["input"]
 
     wanted = thinking + text + call_tokens
-    draft(
-        state,
-        codes.MESSAGE,
-        wanted,
-        setup["max_tokens"],
-        codes.TOOL_USE if has_calls else codes.END_TURN,
-    )
+    stop = codes.TOOL_USE if has_calls else codes.END_TURN
+    draft(state, codes.MESSAGE, wanted, setup["max_tokens"], stop)
     request = state["pending"]
     request["thinking"], request["text"], request["inputs"] = thinking, text, call_tokens
     request["remaining"], request["wraps_up"] = remaining, wraps_up

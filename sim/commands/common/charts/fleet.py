@@ -1,5 +1,6 @@
 """Charts of a fleet: its use of the limits, and its queue, over time."""
 
+from math import ceil
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -19,7 +20,8 @@ def _over_time(
 ) -> None:
     timeline, series = study.table("timeline"), series_of(study.table("summary"), canvas)
     minutes = timeline["minute"].max() + 1
-    width, unit = -(-minutes // _MOST_POINTS), 60 if minutes > 120 else 1
+    width = ceil(minutes / _MOST_POINTS)
+    unit, units = (60, "hours") if minutes > 120 else (1, "minutes")
     for axes, column in zip(panels, columns, strict=True):
         handles = []
         for each in series:
@@ -29,7 +31,6 @@ def _over_time(
             handles += axes.plot(points["minute"] / unit, points[column], **look)
         axes.set_ylim(bottom=0)
     averaged = f", in means of {width} minutes" if width > 1 else ""
-    units = "hours" if unit == 60 else "minutes"
     label_axis(panels[-1].xaxis, f"{units} into the first replication{averaged}", count, 8)
     canvas.legend(handles, [each["label"] for each in series])
 
@@ -45,12 +46,11 @@ def limits(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     tightest = max(names, key=lambda name: best[f"{name}_use_share"])
     peak, kind = ("peak_itpm", "input tokens") if "itpm" in names else ("peak_tpm", "tokens")
     claim = f"{best['label']} peaks at {count(best[peak])} counted {kind} a minute"
+    note = cut_note(study.table("summary"))
     if any(limited):
+        note = "Each strategy is shown against the limits that it runs under." + note
         use = percent(best[f"{tightest}_use_share"])
         claim = f"On average, {best['label']} needs {use} of its {tightest.upper()} limit"
-    note = (
-        "Each strategy is shown against the limits that it runs under." if any(limited) else ""
-    ) + cut_note(study.table("summary"))
     if best.get("peak_reserved_tokens"):
         note += " The lines include reservations that are later refunded; the average does not."
     height = 1.6 + 1.2 * len(names)
@@ -69,10 +69,12 @@ def limits(study: Study[ComparisonFindings], canvas: Canvas) -> None:
 
 def queue(study: Study[ComparisonFindings], canvas: Canvas) -> None:
     best = _recommended(study, canvas)
-    waits = f"requests wait {duration(best['queue_mean_s'])} on average"
-    waits = waits if best["stable"] else "waits keep growing"
-    if best["queue_mean_s"] == 0:
+    if not best["stable"]:
+        waits = "waits keep growing"
+    elif best["queue_mean_s"] == 0:
         waits = "no request waits"
+    else:
+        waits = f"requests wait {duration(best['queue_mean_s'])} on average"
     claim = (
         f"With {best['label']}, {count(best['in_flight_mean'])} sessions are in flight, and {waits}"
     )
