@@ -164,10 +164,7 @@ class Experiment:
             scaled = {"rework_factor": config.workload.rework_factor * times}
             keys = scaled if flat is None else {"rework": flat, "rework_factor": times}
             configs.append(replace(config, workload=config.workload.model_copy(update=keys)))
-        return replace(variant, configs=configs, rules=self._rules(configs))
-
-    def _rules(self, configs: Sequence[SessionConfig]) -> Rules:
-        return Rules(configs, self.scenario.exposure, self.fleet.platform if self.fleet else None)
+        return replace(variant, configs=configs, rules=variant.rules.with_rework_of(configs))
 
     def _variant_when_mixed_in(self, wanted: str) -> Variant:
         name = wanted if wanted in self.strategies else next(iter(self.strategies), AS_LOGGED)
@@ -186,5 +183,5 @@ class Experiment:
             configs += theirs.configs
         names = {each.name for each in own.models}
         label = names.pop() if len(names) == 1 else self.population.name_for_models
-        rules = self._rules(configs)
+        rules = Rules(configs, self.scenario.exposure, self.fleet.platform if self.fleet else None)
         return Variant(label, name, model, own.models, own.strategy, configs, rules, shapes, firsts)

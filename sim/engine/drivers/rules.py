@@ -1,6 +1,9 @@
 """Strategies and models, translated into the kernel's records."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from sim.engine.config import PING_SHARE_OF_LIFETIME, SessionConfig
@@ -9,7 +12,7 @@ from sim.engine.drivers.edit_records import or_unlimited
 from sim.kernel import codes
 from sim.kernel.codes import UNLIMITED
 from sim.kernel.history import rework
-from sim.kernel.records import EDIT, MODEL, PRICE, SETUP, TOOL, Array, record, stack
+from sim.kernel.records import EDIT, MODEL, PRICE, SETUP, TOOL, Array, copied, record, stack
 from sim.models.images import image_tokens, most_images
 from sim.models.profile import TOKEN_KINDS, Price, Profile
 from sim.models.quotas import Platform, Quota, quota_for
@@ -23,6 +26,57 @@ _MESSAGES = {"results": (1, 0, 1), "api": (2, 0, 0), "items": (0, 1, 2)}
 
 def _price(price: Price) -> Array:
     return record(PRICE, **{kind: getattr(price, kind) / 1e6 for kind in TOKEN_KINDS})
+
+
+@dataclass(frozen=True)
+class _ModelInUse:
+    """All that a model's record depends on. Settings cannot be hashed, so their ids stand in."""
+
+    model_id: int
+    max_tokens: int | None
+    image_size: tuple[int, int]
+    platform_id: int
+    model: Profile = field(compare=False)  # while it is held here, no other can have its id
+    platform: Platform | None = field(compare=False)
+
+
+@lru_cache(maxsize=256)
+def _translated(used: _ModelInUse) -> tuple[Quota, Array]:
+    """Return a model's quota rules and its record. Most variants share their models."""
+    model = used.model
+    cache, speed = model.cache_rules, model.speed
+    return quota_for(model, used.max_tokens, used.platform), record(
+        MODEL,
+        window=model.window,
+        max_input=model.largest_prompt,
+        price=_price(model.require_price()),
+        long_price=_price(model.long_price or model.require_price()),
+        long_above=model.long_price.above if model.long_price else UNLIMITED,
+        min_cacheable=model.min_cacheable,
+        cache_step=cache.step,
+        lookback_blocks=or_unlimited(cache.lookback_blocks),
+        lookback_calls=or_unlimited(cache.lookback_calls),
+        automatic_cache=cache.automatic,
+        charges_writes=cache.charges_writes,
+        short_s=cache.short + _CLOCK_SLACK_S,
+        long_s=cache.long + _CLOCK_SLACK_S,
+        first_token_s=speed.first_token,
+        prefill_s=1 / speed.prefill,
+        output_s=1 / speed.output,
+        max_images=most_images(used.image_size, model),
+        max_bytes=model.max_request_bytes,
+        binds_thinking=model.binds_thinking,
+        soft_overflow=model.soft_overflow,
+        context_aware=model.context_aware,
+    )
+
+
+def _rework(config: SessionConfig) -> dict[str, int]:
+    flat, factor = config.workload.rework, config.workload.rework_factor
+    return {
+        "flat_redo": rework.BY_AGE if isinstance(flat, str) else round(flat * rework.ONE),
+        "rework_factor": round(factor * rework.ONE),
+    }
 
 
 def _thinking_turns(config: SessionConfig) -> int:
@@ -44,7 +98,8 @@ def _optional_features(config: SessionConfig) -> dict[str, Any]:
     }
     if capping := strategy.cap_results:
         fields.update(least_cap=min(capping.caps), preview=or_unlimited(capping.preview))
-    for clearing in strategy.clear_tool_uses[:1]:
+    if strategy.clear_tool_uses:
+        clearing = strategy.clear_tool_uses[0]
         fields.update(
             clears=True, placeholder=clearing.placeholder, keeps_originals=clearing.stateless
         )
@@ -102,6 +157,8 @@ class Rules:
         made = {key: self._setup(config, sorted(exposure)) for key, config in distinct.items()}
         self.setups = stack(SETUP, [made[id(config)] for config in configs])
         self.models, self.edits = stack(MODEL, self._models), stack(EDIT, self._edits)
+        self.models["cache_id"] = [self.model_names.index(name) for name in self.model_names]
+        self.models["pool"] = [list(self.pools).index(quota.pool) for quota in self.quotas]
         self.tools = stack(TOOL, self._tools)
         self.makes_extra_steps = any(
             config.strategy.removes_results or config.workload.logs for config in configs
@@ -112,39 +169,30 @@ class Rules:
             for config in configs
         )
 
+    def with_rework_of(self, configs: Sequence[SessionConfig]) -> "Rules":
+        """Copy these rules for configs that differ from their own only in the rework."""
+        rules = copy(self)
+        rules.setups = copied(self.setups)
+        for setup, config in zip(rules.setups, configs, strict=True):
+            for name, value in _rework(config).items():
+                setup[name] = value
+        return rules
+
     def _add_model(self, model: Profile, config: SessionConfig) -> int:
-        cache, speed = model.cache_rules, model.speed
-        self.quotas.append(quota := quota_for(model, config.workload.max_tokens, self._platform))
+        workload = config.workload
+        used = _ModelInUse(
+            id(model),
+            workload.max_tokens,
+            workload.image_size,
+            id(self._platform),
+            model,
+            self._platform,
+        )
+        quota, figures = _translated(used)
+        self.quotas.append(quota)
         self.pools.setdefault(quota.pool, quota)
         self.model_names.append(model.name)
-        self._models.append(
-            record(
-                MODEL,
-                window=model.window,
-                max_input=model.largest_prompt,
-                price=_price(model.require_price()),
-                long_price=_price(model.long_price or model.require_price()),
-                long_above=model.long_price.above if model.long_price else UNLIMITED,
-                min_cacheable=model.min_cacheable,
-                cache_id=self.model_names.index(model.name),
-                cache_step=cache.step,
-                lookback_blocks=or_unlimited(cache.lookback_blocks),
-                lookback_calls=or_unlimited(cache.lookback_calls),
-                automatic_cache=cache.automatic,
-                charges_writes=cache.charges_writes,
-                short_s=cache.short + _CLOCK_SLACK_S,
-                long_s=cache.long + _CLOCK_SLACK_S,
-                first_token_s=speed.first_token,
-                prefill_s=1 / speed.prefill,
-                output_s=1 / speed.output,
-                max_images=most_images(config.workload.image_size, model),
-                max_bytes=model.max_request_bytes,
-                pool=list(self.pools).index(quota.pool),
-                binds_thinking=model.binds_thinking,
-                soft_overflow=model.soft_overflow,
-                context_aware=model.context_aware,
-            )
-        )
+        self._models.append(figures)
         return len(self._models) - 1
 
     def _compaction(self, edit: Compact, config: SessionConfig) -> list[Array]:
@@ -160,14 +208,16 @@ class Rules:
         first_edit, first_tool = len(self._edits), sum(map(len, self._tools))
         clearings = [edit_records.clearing(edit, config) for edit in strategy.clear_tool_uses]
         clears_last = any(edit.stateless for edit in strategy.clear_tool_uses)
-        self._edits += [] if clears_last else clearings
+        if not clears_last:
+            self._edits += clearings
         self._edits += [edit_records.fifo(edit, config) for edit in strategy.fifo]
         first_compact = len(self._edits)
         self._edits += [
             each for edit in strategy.compact for each in self._compaction(edit, config)
         ]
         end_compact = len(self._edits)
-        self._edits += clearings if clears_last else []
+        if clears_last:
+            self._edits += clearings
         self._tools.append(edit_records.tools(config))
         for_calls, for_text, per_call = _MESSAGES[strategy.messages_are]
         wrap_up_below = strategy.wrap_up_below
@@ -195,10 +245,6 @@ class Rules:
             messages_for_text=for_text,
             messages_per_call=per_call,
             custom=strategy.custom is not None,
-            flat_redo=rework.BY_AGE
-            if isinstance(workload.rework, str)
-            else round(workload.rework * rework.ONE),
-            rework_factor=round(workload.rework_factor * rework.ONE),
             first_tool=first_tool,
             tool_count=len(config.tools),
             keeps_retrieved=bool(workload.retrieved and workload.retrieved.keep),
@@ -210,5 +256,6 @@ class Rules:
             replaces_pings=strategy.was_set("keep_alive") or bool(cache and cache.history == "off"),
             steady_prefix=strategy.steady_prefix,
             exposure=exposure + [UNLIMITED] * (codes.MAX_EXPOSURES - len(exposure)),
+            **_rework(config),
             **_optional_features(config),
         )
