@@ -30,7 +30,7 @@ _KEPT = {
 Task = tuple[int, Batch, list[int]]  # the number of a comparison, a batch, and its variants
 
 
-def seconds_for(requests: float, compiled: bool, in_fleet: bool) -> float:
+def seconds_for(requests: float, compiled: bool, in_fleet: bool = False) -> float:
     """Estimate the time to simulate so many requests on one core."""
     if not compiled:
         return requests / 2e6

@@ -63,13 +63,24 @@ def _scenario_of(mixed: Mixed) -> Scenario:
     return replace(draft_of(keys), folder=folder).checked()
 
 
+def _without_mix(scenario: Scenario) -> Scenario:
+    """Drop a mix that will not be run, so that its paths cannot reach a saved result."""
+    if not (scenario.fleet and scenario.fleet.mix):
+        return scenario
+    return scenario.model_copy(update={"fleet": scenario.fleet.model_copy(update={"mix": []})})
+
+
 class Experiment:
+    """A scenario's sessions and variants. `others` are the scenarios that its fleet mixes in."""
+
     def __init__(
         self,
         scenario: Scenario,
         find_population: Callable[[Scenario], Population],
         with_fleet: bool = True,
     ) -> None:
+        if not with_fleet:
+            scenario = _without_mix(scenario)
         self.scenario, self.workload = scenario, scenario.workload
         self.fleet = scenario.fleet if with_fleet else None
         with scenario.origin.located():

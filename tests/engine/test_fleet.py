@@ -9,9 +9,11 @@ from log_lines import as_log
 from support import ONE_CALL, PLAIN, burst, fleet, loop, sampled, written
 
 import sim
+from sim.engine.comparison import Comparison
 from sim.engine.drivers.limits import Moments
 from sim.engine.experiment import Experiment
 from sim.engine.population import Synthetic
+from sim.engine.replication import Load
 from sim.kernel.records import MOMENT
 from sim.models.tiers import Limits
 
@@ -173,6 +175,22 @@ def test_files_in_a_scenario_inside_the_mix_are_found_beside_the_outer_file(tmp_
     assert "_folder" not in str(result.scenario)
 
 
+@pytest.mark.parametrize("inline", [True, False])
+@pytest.mark.parametrize("command", [sim.run, sim.optimize])
+def test_a_mix_that_is_not_run_leaves_no_path_in_a_saved_result(tmp_path, command, inline):
+    """`optimize` ignores the fleet, and no command runs the fleet of a scenario in a mix."""
+    folder, last = tmp_path / "private", written(ONE_CALL)
+    folder.mkdir()
+    (folder / "last.yaml").write_text(json.dumps(last))
+    for name, other in (("inner", last if inline else "last.yaml"), ("outer", "inner.yaml")):
+        keys = fleet(last, 20, mix=[{"scenario": other, "share": "50%"}])
+        (folder / f"{name}.yaml").write_text(json.dumps(keys))
+    result = command(folder / ("outer.yaml" if command is sim.run else "inner.yaml"))
+    saved = result.save(tmp_path / "saved")
+    for name in ("scenario.yaml", "result.json"):
+        assert str(folder) not in (saved / name).read_text()
+
+
 @pytest.mark.parametrize("per_hour", [6, 100])  # at 6, the shared prefix often expires
 @pytest.mark.parametrize("tenants", [{}, {"tenants": {"count": 5, "prefix": "2k"}}])
 def test_limits_that_are_never_reached_give_the_rows_of_no_limits(per_hour, tenants):
@@ -195,3 +213,12 @@ def test_a_bucket_is_sure_to_last_if_it_holds_what_its_refill_does_not_cover(use
     moments["requests"] = uses
     quotas = Experiment(sim.load_scenario(written(ONE_CALL)), Synthetic).variants[0].rules.quotas
     assert Moments(moments, 5.0).fit([Limits(rpm=60)], quotas) == fits
+
+
+def test_limits_that_come_on_late_start_with_full_buckets():
+    """About 60 requests meet an allowance of 60 + 30, however many came before the limits."""
+    scenario = sim.load_scenario(fleet(written(ONE_CALL), 7200, duration=30, limits={"rpm": 60}))
+    experiment = Experiment(scenario, Synthetic)
+    load = Load(7200, warmup_s=600, limited_from_s=0)
+    played = Comparison(experiment, experiment.variants, load=load).run()
+    assert played.columns["queue_s"].max() == 0
