@@ -119,8 +119,11 @@ def test_a_bill_above_every_cap_is_told_what_to_ask_for():
     assert result.risk.monthly_cost_p95_usd[0] == pytest.approx(2 * 3600 * 730 * 0.1, rel=0.03)
     for said in (
         "the rate limits of the Scale tier suffice",
-        "for the busiest minute, and",
-        "(no cap)",
+        "no published spend cap covers the bill",
+        "sure of covering the bill, ask for a spend cap of",
+        "sure that even the busiest minute fits, ask for",
+        "The highest published spend cap, $200k, allows",
+        "(rates only)",
     ):
         assert said in text_of(result)
 
@@ -143,3 +146,11 @@ def test_a_plan_says_that_mixed_in_workloads_are_taken_as_exact(small):
     )
     assert "takes the workloads in fleet.mix as exact" in text_of(mixed)
     assert "fleet.mix" not in text_of(small)
+
+
+def test_a_bill_from_few_sessions_is_called_rough(small):
+    scenario = fleet(sampled(strategies={"none": {}}), 1, duration="8h", limits={})
+    text = text_of(sim.plan(scenario | {"uncertain": {"others": "1x"}}))
+    assert "sessions at one an hour fit" in text
+    assert "Raise fleet.duration" in text
+    assert "is rough" not in text_of(small)

@@ -14,7 +14,14 @@ from sim.commands.common.pages.fleet import (
     limits_in,
     limits_of,
 )
-from sim.commands.plan.page_bill import bill_sentence, doubt_range, is_in_doubt, made_of, rests_on
+from sim.commands.plan.page_bill import (
+    bill_sentence,
+    doubt_range,
+    is_in_doubt,
+    made_of,
+    rests_on,
+    too_few_sessions,
+)
 from sim.commands.plan.page_chance import chance_cell, chance_sentence, to_be_safe
 from sim.commands.plan.page_overload import past_the_limits
 from sim.models.quotas import ANTHROPIC, platform_title
@@ -46,7 +53,8 @@ _LIMITS = {
 def _load_phrase(fleet: FleetSettings) -> str:
     if size := fleet.arrivals["burst"]:
         return f"bursts of {plural(size, 'session')}"
-    return f"{fleet.arrivals['per_hour']:,g} sessions an hour"
+    per_hour = fleet.arrivals["per_hour"]
+    return "sessions at one an hour" if per_hour == 1 else f"{per_hour:,g} sessions an hour"
 
 
 def _limits_phrase(row: Row, prefix: str) -> str:
@@ -80,11 +88,14 @@ def _what_to_ask(row: Row, fleet: FleetSettings) -> Iterator[str]:
     if is_custom and _is_anthropic(row):
         if row["rate_tier"] != "custom":
             yield (
-                f"The {row['rate_tier'].title()} tier's rate limits would do, but no published "
-                "spend cap covers the bill."
+                "The tier is custom because no published spend cap covers the bill. For rate "
+                f"limits alone, {tier_title(row['rate_tier'])} would do if the inputs are exact."
             )
         limits = _limits_phrase(row, "ask")
-        yield f"If the inputs are exact, ask for {limits} and a spend cap above the bill."
+        yield (
+            f"If the inputs are exact, ask for a spend cap above the bill, and for {limits} to "
+            "cover the busiest minute."
+        )
     elif is_custom:
         why = (
             "No published tier is enough"
@@ -125,11 +136,16 @@ def _headroom(row: Row, fleet: FleetSettings) -> Iterator[str]:
         interval = noise and f" (sampling noise: {noise})"
         limits = _limits_phrase(row, "limit")
         room = _room(row["max_sessions_per_hour"], fleet)
-        yield f"The limits simulated ({limits}) sustain {most} sessions an hour{room}{interval}."
+        tier = row.get("limits_tier", "custom")
+        whose = (
+            "The limits simulated" if tier == "custom" else f"The rate limits of {tier_title(tier)}"
+        )
+        yield f"{whose} ({limits}) sustain {most} sessions an hour{room}{interval}."
     if row["spend_cap_usd"] < float("inf") and not fleet.arrivals["burst"]:
         cap, most = usd(row["spend_cap_usd"]), count(row["spend_sessions_per_hour"])
         room = _room(row["spend_sessions_per_hour"], fleet)
-        yield f"A spend cap of {cap} allows {most} sessions an hour{room}."
+        whose = "The highest published" if row["tier"] == "custom" else "The tier's"
+        yield f"{whose} spend cap, {cap}, allows {most} sessions an hour{room}."
 
 
 def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iterator[Part]:
@@ -145,7 +161,7 @@ def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iter
         f"With the {row['strategy']} strategy on {row['model']}, {_load_phrase(fleet)} {verb} "
         f"{_tier_phrase(row, fleet)}. {bill_sentence(row)}{chance}"
     )
-    remarks = [made_of(row, fleet), *_headroom(row, fleet)]
+    remarks = [made_of(row, fleet), *too_few_sessions(row, fleet), *_headroom(row, fleet)]
     if found.outcome == "tie":
         remarks.append(f"A tie: no strategy is clearly cheaper than {row['strategy']}.")
     if row["completed_share"] < 1:
@@ -153,6 +169,8 @@ def _answer(found: Verdict, summary: pd.DataFrame, fleet: FleetSettings) -> Iter
     if caution := " ".join(verdict.cautious(found, summary)):
         remarks.append(caution)
     yield Items(remarks)
+    units = [f"{name.upper()}: {_LIMITS[name]}." for name in limits_of(row)]
+    yield Text(" ".join(units), muted=True)
 
 
 def _fleet_assumptions(fleet: FleetSettings, rows: list[Row]) -> Iterator[str]:
@@ -235,7 +253,7 @@ def page(study: Study[ComparisonFindings]) -> Iterator[Section]:
         del service["limit reached first"]
     doubt: dict[str, Column] = {}
     if is_in_doubt(rows[0]):
-        doubt["with inputs in doubt"] = doubt_range
+        doubt["90% range"] = doubt_range
         service = {"chance of sufficing": chance_cell} | service
     for title, columns in (("Every strategy", tiers | asks | bill | doubt), ("", service)):
         yield Section(title, [table(summary, name | columns, mark="recommended")])

@@ -1,5 +1,7 @@
 """The parts of a plan that say what its bill is made of, and what it rests on."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from sim.base.formats import count, duration, percent, plural, rough_usd, series, span, usd
@@ -9,6 +11,7 @@ from sim.results.findings import FleetSettings
 
 _MOST_INPUTS = 5
 _WORTH_NAMING = 0.005  # of the bill
+_NOISY = 0.1  # of the bill, to either side
 _UNITS = {"seconds": duration, "share": percent, "": count}
 
 
@@ -52,6 +55,17 @@ def made_of(row: Row, fleet: FleetSettings) -> str:
     ]
     whole = f"A month is {count(sessions)} sessions in {month}, at {usd(bill / sessions)} each"
     return f"{whole}: {series(parts)}." if parts else f"{whole}."
+
+
+def too_few_sessions(row: Row, fleet: FleetSettings) -> Iterator[str]:
+    """Say when sampling noise is large, and how to lessen it."""
+    half_width = (row["monthly_cost_ci_high_usd"] - row["monthly_cost_ci_low_usd"]) / 2
+    if half_width > _NOISY * row["monthly_cost_usd"]:
+        key = "replications" if fleet.arrivals["burst"] else "duration"
+        yield (
+            f"The bill is rough: sampling noise alone gives {_noise(row)}. Raise fleet.{key} to "
+            "simulate more sessions."
+        )
 
 
 def _value(row: Row) -> str:

@@ -22,7 +22,7 @@ def _leaves_out_cap(row: Row) -> bool:
 
 
 def chance_cell(row: Row) -> str:
-    return _chance(row) + " (no cap)" * _leaves_out_cap(row)
+    return f"{_chance(row)} (rates only)" if _leaves_out_cap(row) else _chance(row)
 
 
 def chance_sentence(row: Row) -> str:
@@ -43,10 +43,8 @@ def to_be_safe(row: Row, safe_limits: str) -> Iterator[str]:
         return
     # Where only the spend is custom, the chance is for a tier's limits, not those asked for.
     is_asked_lower = row["tier"] != row["limits_tier"]
-    asks = []
-    if row["rates_suffice_share"] < SAFE or is_asked_lower:
-        asks.append(f"{safe_limits} for the busiest minute")
     if _leaves_out_cap(row) or row["spend_suffices_share"] < SAFE:
-        asks.append(f"a spend cap of {rough_usd(row['monthly_cost_p95_usd'])}")
-    if asks:
-        yield f"To be {SAFE:.0%} sure{' of each' * (len(asks) > 1)}, ask for {', and '.join(asks)}."
+        cap = rough_usd(row["monthly_cost_p95_usd"])
+        yield f"To be {SAFE:.0%} sure of covering the bill, ask for a spend cap of {cap}."
+    if row["rates_suffice_share"] < SAFE or is_asked_lower:
+        yield f"To be {SAFE:.0%} sure that even the busiest minute fits, ask for {safe_limits}."
