@@ -30,6 +30,10 @@ class Draft:
     first_model: Any = None  # as written, where an override has since changed the model
 
     def changed(self, values: Mapping[str, Any], flag: str = "--set") -> "Draft":
+        if not isinstance(values, Mapping):
+            raise InputError(
+                f"set: expected a dict such as {{'cache': '1h'}}, not {short(values)}."
+            )
         draft = self
         # Factors come last, since they need a scenario that passes its checks.
         for path, value in sorted(values.items(), key=lambda pair: _scales(*pair)):

@@ -96,3 +96,8 @@ def test_a_real_number_that_defaults_to_one_can_be_halved():
         {"model": "claude-sonnet-4-6", "workload": workload}, halves
     ).workload
     assert (scaled.rework_factor, scaled.tools["a"].share) == (0.5, 0.5)
+
+
+def test_changes_that_are_not_a_dict_are_refused():
+    with pytest.raises(sim.InputError, match="set: expected a dict"):
+        sim.run(sampled(), set=["cache=1h"])

@@ -93,7 +93,7 @@ def explore(
 
     def opened() -> Subject:
         with Workers(workers, progress=progress) as pool:
-            return Subject(source, dict(set or {}), options, pool, workers)
+            return Subject(source, set or {}, options, pool, workers)
 
     if _is_in_notebook() and not port:
         subject = opened()

@@ -79,7 +79,7 @@ class Subject:
             offered = presets() if source is None else {"": scenario}
             self.starts = {name: self._opened(each, changes) for name, each in offered.items()}
 
-    def _opened(self, source: Any, changes: Keys) -> Keys:
+    def _opened(self, source: Any, changes: Mapping[str, Any]) -> Keys:
         scenario = load_scenario(source, changes)
         if any(each.custom for each in scenario.strategies.values()):
             raise InputError("the page cannot show a strategy in Python. Use sim.run for that.")
@@ -87,7 +87,7 @@ class Subject:
         _ = experiment.variants  # an error then names the file and the line
         return keys_of(load_scenario(resolved(experiment)), as_fleet=bool(scenario.fleet))
 
-    def _opened_logs(self, logs: Logs, changes: Keys, workers: Workers) -> Keys:
+    def _opened_logs(self, logs: Logs, changes: Mapping[str, Any], workers: Workers) -> Keys:
         """Start from the what-ifs that `replay` would try."""
         self.logs = self.sources.logs[full_paths(logs.paths)] = logs
         keys = {"name": "logs", "workload": {"logs": list(full_paths(logs.paths))}}
