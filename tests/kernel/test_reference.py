@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -16,25 +17,28 @@ import sim
 SEEDS = range(int(os.environ.get("CTXSIM_TEST_SEEDS", "150")))
 
 
+@cache
+def expected_of(seed, name):
+    return simulate(random_scenario(seed), name)
+
+
 def compare(seed, **extra):
     scenario = random_scenario(seed)
     result = sim.run(scenario | extra)
     requests = result.requests
-    for row, name in enumerate(scenario["strategies"]):
-        rows, outcome, retained = simulate(scenario, name)
-        got, expected = requests[requests.strategy == name], pd.DataFrame(rows)
-        assert (result.sessions.outcome[row], len(got)) == (outcome, len(rows)), (seed, name)
-        assert result.sessions.retained_share[row] == pytest.approx(retained), (seed, name)
-        assert result.sessions.cost_usd[row] == pytest.approx(
-            sum(each["cost_usd"] for each in rows)
-        )
-        for column, values in expected.items():
+    columns = {name: column.to_numpy() for name, column in requests.items()}  # quicker to slice
+    for name, session in zip(scenario["strategies"], result.sessions.itertuples(), strict=True):
+        rows, outcome, retained = expected_of(seed, name)
+        own = columns["strategy"] == name
+        assert (session.outcome, own.sum()) == (outcome, len(rows)), (seed, name)
+        assert session.retained_share == pytest.approx(retained), (seed, name)
+        assert session.cost_usd == pytest.approx(sum(each["cost_usd"] for each in rows))
+        for column in {key for each in rows for key in each}:
+            got, values = columns[column][own], np.array([each[column] for each in rows])
             if values.dtype.kind in "if":
-                np.testing.assert_allclose(
-                    got[column], values, 0, 1e-7, err_msg=f"{seed} {name} {column}"
-                )
+                assert np.allclose(got, values, 0, 1e-7, equal_nan=True), (seed, name, column)
             else:
-                assert list(got[column]) == list(values), (seed, name, column)
+                assert got.tolist() == values.tolist(), (seed, name, column)
     assert (requests.filter(regex="^prompt_").sum(axis=1) == requests.context_tokens).all(), seed
     return result
 
