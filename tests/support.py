@@ -1,6 +1,7 @@
 """Small scenarios whose arithmetic is easy, and where the shared data lives."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,26 @@ def sampled(sessions=60, strategies=None, model="claude-sonnet-5-5", **workload)
         },
         "strategies": strategies or {"none": {}, "compact": {"compact": {"trigger": "70k"}}},
     }
+
+
+def smaller(text):
+    """Give a YAML file that holds a scenario few sessions, or a short and quiet fleet."""
+    if not re.search(r"(?m)^(sessions|fleet):|logs:", text) and "\nworkload:" in text:
+        return f"{text}sessions: 20\n"
+    for pattern, value in [
+        (r"^sessions: \w+", "sessions: 20"),
+        (r"^  arrivals: \{per_hour: \w+\}", "  arrivals: {per_hour: 5}"),
+        (r"^  duration: \w+", "  duration: 1h"),
+        (r"^  replications: \w+", "  replications: 2"),
+    ]:
+        text = re.sub(pattern, value, text, flags=re.MULTILINE)
+    return text
+
+
+def write_small_scenarios(folder):
+    (folder / "scenarios").mkdir()
+    for path in SCENARIOS.iterdir():
+        (folder / "scenarios" / path.name).write_text(smaller(path.read_text("utf-8")), "utf-8")
 
 
 def write_lines(path, *records):

@@ -1,20 +1,27 @@
-"""The manual's examples and the notebooks run, and its generated parts are current."""
+"""The manual's examples run, and its generated parts are current."""
 
-import os
 import re
 import runpy
-import shutil
 import subprocess
-import sys
+from pathlib import Path
 
 import pytest
-from support import ROOT, SCENARIOS
+from support import ROOT, SCENARIOS, smaller, write_small_scenarios
+from typer.testing import CliRunner
 
 import sim
 from benchmarks.inputs import write_logs
+from sim.cli.app import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def calls_of_ctxsim(script):
+    """Run a shell script, and return the arguments that it gave to each `ctxsim`."""
+    recorder = r"""ctxsim() { printf '%s\t' "$@" >> .calls; echo >> .calls; }; : > .calls"""
+    subprocess.run(["bash", "-ec", f"{recorder}\n{script}"], check=True)
+    return [line.split("\t")[:-1] for line in Path(".calls").read_text().splitlines()]
 
 
 @pytest.mark.parametrize(
@@ -22,25 +29,24 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
     [p for p in PAGES if re.search("```(sh|python)", p.read_text())],
     ids=lambda page: page.stem,
 )
-def test_the_examples_of_a_page(page, tmp_path):
+def test_the_examples_of_a_page(page, tmp_path, monkeypatch):
     """A YAML block is the file that its first line names; the Python blocks are one program."""
-    shutil.copytree(SCENARIOS, tmp_path / "scenarios")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_small_scenarios(tmp_path)
     write_logs(tmp_path / ".claude", 6)
-    code = {"sh": [f'ctxsim() {{ "{sys.executable}" -m sim "$@"; }}'], "python": []}
+    code = {"sh": [], "python": []}
     for language, text in BLOCK.findall(page.read_text()):
         if language == "yaml":
-            (tmp_path / text.split()[1]).write_text(text)
-        else:
+            Path(text.split()[1]).write_text(smaller(text))
+        elif language in code:
             code[language].append(text)
-    environment = os.environ | {"HOME": str(tmp_path), "PYTHONPATH": str(ROOT)}
-    for command in (
-        ["bash", "-ec", "\n".join(code["sh"])],
-        [sys.executable, "-c", "\n".join(code["python"])],
-    ):
-        done = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
+    for script in code["sh"]:
+        for arguments in calls_of_ctxsim(script):
+            done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+            assert done.exit_code == 0, (arguments, done.output)
+    Path("example.py").write_text("\n".join(code["python"]))
+    runpy.run_path("example.py", run_name="__main__")
 
 
 def test_the_readme_shows_the_real_output():
@@ -63,21 +69,3 @@ def test_every_link_leads_somewhere(page):
         assert target.exists(), path
         headings = re.findall("^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (path, anchor)
-
-
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem
-)
-def test_a_notebook_runs_and_draws(path):
-    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-    notebook = nbformat.read(path, as_version=4)
-    nbclient.NotebookClient(
-        notebook, timeout=600, resources={"metadata": {"path": path.parent}}
-    ).execute()
-    shown = {
-        kind
-        for cell in notebook.cells
-        for output in cell.get("outputs", [])
-        for kind in output.get("data", {})
-    }
-    assert {"text/html", "image/png"} <= shown

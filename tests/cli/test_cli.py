@@ -16,8 +16,15 @@ from support import ROOT, SCENARIOS, sampled
 import sim
 from sim.scenario.presets import presets
 
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "80"}
+ENVIRONMENT = os.environ | {"COLUMNS": "80"}
 PROGRAM = [sys.executable, "-m", "sim"]
+SMALL_RUN = ["run", SCENARIOS / "chat.yaml", "--set", "sessions=20"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def compiled():
+    """A program that compiles says so, and these tests read all that it says."""
+    sim.run(SCENARIOS / "chat.yaml", set={"sessions": 2})
 
 
 def ctxsim(folder, *arguments, status=0, **environment):
@@ -103,13 +110,13 @@ def test_bad_input_exits_2(tmp_path, arguments, message):
 
 def test_an_unwritable_folder_still_shows_the_answer(tmp_path):
     (tmp_path / "taken").touch()
-    done = ctxsim(tmp_path, "run", SCENARIOS / "chat.yaml", "--out", "taken/results", status=1)
+    done = ctxsim(tmp_path, *SMALL_RUN, "--out", "taken/results", status=1)
     assert done.stdout.startswith("Use ")
     assert "the result was not saved" in done.stderr
 
 
 def test_two_runs_at_once_keep_both_results(tmp_path):
-    command = [*PROGRAM, "run", SCENARIOS / "chat.yaml"]
+    command = [*PROGRAM, *SMALL_RUN]
     runs = [
         subprocess.Popen(command, cwd=tmp_path, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
         for _ in range(2)
@@ -168,7 +175,7 @@ def test_ctrl_c_at_any_moment_ends_without_a_traceback(tmp_path, moment):
 
 
 def test_the_result_is_saved_even_if_nobody_reads_the_output(tmp_path):
-    command = [*PROGRAM, "run", SCENARIOS / "chat.yaml"]
+    command = [*PROGRAM, *SMALL_RUN]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=tmp_path, env=ENVIRONMENT, **pipes) as run:
         run.stdout.close()
@@ -176,16 +183,24 @@ def test_the_result_is_saved_even_if_nobody_reads_the_output(tmp_path):
     assert len(sim.load(tmp_path / "results").summary) == 5
 
 
-def test_an_edit_to_any_kernel_file_is_compiled_and_no_cache_folder_is_needed(tmp_path):
-    shutil.copytree(ROOT / "sim", tmp_path / "sim")
-    scenario = {
-        "model": "claude-opus-5",
-        "workload": {"script": [{"user": 60_000, "text": 1}]},
-        "strategies": {"it": {"compact": {"trigger": 1}}},
-    }
-    code = f"import sim; print(sim.run({scenario}).requests.context_tokens[0])"
+PROBE = """
+from sim.kernel.codes import INSTRUCTION_TOKENS
+from sim.kernel.jit import entry
 
-    def summarised_tokens(**environment):
+
+@entry
+def instruction_tokens():
+    return INSTRUCTION_TOKENS
+"""
+
+
+def test_an_edit_to_any_kernel_file_is_compiled_and_no_cache_folder_is_needed(tmp_path):
+    """The copy of the kernel gains a tiny entry, since a real one takes seconds to compile."""
+    shutil.copytree(ROOT / "sim", tmp_path / "sim", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "sim/kernel/probe.py").write_text(PROBE)
+    code = "from sim.kernel.probe import instruction_tokens; print(instruction_tokens())"
+
+    def tokens_and_whether_it_compiled(**environment):
         done = subprocess.run(
             [sys.executable, "-c", code],
             cwd=tmp_path,
@@ -196,21 +211,17 @@ def test_an_edit_to_any_kernel_file_is_compiled_and_no_cache_folder_is_needed(tm
         )
         return int(done.stdout), "Compiling" in done.stderr
 
-    summarised_tokens()
-    assert summarised_tokens() == (60_100, False)
+    assert [tokens_and_whether_it_compiled() for _ in range(2)] == [(100, True), (100, False)]
     for cached in (tmp_path / "sim/kernel/__pycache__").glob("*.nb?"):
         cached.write_bytes(cached.read_bytes()[:100])
-    assert [summarised_tokens() for _ in range(2)] == [(60_100, True), (60_100, False)]
+    assert [tokens_and_whether_it_compiled() for _ in range(2)] == [(100, True), (100, False)]
     codes = tmp_path / "sim/kernel/codes.py"
     codes.write_text(
         codes.read_text().replace("INSTRUCTION_TOKENS = 100", "INSTRUCTION_TOKENS = 7")
     )
-    assert summarised_tokens() == (60_007, True)
+    assert tokens_and_whether_it_compiled() == (7, True)
     # Even root cannot make a folder where a file is.
     shutil.rmtree(tmp_path / "sim/kernel/__pycache__")
     (tmp_path / "sim/kernel/__pycache__").touch()
-    nowhere = str(codes / "cache")
-    assert summarised_tokens(NUMBA_CACHE_DIR=nowhere, XDG_CACHE_HOME=nowhere, HOME=nowhere) == (
-        60_007,
-        True,
-    )
+    nowhere = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(codes / "cache"))
+    assert tokens_and_whether_it_compiled(**nowhere) == (7, True)

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 import re
 import signal
 import socket
@@ -25,8 +24,7 @@ SCENARIO = sampled(20, {"none": {}, NAME: {"compact": {"trigger": "70k"}}})
 def started(folder, *arguments):
     command = [sys.executable, "-m", "sim", "explore", "--no-browser", *arguments]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    with subprocess.Popen(command, cwd=folder, env=environment, **pipes) as process:
+    with subprocess.Popen(command, cwd=folder, **pipes) as process:
         try:
             yield process
         finally:
