@@ -18,7 +18,7 @@ from sim.scenario.presets import presets
 
 ENVIRONMENT = os.environ | {"COLUMNS": "80"}
 PROGRAM = [sys.executable, "-m", "sim"]
-SMALL_RUN = ["run", SCENARIOS / "chat.yaml", "--set", "sessions=20"]
+SMALL_RUN = ["run", SCENARIOS / "chat.yaml", "--set", "sessions=500"]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -63,7 +63,7 @@ def test_help_lists_every_preset_and_imports_nothing_heavy(tmp_path):
         (["init", "chat"], "scenario"),
         (["run", "s.json", "--no-save"], "verdicts"),
         (["sweep", "s.json", "--vary", "workload.user_message={min: 1, max: 9},5k"], "flips"),
-        (["optimize", "s.json"], "best"),
+        (["optimize", "s.json", "--set", "optimize.edits=[compact, cache]"], "best"),
         (
             [
                 "plan",
@@ -125,12 +125,20 @@ def test_two_runs_at_once_keep_both_results(tmp_path):
     assert [len(sim.load(folder).summary) for folder in (tmp_path / "results").iterdir()] == [5, 5]
 
 
+# Python enforces a cap on concurrency, so this fleet runs on processes, and not on threads.
+CAPPED_FLEET = "fleet={arrivals: {burst: 300, concurrency: 9}, replications: 100}"
+
+
 @pytest.mark.parametrize(
-    "job",
-    [["run", SCENARIOS / "agent.yaml", "--set", "sessions=1M"], ["plan", SCENARIOS / "fleet.yaml"]],
-    ids=["threads", "processes"],
+    ("job", "has_processes"),
+    [
+        (["run", SCENARIOS / "agent.yaml", "--set", "sessions=1M"], False),
+        (["plan", SCENARIOS / "fleet.yaml"], False),
+        (["run", SCENARIOS / "fleet.yaml", "--set", CAPPED_FLEET], True),
+    ],
+    ids=["threads", "plan", "processes"],
 )
-def test_ctrl_c_stops_everything_and_saves_nothing(tmp_path, job):
+def test_ctrl_c_stops_everything_and_saves_nothing(tmp_path, job, has_processes):
     psutil = pytest.importorskip("psutil")
     command = [*PROGRAM, *job, "--workers", "2"]
     with subprocess.Popen(
@@ -148,6 +156,7 @@ def test_ctrl_c_stops_everything_and_saves_nothing(tmp_path, job):
         workers = psutil.Process(run.pid).children(recursive=True)
         os.killpg(run.pid, signal.SIGINT)
         assert (run.stderr.read().strip(), run.wait()) == ("Stopped.", 1)
+    assert workers or not has_processes
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(workers, 30)[1])
     assert not list(tmp_path.iterdir())
 
@@ -184,13 +193,13 @@ def test_the_result_is_saved_even_if_nobody_reads_the_output(tmp_path):
 
 
 PROBE = """
-from sim.kernel.codes import INSTRUCTION_TOKENS
+from sim.kernel.codes import SUMMARY_INSTRUCTION_TOKENS
 from sim.kernel.jit import entry
 
 
 @entry
 def instruction_tokens():
-    return INSTRUCTION_TOKENS
+    return SUMMARY_INSTRUCTION_TOKENS
 """
 
 
