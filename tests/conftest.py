@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,26 +13,25 @@ import pytest
 
 TESTS = Path(__file__).parent
 # These start first, so that no worker is left with a long file at the end.
-LONGEST = ["test_docs", "test_cli", "test_fuzz", "test_notebooks", "test_in_browser"]
-# The clients' variables, and the system's, that would lead from the home folder to real logs.
-LEAD_TO_LOGS = ("CLAUDE_", "CLINE_", "CODEX_", "COPILOT_", "GEMINI_", "MSWEA_", "OPENCODE_")
-LEAD_TO_LOGS += ("OPENHANDS_", "PI_CODING_", "XDG_", "APPDATA")
+LONGEST = ["test_cli", "test_docs", "test_optimize", "test_fuzz", "test_notebooks", "test_sessions"]
 
 
-def is_worker(config):
-    return hasattr(config, "workerinput")
+def variables_that_lead_to_logs():
+    """Return those that the clients' files mention, such as CODEX_HOME."""
+    files = (TESTS.parent / "sim/scenario/clients").rglob("*.yaml")
+    return {name for path in files for name in re.findall(r"\$([A-Z_]+)", path.read_text("utf-8"))}
 
 
 def pytest_configure(config):
     gc.set_threshold(100_000)  # most objects come from imports, and never become garbage
     sys.dont_write_bytecode = False
-    if is_worker(config):
-        return  # it inherits the environment
+    if hasattr(config, "workerinput"):
+        return  # a worker inherits the environment
     home = tempfile.TemporaryDirectory(prefix="ctxsim-home-", ignore_cleanup_errors=True)
     config.add_cleanup(home.cleanup)
     os.environ["HOME"] = os.environ["USERPROFILE"] = home.name
-    for name in [name for name in os.environ if name.startswith(LEAD_TO_LOGS)]:
-        del os.environ[name]
+    for name in variables_that_lead_to_logs():
+        os.environ.pop(name, None)
     # The tests start many programs, which should import this checkout, and do so quickly.
     os.environ["PYTHONPATH"] = os.pathsep.join(
         filter(None, [str(TESTS.parent), os.environ.get("PYTHONPATH")])
@@ -43,8 +43,8 @@ def pytest_configure(config):
 @pytest.hookimpl(trylast=True)
 def pytest_sessionstart(session):
     """Warm up while the workers collect their tests. If that fails, the tests will say why."""
-    if session.config.pluginmanager.has_plugin("dsession"):
-        subprocess.run([sys.executable, TESTS / "warm_up.py"], capture_output=True, check=False)
+    if session.config.pluginmanager.has_plugin("dsession"):  # only the workers' parent has it
+        subprocess.run([sys.executable, TESTS / "warm_up.py"], check=False)
 
 
 def pytest_collection_modifyitems(items):

@@ -5,6 +5,7 @@ import runpy
 import subprocess
 from pathlib import Path
 
+import matplotlib
 import pytest
 from support import ROOT, SCENARIOS, smaller, write_small_scenarios
 from typer.testing import CliRunner
@@ -21,7 +22,9 @@ def calls_of_ctxsim(script):
     """Run a shell script, and return the arguments that it gave to each `ctxsim`."""
     recorder = r"""ctxsim() { printf '%s\t' "$@" >> .calls; echo >> .calls; }; : > .calls"""
     subprocess.run(["bash", "-ec", f"{recorder}\n{script}"], check=True)
-    return [line.split("\t")[:-1] for line in Path(".calls").read_text().splitlines()]
+    calls = [line.split("\t")[:-1] for line in Path(".calls").read_text().splitlines()]
+    assert len(calls) == len(re.findall("^ctxsim ", script, re.MULTILINE))
+    return calls
 
 
 @pytest.mark.parametrize(
@@ -30,7 +33,11 @@ def calls_of_ctxsim(script):
     ids=lambda page: page.stem,
 )
 def test_the_examples_of_a_page(page, tmp_path, monkeypatch):
-    """A YAML block is the file that its first line names; the Python blocks are one program."""
+    """A YAML block is the file that its first line names; the Python blocks are one program.
+
+    They run in this process, on small scenarios. `tests/cli` checks the program's own process.
+    """
+    matplotlib.use("agg")  # so that no example opens a window
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     write_small_scenarios(tmp_path)

@@ -231,7 +231,7 @@ def test_any_value_of_a_setting_runs_or_is_refused_clearly(id):
 @pytest.mark.parametrize("id", IDS)
 def test_optimize_gives_settings_that_the_client_takes(id):
     model = "gpt-5.6-sol" if id in ("codex", "openai-agents") else "claude-sonnet-4-6"
-    scenario = {"model": model, "client": id, "workload": AGENT}
+    scenario = {"model": model, "client": id, "workload": AGENT, "sessions": 4}
     best = sim.optimize(scenario)
     assert best.best.keys() <= {"settings"}
     both = sim.run(scenario | {"strategies": {"default": {}, "best": {"settings": best.settings}}})
