@@ -61,7 +61,12 @@ class Subject:
     """All tabs share it. Its files are read once, so logs that grow do not move the answers."""
 
     def __init__(
-        self, source: Any, changes: Keys, options: LogOptions, workers: Workers, count: int | None
+        self,
+        source: Any,
+        changes: Mapping[str, Any],
+        options: LogOptions,
+        workers: Workers,
+        count: int | None,
     ) -> None:
         """`changes` are keys to set at the start, and `count` is the number of cores to use."""
         self.sources, self._count = Sources(Workers(count)), count
