@@ -34,7 +34,7 @@ strategies:                       # the first is the baseline
 
 fleet:
   arrivals: {per_hour: 500}       # at random; by_hour shapes the day
-  duration: 8h                    # measured, after a warm-up
+  # duration: 8h                  # measured, after a warm-up; left out, it is longer if few arrive
   replications: 5
   max_wait: 10s                   # on the p95
   # limits: build                 # a tier, or {rpm, itpm, otpm}; left out, `plan` finds the tier

@@ -95,7 +95,7 @@ def smaller(text):
     for pattern, value in [
         (r"^sessions: \w+", "sessions: 20"),
         (r"^  arrivals: \{per_hour: \w+\}", "  arrivals: {per_hour: 5}"),
-        (r"^  duration: \w+", "  duration: 1h"),
+        (r"^  (# )?duration: \w+", "  duration: 1h"),
         (r"^  replications: \w+", "  replications: 2"),
     ]:
         text = re.sub(pattern, value, text, flags=re.MULTILINE)

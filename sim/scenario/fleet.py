@@ -15,6 +15,8 @@ from sim.models.quotas import Platform
 from sim.models.tiers import Limits, tier_names
 
 DAY_S = 86400.0
+_ENOUGH_SESSIONS = 1000
+_LONGEST_DEFAULT_S = 14 * DAY_S
 FOLDER_KEY = "_folder"  # in a scenario inside `mix`: where its relative paths start from
 _TIERS = Literal[
     "start", "build", "scale", "tier-1", "tier-2", "tier-3", "tier-4", "tier-5", "default"
@@ -88,7 +90,7 @@ class Fleet(Settings):
     arrivals: Arrivals
     duration: Annotated[Seconds, Field(ge=1)] = 8 * 3600
     """The time that is measured, after the warm-up. With `by_hour` it is rounded up to whole
-    days."""
+    days. Left out, it is longer for a quiet fleet: enough for 1,000 sessions, up to 14 days."""
     warmup: Seconds | None = None
     """Time simulated before measuring. Default: enough to be within 1% of a steady load, up to two
     days."""
@@ -122,4 +124,13 @@ class Fleet(Settings):
 
     @property
     def measured_s(self) -> float:
-        return ceil(self.duration / DAY_S) * DAY_S if self.arrivals.by_hour else self.duration
+        """The time that is measured. A day with a shape is measured whole."""
+        seconds, per_hour = self.duration, self.arrivals.per_hour
+        if per_hour and not self.was_set("duration"):  # a few sessions would give a rough bill
+            hours = ceil(_ENOUGH_SESSIONS / self.replications / per_hour)
+            seconds = max(seconds, min(3600 * hours, _LONGEST_DEFAULT_S))
+        return ceil(seconds / DAY_S) * DAY_S if self.arrivals.by_hour else seconds
+
+    def when_busy(self) -> Self:
+        """Return it with a duration that suits any load, however quiet its own arrivals are."""
+        return self.model_copy(update={"duration": self.duration})

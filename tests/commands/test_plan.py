@@ -140,3 +140,17 @@ def test_a_platform_with_no_tiers_is_told_what_to_ask_for(tmp_path):
     assert not re.search(r"\b(start|build|scale) tier|ITPM|spend cap", text, re.IGNORECASE)
     result.save(tmp_path)
     assert repr(sim.load(tmp_path)) == repr(result)
+
+
+@pytest.mark.parametrize(
+    ("keys", "hours"),
+    [
+        ({"arrivals": 2}, 100),  # 5 replications of 200 sessions
+        ({"arrivals": 2, "duration": "8h"}, 8),
+        ({"arrivals": 500}, 8),
+        ({"arrivals": 0.01}, 14 * 24),
+    ],
+)
+def test_a_quiet_fleet_is_measured_for_long_enough(keys, hours):
+    result = sim.run(written(ONE_CALL) | {"fleet": keys})
+    assert result.facts["fleet"]["duration"] == hours * 3600

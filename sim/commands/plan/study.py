@@ -1,6 +1,7 @@
 """`plan`: the tier, the wait and the monthly bill, for each model and strategy."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -122,6 +123,11 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
             replace(n.variant, limits=each) for n, each in zip(self.needs, limits, strict=True)
         ]
         comparison = trials.comparison(variants, load)
+
+        # Searches try loads far above a quiet fleet's, and so need none of its long duration.
+        self._busy = copy(experiment)
+        self._busy.fleet = trials.fleet.when_busy()
+        trials = Trials(self._busy, workers)
         self.capacities = capacities_per_hour(trials, variants, [n.unlimited for n in self.needs])
         self.highest = list(
             map(estimate_of, highest_rates(trials, variants, self.capacities, load))
@@ -134,9 +140,11 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
         table = pd.concat([summary_table(self.comparison), own], axis=1)
         return table[[*_LEADING, *table.columns.drop(list(_LEADING))]]
 
-    def _at_other_loads(self, make: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
+    def _at_other_loads(
+        self, experiment: Experiment, make: Callable[..., pd.DataFrame], *arguments: Any
+    ) -> pd.DataFrame:
         with self.workers as workers:
-            return make(Trials(self.comparison.experiment, workers), *arguments, self.load)
+            return make(Trials(experiment, workers), *arguments, self.load)
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
@@ -160,15 +168,16 @@ class PlanStudy(ComparisonStudy[ComparisonFindings]):
             return inputs_table(self._uncertainty, workers)
 
     def table_makers(self) -> TableMakers:
-        limited, unlimited = self.comparison.variants, self.comparison.experiment.variants
+        experiment = self.comparison.experiment
+        limited, unlimited = self.comparison.variants, experiment.variants
         reaches = list(zip(self.capacities, (each.value for each in self.highest), strict=True))
         return super().table_makers() | {
             "summary": self._summary,
             "risk": self._risk,
             "inputs": self._inputs,
-            "curves": partial(self._at_other_loads, curves_table, limited, reaches),
+            "curves": partial(self._at_other_loads, self._busy, curves_table, limited, reaches),
             "collapse": lambda: pd.DataFrame(collapses(self.table("curves"))),
-            "outlook": partial(self._at_other_loads, outlook_table, unlimited),
+            "outlook": partial(self._at_other_loads, experiment, outlook_table, unlimited),
         }
 
     def find(self) -> ComparisonFindings:
