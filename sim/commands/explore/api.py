@@ -1,5 +1,6 @@
 """`sim.explore`."""
 
+import asyncio
 import sys
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -98,7 +99,7 @@ def explore(
     if _is_in_notebook() and not port:
         subject = opened()
         panel.extension(inline=True)  # so that the notebook needs no network
-        return Explorer(Page(subject, Path(out)))
+        return Explorer(Page(subject, Path(out), asyncio.get_running_loop()))
     with listen(port) as listener:
         serve(listener, opened(), Path(out), browser)
     return None

@@ -18,16 +18,15 @@ class Page(JSComponent):  # type: ignore[misc]
     _esm = (_HERE / "page.js").read_text("utf-8")
     _stylesheets = [(_HERE / "page.css").read_text("utf-8")]  # noqa: RUF012
 
-    def __init__(self, subject: Subject, out: Path) -> None:
+    def __init__(self, subject: Subject, out: Path, loop: asyncio.AbstractEventLoop) -> None:
+        """`loop` is the server's, or the notebook's."""
         super().__init__(sizing_mode="stretch_width", margin=0)
-        self.session = Session(subject, out, self._send_in_order)
-        self._loop: asyncio.AbstractEventLoop | None = None
+        self.session, self._loop = Session(subject, out, self._send_in_order), loop
 
     def _handle_msg(self, data: Any) -> None:
-        self._loop = asyncio.get_running_loop()
         self.session.handle(data)
 
     def _send_in_order(self, message: dict[str, Any]) -> None:
         """Any thread may send, so the messages pass through the event loop's one queue."""
-        if self._loop and not self._loop.is_closed():
+        if not self._loop.is_closed():
             self._loop.call_soon_threadsafe(self._send_msg, message)

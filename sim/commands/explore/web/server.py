@@ -95,15 +95,16 @@ def _on_ctrl_c(stop: Callable[[], Any]) -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
 
 
-async def _serve(listener: socket.socket, new_page: Callable[[], Page], browser: bool) -> None:
+async def _serve(listener: socket.socket, subject: Subject, out: Path, browser: bool) -> None:
     pages: set[Page] = set()
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
 
     def open_tab(document: Any) -> None:
         def close_tab(_: Any) -> None:
             page.session.close()
             pages.discard(page)
 
-        pages.add(page := new_page())
+        pages.add(page := Page(subject, out, loop))
         page.server_doc(document, title="ctxsim explore", location=False)
         document.template = _TEMPLATE
         document.on_session_destroyed(close_tab)
@@ -119,7 +120,6 @@ async def _serve(listener: socket.socket, new_page: Callable[[], Page], browser:
     http = HTTPServer(RuleRouter([Rule(_OwnPage(hosts), application), Rule(AnyMatches(), refusal)]))
     http.add_socket(listener)
     BaseServer(IOLoop.current(), application, http).start()
-    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
     with _on_ctrl_c(lambda: loop.call_soon_threadsafe(stopped.set)):
         print(f"Open http://{hosts[0]}/ in a browser. Ctrl-C stops it.", flush=True)
         if browser:  # a browser in the terminal would not return until it was closed
@@ -137,6 +137,6 @@ def serve(listener: socket.socket, subject: Subject, out: Path, browser: bool) -
     before = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_S)
     try:
-        asyncio.run(_serve(listener, lambda: Page(subject, out), browser))
+        asyncio.run(_serve(listener, subject, out, browser))
     finally:
         sys.setswitchinterval(before)
