@@ -144,3 +144,9 @@ def test_a_notebook_gets_the_page_and_its_scenario():
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": ROOT}}).execute()
     assert "data-part=" in notebook.cells[0].outputs[-1]["data"]["text/html"]
     assert notebook.cells[1].outputs[0]["data"]["text/plain"] == "20"
+
+
+def test_a_notebook_takes_no_port(monkeypatch):
+    monkeypatch.setattr("sim.commands.explore.api._is_in_notebook", lambda: True)
+    with pytest.raises(sim.InputError, match="port: in a notebook"):
+        sim.explore(port=8000)

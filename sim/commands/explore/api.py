@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sim.base.errors import missing_extra
+from sim.base.errors import InputError, missing_extra
 from sim.base.paths import LogsLike
 from sim.base.workers import Progress, Workers
 from sim.scenario.loading import ScenarioLike
@@ -61,14 +61,14 @@ def explore(
 ) -> Explorer | None:
     """Show a live page, whose answer follows each change of its controls.
 
-    In a notebook, it returns the page. Elsewhere, or with a `port`, it serves the page until
-    Ctrl-C. It needs the `explore` extra.
+    In a notebook, it returns the page. Elsewhere it serves the page until Ctrl-C. It needs the
+    `explore` extra.
 
     Args:
         source: A scenario as `run` takes it, or logs as `replay` takes them. Default: the presets.
         set: Keys of the scenario to change at the start, by path.
-        port: The port to listen on. Default: any that is free.
-        browser: Open the page in a browser.
+        port: Outside a notebook, the port to listen on. Default: any that is free.
+        browser: Outside a notebook, open the page in a browser.
         out: Where to save reports, each in a new folder.
         since: Keep only the requests from this date or time on, in UTC.
         until: Keep only the requests up to and including this date or time.
@@ -96,7 +96,9 @@ def explore(
         with Workers(workers, progress=progress) as pool:
             return Subject(source, set or {}, options, pool, workers)
 
-    if _is_in_notebook() and not port:
+    if _is_in_notebook():
+        if port:
+            raise InputError("port: in a notebook, the page is shown in the cell and needs none.")
         subject = opened()
         panel.extension(inline=True)  # so that the notebook needs no network
         return Explorer(Page(subject, Path(out), asyncio.get_running_loop()))
