@@ -14,7 +14,7 @@ from sim.models.profile import Profile
 from sim.models.tiers import Limits
 from sim.scenario.fleet import FOLDER_KEY, Fleet, Mixed
 from sim.scenario.loading import draft_of, load_scenario
-from sim.scenario.schema import AS_LOGGED, DEFAULT_SESSIONS, Scenario
+from sim.scenario.schema import AS_LOGGED, DEFAULT_SESSIONS, Scenario, baseline_name
 from sim.scenario.strategy import NO_EDITS, Strategy
 from sim.scenario.workload import Workload
 from sim.workload.script import Shape
@@ -139,7 +139,7 @@ class Experiment:
     def strategies(self) -> dict[str, Strategy]:
         scenario = self.scenario
         changes_all = scenario.model or scenario.cache or scenario.billing is not None
-        name = "default" if scenario.client else "none"
+        name = baseline_name(scenario.client)
         needs_none = changes_all or not self.population.has_baseline
         return scenario.strategies or ({name: NO_EDITS} if needs_none else {})
 

@@ -148,3 +148,8 @@ class Scenario(Settings):
     @property
     def tokenizer(self) -> Profile | None:
         return self.workload.tokenizer or next(iter(self.model), None)
+
+
+def baseline_name(client: str | None) -> str:
+    """Name the strategy that a scenario has if it lists none."""
+    return "default" if client else "none"

@@ -8,7 +8,7 @@ from sim.base.errors import KeyPath
 from sim.scenario.clients.definition import NO_CLIENT, client_named
 from sim.scenario.clients.settings import as_typed, checked
 from sim.scenario.loading import Draft
-from sim.scenario.schema import Scenario
+from sim.scenario.schema import Scenario, baseline_name
 
 Keys = dict[str, Any]
 
@@ -43,7 +43,7 @@ def keys_of(scenario: Scenario, as_fleet: bool) -> Keys:
     """Write a checked scenario with one spelling for each key, and with no file left to read."""
     keys: Keys = _tidy(scenario.written()) | {AS_FLEET: as_fleet}
     keys["fleet"] = keys.get("fleet") or _FLEET_TO_START_FROM
-    usual: Keys = {} if scenario.workload.logs else {"default" if scenario.client else "none": {}}
+    usual: Keys = {} if scenario.workload.logs else {baseline_name(scenario.client): {}}
     keys["strategies"] = keys.get("strategies") or usual
     for name, own in keys["strategies"].items():
         if (id := client_of(keys, name)) and (settings := own.get("settings")):

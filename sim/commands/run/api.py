@@ -9,6 +9,7 @@ from sim.base.workers import Progress, Workers
 from sim.commands.common.findings import ComparisonFindings
 from sim.results.result import Result
 from sim.scenario.loading import Draft, ScenarioLike, draft_of
+from sim.scenario.schema import baseline_name
 
 
 class RunResult(Result):
@@ -17,7 +18,7 @@ class RunResult(Result):
 
 
 def _with_strategies(draft: Draft, more: Mapping[str, Any]) -> Draft:
-    baseline = "default" if draft.data.get("client") else "none"
+    baseline = baseline_name(draft.data.get("client"))
     own = draft.data.get("strategies") or {baseline: {}}
     if not (isinstance(own, Mapping) and isinstance(more, Mapping)):
         raise InputError('strategies: give each one a name, as in {"mine": {"cache": "1h"}}.')
