@@ -4,11 +4,14 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jinja2 import Environment, PackageLoader, Template
 
 from sim.report.document import Section
+
+if TYPE_CHECKING:
+    from sim.report.style import Plot
 
 # A browser may break a line after a hyphen, or between a number and its unit.
 _BREAKABLE = re.compile(r"((?<!\S)\S*-\S+|\b[\d.]+ (?:s|min|h|days)\b)")
@@ -18,6 +21,10 @@ _LONGEST_WHOLE = 32  # characters; a phone has no room for more
 class Picture(NamedTuple):
     png: bytes
     description: str
+
+    @classmethod
+    def of(cls, figure: "Plot") -> "Picture":
+        return cls(figure.png(), figure.description)
 
 
 def _pieces(text: str) -> Iterator[tuple[str, bool]]:

@@ -70,7 +70,7 @@ def _write_report(report: Report, folder: Path) -> None:
     pictures = {}
     for name in report.plots:
         figure = report.plots(name)
-        pictures[name] = Picture(figure.png(), figure.description)
+        pictures[name] = Picture.of(figure)
         (folder / "plots" / f"{name}.png").write_bytes(pictures[name].png)
     found, note = report.study.findings, partial_note(report.study.table("requests"))
     sections = [*report.sections, Section("", [Text(note, muted=True)] if note else [])]

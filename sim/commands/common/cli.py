@@ -56,6 +56,13 @@ def column_names(settings: list[str] | None) -> dict[str, list[str]]:
     return names
 
 
+def changed_keys(settings: list[str] | None) -> dict[str, Any]:
+    """Parse each `--set key.path=value`."""
+    from sim.scenario.overrides import parse_setting
+
+    return dict(parse_setting(text, "--set") for text in settings or ())
+
+
 def _present(
     result: "Result", parent: Path | None, as_json: bool, saving: Mapping[str, bool], markdown: bool
 ) -> None:
@@ -101,9 +108,8 @@ def simulate(
     `saving` has any other arguments for `Result.save`.
     """
     from sim.report.progress import ProgressBar
-    from sim.scenario.overrides import parse_setting
 
-    overrides = dict(parse_setting(text, "--set") for text in set_ or ())
+    overrides = changed_keys(set_)
     with ProgressBar() as progress:
         result = function(source, set=overrides, progress=progress, **options)
         _present(result, out, as_json, saving or {}, markdown)

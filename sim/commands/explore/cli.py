@@ -36,12 +36,11 @@ def command(
     """
     from sim.commands.explore.api import explore
     from sim.report.progress import ProgressBar
-    from sim.scenario.overrides import parse_setting
 
     options: dict[str, Any] = {"since": since, "until": until, "model": model, "prices": prices}
     options |= {"inclusive_input": inclusive_input, "exclusive_input": exclusive_input}
     options |= {"columns": cli.column_names(column), "workers": workers, "out": out}
-    changes = dict(parse_setting(text, "--set") for text in set_ or ())
+    changes = cli.changed_keys(set_)
     with ProgressBar() as progress:
         explore(
             source or None, set=changes, port=port, browser=browser, progress=progress, **options

@@ -73,7 +73,7 @@ class Subject:
         self.logs: Logs | None = None
         self.can_simulate = True  # logs that hold only totals have a bill, and no more
         self.starts: dict[str, Keys] = {}  # the scenarios on offer, by name
-        flags = [f"--{name.replace('_', '-')}" for name, given in vars(options).items() if given]
+        flags = [f"--{name.replace('_', '-')}" for name in options.given]
         # What a scenario's YAML could not say of the logs.
         self.not_in_yaml = [*flags, "your DataFrame"] if isinstance(source, pd.DataFrame) else flags
         if (scenario := _scenario_in(source)) is None and source is not None:
@@ -94,7 +94,7 @@ class Subject:
 
     def _opened_logs(self, logs: Logs, changes: Mapping[str, Any], workers: Workers) -> Keys:
         """Start from the what-ifs that `replay` would try."""
-        self.logs = self.sources.logs[full_paths(logs.paths)] = logs
+        self.logs = logs
         keys = {"name": "logs", "workload": {"logs": list(full_paths(logs.paths))}}
         study = replay_study(logs, draft_of(keys).changed(changes), workers, False, self.sources)
         self.can_simulate = isinstance(study, ComparisonStudy)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sim.base.workers import Progress
 from sim.commands.common.pages.basics import RUN_AGAIN
@@ -34,10 +34,6 @@ class Content:
     last_request: int = 0  # of a session that is being stepped through
 
 
-def picture(figure: Any) -> Picture:
-    return Picture(figure.png(), figure.description)
-
-
 def with_charts(
     result: Result, sections: Iterable[Section], progress: Progress
 ) -> Iterator[Content]:
@@ -60,7 +56,7 @@ def drawn(result: Result, names: Iterable[str], progress: Progress) -> dict[str,
             still_wanted(progress)
             figure = result.plot(name)
             still_wanted(progress)
-            pictures[name] = picture(figure)
+            pictures[name] = Picture.of(figure)
     return pictures
 
 

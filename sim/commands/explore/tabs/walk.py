@@ -14,8 +14,9 @@ from sim.commands.common.charts.series import rows_of
 from sim.commands.common.pages.basics import MISS_CAUSES, has_several_models, row_name
 from sim.commands.explore.answer import Answer
 from sim.commands.explore.form.controls import Control, page_control
-from sim.commands.explore.tabs.content import DRAWING, Content, picture
+from sim.commands.explore.tabs.content import DRAWING, Content
 from sim.report.document import Chart, Column, Items, Row, Section, Text, table
+from sim.report.html import Picture
 from sim.report.style import Canvas
 
 _AROUND = 3  # the requests that the table shows on each side
@@ -130,7 +131,7 @@ def walk_through(answer: Answer, walk: Walk) -> Content:
     place = min(walk.request, len(calls) - 1)
     with DRAWING, Canvas() as canvas:
         context.draw_prompt(canvas, calls, name, at=place)
-        pictures = {"prompt": picture(canvas.figure)}
+        pictures = {"prompt": Picture.of(canvas.figure)}
     around = calls.assign(place=calls.index, is_here=calls.index == place)
     around = around.iloc[max(place - _AROUND, 0) : place + _AROUND + 1]
     story = Text(" ".join(_story(calls.iloc[place].to_dict(), place)))
