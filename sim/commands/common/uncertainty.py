@@ -21,7 +21,7 @@ from sim.base.arrays import Array
 from sim.base.errors import InputError
 from sim.base.workers import Workers
 from sim.commands.common.response import Outcome, Response
-from sim.engine.comparison import Comparison, seconds_for
+from sim.engine.comparison import Comparison, is_compiled, seconds_for
 from sim.scenario.uncertain import Input, uncertain_inputs
 
 DRAWS = 256
@@ -111,7 +111,7 @@ class Uncertainty:
         """Estimate each case, which has factors by path. For one that cannot run, return why."""
         experiment, variants = self.comparison.experiment, self.comparison.variants
         requests = len(self.response.ids) * experiment.mean_steps * len(variants)
-        runs_ahead = not (self.is_slow or experiment.has_agents)
+        runs_ahead = is_compiled(variants, experiment, None)
         seconds = len(cases) * (_SETUP_S + seconds_for(requests, runs_ahead))
         workers = workers.local() if runs_ahead else workers.single()
         return list(workers.map(_outcome, self.response, cases, label, seconds))

@@ -14,7 +14,7 @@ from sim.commands.common.recommendation import Score, count_changes
 from sim.commands.common.summary import extra_steps_share
 from sim.commands.optimize.space import Candidate, Space
 from sim.engine.batches import play_sessions
-from sim.engine.comparison import seconds_for
+from sim.engine.comparison import is_compiled, seconds_for
 from sim.engine.experiment import Variant
 from sim.models.profile import Profile
 from sim.scenario.schema import Optimize
@@ -134,7 +134,7 @@ class Scorer:
         size = min(len(new) // _LEAST_TASKS + 1, _MOST_PER_TASK)
         tasks = [new[first : first + size] for first in range(0, len(new), size)]
         experiment = space.experiment
-        ahead = not experiment.has_agents and not space.baseline.strategy.custom
+        ahead = is_compiled([space.baseline], experiment, None)
         seconds = seconds_for(len(new) * len(self.ids) * experiment.mean_steps, ahead)
         job = _Job(space, self.ids, self._weights)
         label += f" ({len(self.tried):,} strategies)"
